@@ -1,0 +1,122 @@
+//! Whether a given input accounts for an error.
+
+use super::errors::{self, KnownError};
+use crate::compat::question::Setting;
+use crate::compat::release::spans;
+use crate::compat::replay::{Scenario, Trial};
+use crate::compat::subject::Subject;
+use crate::compat::{ErrorMatch, Loader, Outcome, Safety, kernels};
+use crate::paste::Paste;
+use crate::registry::overrides::assess;
+use crate::words::list;
+
+pub(in crate::compat) fn against_input(
+    log: &Paste,
+    subject: &Subject<'_>,
+    setting: &Setting,
+    scenarios: &[Scenario<'_>],
+) -> ErrorMatch {
+    let undecided = |message: &str| ErrorMatch { explained: None, message: message.to_owned() };
+    let seen = errors::recognise(log);
+    if seen.is_empty() {
+        return undecided("gfxfit knows no error in that text, so it cannot say whether this input explains it.");
+    }
+    if scenarios.is_empty() {
+        return undecided("The text names no GPU. Give yours to learn whether this input explains the error.");
+    }
+    let matches: Vec<ErrorMatch> =
+        scenarios.iter().map(|scenario| on_one_gpu(&seen, subject, setting, scenario)).collect();
+    let best = matches.into_iter().min_by_key(|found| (found.explained != Some(true), found.explained.is_some()));
+    best.unwrap_or_else(|| undecided(""))
+}
+
+fn on_one_gpu(seen: &[&KnownError], subject: &Subject<'_>, setting: &Setting, scenario: &Scenario<'_>) -> ErrorMatch {
+    let answer = |explained, message| ErrorMatch { explained, message };
+    let names: Vec<&str> = seen.iter().filter_map(|error| error.name.as_deref()).collect();
+    let error = if names.is_empty() { "the log".to_owned() } else { list(&names, "and") };
+    let could_be = |code: &str| seen.iter().any(|error| error.causes.iter().any(|cause| cause == code));
+    let (gpu, judgement) = (&scenario.host[scenario.gpu].target, scenario.judge());
+
+    if let Some(clause) = at_launch(subject, scenario, judgement.telling(), could_be) {
+        return answer(
+            Some(true),
+            format!("This input can explain {error}. It loads on {gpu}, so the target is right, but {clause}."),
+        );
+    }
+    // The error tells which loader it came through, unless the user did.
+    let through_hsa = names.iter().any(|name| name.starts_with("HSA_")).then_some(Loader::Hsa);
+    let gives_it = |scenario: &Scenario<'_>| {
+        let judged = Scenario { loader: scenario.loader.or(through_hsa), ..scenario.clone() }.judge();
+        let is_seen =
+            |status: &String| names.contains(&status.as_str()) || (names.is_empty() && !could_be("needs-other-hip"));
+        judged.telling().refusals().any(|refusal| match &refusal.status {
+            Some(status) => is_seen(status),
+            None => names.is_empty() && refusal.outcome.is_no(),
+        })
+    };
+    if gives_it(scenario) {
+        let way = if scenario.loader.is_none() && through_hsa.is_some() { " through HSA" } else { "" };
+        return answer(
+            Some(true),
+            format!(
+                "This input explains {error}: that is what loading it{way} on {gpu} gives with {}.",
+                scenario.release.title()
+            ),
+        );
+    }
+    let listed = setting.releases.iter().filter(|release| release.listed);
+    let giving =
+        spans(listed.map(|release| (release.name.as_str(), gives_it(&Scenario { release, ..scenario.clone() }))));
+    match judgement.outcome {
+        outcome if !giving.is_empty() && setting.release.is_none() => {
+            let condition = if outcome.is_no() { "" } else { " if you have one of those" };
+            answer(
+                Some(true),
+                format!(
+                    "This input explains {error}{condition}: that is what loading it on {gpu} gives with ROCm {giving}."
+                ),
+            )
+        }
+        Outcome::Fails | Outcome::Partial if could_be("no-code-for-gpu") || !giving.is_empty() => answer(
+            Some(true),
+            format!(
+                "This input very likely explains {error}: it does not all load on {gpu}, though gfxfit would expect another status."
+            ),
+        ),
+        Outcome::Fails | Outcome::Partial => {
+            answer(Some(false), format!("This input does not explain {error}: it fails on {gpu}, but in another way."))
+        }
+        Outcome::Loads | Outcome::NoGpuCode => {
+            let likeliest = errors::causes(seen).into_iter().next().map(|cause| cause.message).unwrap_or_default();
+            answer(
+                Some(false),
+                format!(
+                    "This input does not explain {error}: nothing in it fails on {gpu}. Look at the program's other libraries. The usual cause: {likeliest}"
+                ),
+            )
+        }
+        _ => answer(
+            None,
+            format!("Whether this input explains {error} cannot be told until it is known whether it loads on {gpu}."),
+        ),
+    }
+}
+
+/// Trouble that comes only once the code has loaded.
+fn at_launch(
+    subject: &Subject<'_>,
+    scenario: &Scenario<'_>,
+    trial: &Trial,
+    could_be: impl Fn(&str) -> bool,
+) -> Option<String> {
+    let (objects, real) = (subject.loaded_objects(trial), scenario.real(scenario.gpu));
+    let pretended = scenario.registry.named(&trial.agent.as_ref()?.isa.processor)?;
+    let (safety, why) = assess(real, pretended);
+    let is_unsafe = real.name != pretended.name && safety == Safety::Unsafe && !objects.is_empty();
+    let candidates = [
+        ("workgroup-too-large", kernels::register_bound(&objects, real)),
+        ("needs-pcie-atomics", kernels::hostcall(&objects)),
+        ("override-unsafe", is_unsafe.then(|| format!("only through an unsafe override: {why}"))),
+    ];
+    candidates.into_iter().find_map(|(code, clause)| clause.filter(|_| could_be(code)))
+}

@@ -1,0 +1,122 @@
+//! One thing that a user can change, what it does to a scenario, and how to tell them.
+
+use super::rebuild::Rebuild;
+use crate::compat::environment::{self, HIP_VISIBLE, XNACK};
+use crate::compat::release::{LATEST, Release};
+use crate::compat::replay::Scenario;
+use crate::compat::subject::Subject;
+use crate::compat::{Fix, Safety};
+use crate::registry::Processor;
+use crate::registry::overrides::assess;
+
+/// In order of preference.
+#[derive(Clone)]
+pub(super) enum Change<'a> {
+    Unset(String),
+    Xnack(bool),
+    /// Indexes as the variable counts them.
+    ShowOnly {
+        variable: &'static str,
+        gpus: Vec<usize>,
+    },
+    Override {
+        variable: String,
+        pretended: &'a Processor,
+    },
+    /// With the releases that would do as well.
+    Release(&'a Release, String),
+    Rebuild(Rebuild),
+}
+
+impl<'a> Change<'a> {
+    pub(super) fn apply(&self, scenario: &mut Scenario<'a>) {
+        match self {
+            Self::Unset(name) => scenario.env.set(name, None),
+            Self::Release(release, _) => scenario.release = release,
+            Self::Rebuild(rebuild) => rebuild.apply(scenario),
+            _ => self.assignment().into_iter().for_each(|(name, value)| scenario.env.set(name, Some(&value))),
+        }
+    }
+
+    /// Lower is less trouble for the user.
+    pub(super) fn cost(&self) -> u8 {
+        match self {
+            Self::Unset(_) | Self::Xnack(_) | Self::ShowOnly { .. } => 0,
+            Self::Override { .. } => 1,
+            Self::Release(..) => 2,
+            Self::Rebuild(_) => 3,
+        }
+    }
+
+    pub(super) fn assignment(&self) -> Option<(&str, String)> {
+        Some(match self {
+            Self::Xnack(on) => (XNACK, u8::from(*on).to_string()),
+            Self::ShowOnly { variable, gpus } => {
+                (variable, gpus.iter().map(usize::to_string).collect::<Vec<_>>().join(","))
+            }
+            Self::Override { variable, pretended } => (variable, pretended.version?.to_string()),
+            _ => return None,
+        })
+    }
+
+    pub(super) fn text(&self, subject: &Subject<'_>) -> String {
+        match self {
+            Self::Unset(name) => format!("unset {name}"),
+            Self::Release(release, _) => format!("ROCm {}", release.name),
+            Self::Rebuild(rebuild) => rebuild.text(subject),
+            _ => self.assignment().map(|(name, value)| format!("{name}={value}")).unwrap_or_default(),
+        }
+    }
+
+    fn message(&self, scenario: &Scenario<'_>) -> String {
+        match self {
+            Self::Unset(name) => format!("Unset {name}."),
+            Self::Xnack(on) => format!("Turn XNACK {} for the process.", if *on { "on" } else { "off" }),
+            Self::ShowOnly { variable: HIP_VISIBLE, .. } => "Hide the GPUs that the code was not built for.".to_owned(),
+            Self::ShowOnly { .. } => "Hide the other GPUs, since the override would apply to them too.".to_owned(),
+            Self::Override { variable, pretended } => {
+                let (safety, why) = assess(scenario.real(scenario.gpu), pretended);
+                let (label, checked) = match safety {
+                    Safety::Identical => ("identical", ""),
+                    Safety::KernelDependent => (
+                        "kernel-dependent",
+                        ". Every kernel in this input fits, but the program's other libraries may not",
+                    ),
+                    _ => ("safe", ""),
+                };
+                let node = environment::override_node(variable).filter(|_| scenario.host[scenario.gpu].node.is_none());
+                let node = node
+                    .map(|node| format!(" The {node} is the GPU's “Node” in rocminfo, if the host has one CPU node."));
+                format!(
+                    "Have the GPU pass for {} ({label}): {why}{checked}. This is a workaround that AMD does not support.{}",
+                    pretended.name,
+                    node.unwrap_or_default()
+                )
+            }
+            Self::Release(release, _) if release.name == LATEST => {
+                "Use a runtime built from current source: no numbered release that gfxfit knows will do.".to_owned()
+            }
+            Self::Release(_, spans) => format!("Use another release: it loads on {spans}."),
+            Self::Rebuild(rebuild) => rebuild.message(scenario),
+        }
+    }
+
+    /// Variables share a line, and so do compiler flags.
+    fn shares_line_with(&self, next: &Self) -> bool {
+        let is_flag = |change: &Self| matches!(change, Self::Rebuild(rebuild) if rebuild.is_flag());
+        (self.assignment().is_some() && next.assignment().is_some()) || (is_flag(self) && is_flag(next))
+    }
+}
+
+/// `scenario` is the one before the changes.
+pub(super) fn describe(changes: &[Change<'_>], subject: &Subject<'_>, scenario: &Scenario<'_>) -> Fix {
+    let lines = changes
+        .chunk_by(Change::shares_line_with)
+        .map(|line| line.iter().map(|change| change.text(subject)).collect::<Vec<_>>().join(" "));
+    let safety = changes.iter().find_map(|change| match change {
+        Change::Override { pretended, .. } => Some(assess(scenario.real(scenario.gpu), pretended).0),
+        _ => None,
+    });
+    let message = changes.iter().map(|change| change.message(scenario)).collect::<Vec<_>>().join(" ");
+    Fix { text: lines.collect::<Vec<_>>().join("\n"), message, safety }
+}

@@ -1,0 +1,178 @@
+//! Changes to the input itself, acted out on its shapes so that they can be judged.
+
+use crate::compat::replay::Scenario;
+use crate::compat::subject::{Content, EntryShape, Object, Role, Shape, Subject};
+use crate::inventory::Header;
+use crate::registry::{EntryId, Processor, Registry, TargetId};
+use crate::words::list;
+
+/// The oldest that current compilers write.
+const OLDEST_VERSION: u8 = 4;
+
+#[derive(Clone, PartialEq)]
+pub(super) enum Rebuild {
+    /// Build for this processor, in place of any entry that it has.
+    ForProcessor(String),
+    CodeObjectVersion(u8),
+    CompressedVersion(u16),
+    Uncompressed,
+    Link,
+    /// Have the compiler link each translation unit's GPU code.
+    WithoutRelocatableCode,
+    /// Take out the entry with this ID.
+    Unbundle(String),
+}
+
+impl Rebuild {
+    pub(super) fn apply(&self, scenario: &mut Scenario<'_>) {
+        let registry = scenario.registry;
+        for pattern in scenario.patterns.to_mut() {
+            match self {
+                Self::ForProcessor(name) => {
+                    // A rebuild links whichever HIP is at hand.
+                    pattern.hip_soname = None;
+                    let Some(processor) = registry.named(name) else { continue };
+                    if pattern.role == Role::Alternatives && pattern.shapes.len() > 1 {
+                        pattern.shapes.truncate(1);
+                    }
+                    pattern.shapes.iter_mut().for_each(|shape| retarget(shape, processor, registry));
+                }
+                _ => pattern.shapes.iter_mut().for_each(|shape| self.reshape(shape, registry)),
+            }
+        }
+    }
+
+    fn reshape(&self, shape: &mut Shape, registry: &Registry) {
+        match (self, &mut *shape) {
+            (Self::CompressedVersion(version), Shape::Bundle(bundle)) => {
+                bundle.compressed_version = bundle.compressed_version.and(Some(*version))
+            }
+            (Self::Uncompressed, Shape::Bundle(bundle)) => {
+                (bundle.compressed_version, bundle.exceeds_4_gib) = (None, false)
+            }
+            (Self::Unbundle(id), Shape::Bundle(bundle)) => {
+                if let Some(entry) = bundle.entries.iter().find(|entry| entry.id == *id) {
+                    *shape = Shape::Bare(entry.content.clone());
+                }
+            }
+            (Self::Link, Shape::Bare(Content::Object(object))) => object.linked = true,
+            (Self::WithoutRelocatableCode, Shape::Bundle(bundle)) => {
+                for entry in bundle.entries.iter_mut().filter(|entry| entry.content == Content::Bitcode) {
+                    let target = entry.label().meant_target(registry);
+                    let header = target.and_then(|target| {
+                        Some(Header::built_for(&target, registry.named(&target.processor)?, OLDEST_VERSION))
+                    });
+                    entry.content = header.map_or(Content::Bitcode, |header| Content::Object(Object::fresh(header)));
+                }
+            }
+            (Self::CodeObjectVersion(version), _) => {
+                for content in shape.contents_mut() {
+                    let Content::Object(object) = content else { continue };
+                    let target = object.header.target(registry);
+                    match registry.named(&target.processor).filter(|processor| !processor.is_generic() || *version >= 6)
+                    {
+                        Some(processor) => {
+                            (object.header, object.has_metadata) =
+                                (Header::built_for(&target, processor, *version), true)
+                        }
+                        None => *content = Content::Empty,
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+
+    pub(super) fn is_flag(&self) -> bool {
+        !matches!(self, Self::CompressedVersion(_) | Self::Link | Self::Unbundle(_))
+    }
+
+    pub(super) fn text(&self, subject: &Subject<'_>) -> String {
+        let quoted = |text: &str| shlex::try_quote(text).map_or_else(|_| "FILE".to_owned(), String::from);
+        let path = subject
+            .parts
+            .first()
+            .map(|part| part.path.as_str())
+            .filter(|path| subject.is_one_piece() && *path != "-" && !path.contains('!'));
+        let path = path.map_or_else(
+            || "FILE".to_owned(),
+            |path| if path.starts_with(['-', '@']) { format!("./{path}") } else { path.to_owned() },
+        );
+        let (input, output) = (quoted(&path), quoted(&format!("{path}.hsaco")));
+        match self {
+            Self::ForProcessor(name) => format!("--offload-arch={name}"),
+            Self::CodeObjectVersion(version) => format!("-mcode-object-version={version}"),
+            Self::CompressedVersion(version) => format!("COMPRESSED_BUNDLE_FORMAT_VERSION={version}"),
+            Self::Uncompressed => "--no-offload-compress".to_owned(),
+            Self::WithoutRelocatableCode => "-fno-gpu-rdc".to_owned(),
+            Self::Link => format!("ld.lld -shared {input} -o {output}"),
+            Self::Unbundle(id) => format!(
+                "clang-offload-bundler --unbundle --type=o --targets={} --input={input} --output={output}",
+                quoted(id)
+            ),
+        }
+    }
+
+    pub(super) fn message(&self, scenario: &Scenario<'_>) -> String {
+        let targets = || {
+            scenario
+                .patterns
+                .iter()
+                .flat_map(|pattern| &pattern.shapes)
+                .flat_map(|shape| shape.targets(scenario.registry))
+        };
+        match self {
+            Self::ForProcessor(name) => {
+                // clang refuses gfx90a beside gfx90a:xnack+.
+                let replaced: std::collections::BTreeSet<_> = targets()
+                    .filter(|target| target.processor == *name && target.named_features().next().is_some())
+                    .collect();
+                let replaced = if replaced.is_empty() {
+                    String::new()
+                } else {
+                    format!(", in place of {}: with no suffix the code takes either mode", list(replaced, "and"))
+                };
+                format!("Rebuild with {name} among the targets{replaced}.")
+            }
+            Self::CodeObjectVersion(version) => {
+                let has_generics = *version < 6 && targets().any(|target| target.processor.ends_with("-generic"));
+                format!(
+                    "Rebuild as code object version {version}{}.",
+                    if has_generics { ", without the generic targets: they need version 6" } else { "" }
+                )
+            }
+            Self::CompressedVersion(version) => format!(
+                "Rebuild with this variable set, so that clang writes a compressed bundle of version {version}."
+            ),
+            Self::Uncompressed => "Rebuild without compressing the bundles.".to_owned(),
+            Self::WithoutRelocatableCode => {
+                "Rebuild without relocatable device code, so that the compiler finishes the job.".to_owned()
+            }
+            Self::Link => "Link it, together with any objects that it needs.".to_owned(),
+            Self::Unbundle(_) => "Take the code object out of the bundle, and give HSA that.".to_owned(),
+        }
+    }
+}
+
+/// The same compiler and flags would write the same version, and leave the same things unlinked or undefined.
+fn retarget(shape: &mut Shape, processor: &Processor, registry: &Registry) {
+    let template = shape.contents_mut().into_iter().find_map(|content| content.object().cloned());
+    let version =
+        template.as_ref().and_then(|object| object.header.version()).unwrap_or(OLDEST_VERSION).max(OLDEST_VERSION);
+    let header = Header::built_for(&TargetId::plain(&processor.name), processor, version);
+    let content = Content::Object(
+        template.map_or_else(|| Object::fresh(header), |template| Object { header, has_metadata: true, ..template }),
+    );
+    match shape {
+        Shape::Bare(old) if old.object().is_some() => *old = content,
+        Shape::Bare(_) => {}
+        Shape::Bundle(bundle) => {
+            bundle.entries.retain(|entry| {
+                entry.label().meant_target(registry).is_none_or(|target| target.processor != processor.name)
+            });
+            bundle
+                .entries
+                .push(EntryShape { id: format!("hipv4-{}{}", EntryId::USUAL_TRIPLE, processor.name), content });
+        }
+    }
+}

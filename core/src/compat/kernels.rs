@@ -1,0 +1,53 @@
+//! Kernels that load and then cannot be launched. Each function gives a clause if there are any.
+
+use crate::inventory::{CodeObject, HeavyKernels};
+use crate::registry::Processor;
+use crate::words::{count, short_list};
+
+/// Kernels whose registers do not fit the real GPU at the workgroup size that they declare.
+pub(crate) fn unlaunchable(objects: &[&CodeObject], gpu: &Processor) -> Option<String> {
+    let (number, examples) = limited(objects, gpu, |heavy| heavy.declared_workgroup)?;
+    Some(format!(
+        "{number} cannot launch on {} at the declared workgroup size, for lack of vector registers: {examples}",
+        gpu.name
+    ))
+}
+
+/// Kernels that a program could launch with more threads than their registers allow.
+pub(crate) fn register_bound(objects: &[&CodeObject], gpu: &Processor) -> Option<String> {
+    let (number, examples) = limited(objects, gpu, |_| Processor::LARGEST_WORKGROUP)?;
+    Some(format!("vector registers limit the workgroup of {number} on {}: {examples}", gpu.name))
+}
+
+fn limited(
+    objects: &[&CodeObject],
+    gpu: &Processor,
+    wanted: impl Fn(&HeavyKernels) -> u32,
+) -> Option<(String, String)> {
+    let heavy = objects
+        .iter()
+        .flat_map(|object| &object.heavy_kernels)
+        .map(|heavy| (gpu.largest_workgroup(heavy.waves), heavy));
+    let mut limited: Vec<_> = heavy.filter(|&(largest, heavy)| largest < wanted(heavy)).collect();
+    limited.sort_by_key(|&(largest, _)| largest);
+    let total: u64 = limited.iter().map(|(_, heavy)| heavy.kernels.count).sum();
+    let examples = limited.iter().take(3).map(|(largest, heavy)| {
+        format!(
+            "{} uses {} VGPRs and fits {largest} threads, not {}",
+            heavy.kernels.first,
+            heavy.waves.vgprs,
+            wanted(heavy)
+        )
+    });
+    (total > 0).then(|| (count(total, "kernel"), examples.collect::<Vec<_>>().join("; ")))
+}
+
+pub(crate) fn hostcall(objects: &[&CodeObject]) -> Option<String> {
+    let users: Vec<_> = objects.iter().filter_map(|object| object.hostcall_kernels.as_ref()).collect();
+    let total: u64 = users.iter().map(|kernels| kernels.count).sum();
+    let example = short_list(users.first().map(|kernels| &kernels.first), 1);
+    let (kernels, verb) = (count(total, "kernel"), if total == 1 { "asks" } else { "ask" });
+    (total > 0).then(|| {
+        format!("{kernels} ({example}{}) {verb} for a hostcall buffer, which needs PCIe atomics. On a host without them, as some virtual machines are, the launch fails with hipErrorIllegalState", if total > 1 { " and others" } else { "" })
+    })
+}

@@ -1,0 +1,78 @@
+//! The six answers, and how they add up.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// Whether code loads on a GPU.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Outcome {
+    /// All of it loads.
+    Loads,
+    /// None of it loads.
+    Fails,
+    /// Some binaries or bundles load and some do not.
+    Partial,
+    /// It turns on a fact that the reasons name.
+    Depends,
+    /// Something could not be read, or is newer than gfxfit.
+    Unknown,
+    /// The input has no AMD GPU code.
+    NoGpuCode,
+}
+
+impl Outcome {
+    /// The name that JSON uses.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Loads => "loads",
+            Self::Fails => "fails",
+            Self::Partial => "partial",
+            Self::Depends => "depends",
+            Self::Unknown => "unknown",
+            Self::NoGpuCode => "no-gpu-code",
+        }
+    }
+
+    /// Whether something is certain not to load.
+    pub fn is_no(self) -> bool {
+        matches!(self, Self::Fails | Self::Partial)
+    }
+
+    /// For things that must all load. A "no" outranks a doubt.
+    pub(crate) fn of_all(outcomes: impl IntoIterator<Item = Self>) -> Self {
+        outcomes.into_iter().fold(Self::NoGpuCode, |one, other| match (one, other) {
+            (Self::NoGpuCode, only) | (only, Self::NoGpuCode) => only,
+            (Self::Partial, _) | (_, Self::Partial) => Self::Partial,
+            (Self::Fails, Self::Loads) | (Self::Loads, Self::Fails) => Self::Partial,
+            _ => [Self::Fails, Self::Unknown, Self::Depends]
+                .into_iter()
+                .find(|&worst| one == worst || other == worst)
+                .unwrap_or(one),
+        })
+    }
+
+    /// For one thing, in each way that the unstated facts could be.
+    pub(crate) fn across_worlds(outcomes: impl IntoIterator<Item = Self>) -> Self {
+        let combined = outcomes.into_iter().reduce(|one, other| match (one, other) {
+            _ if one == other => one,
+            _ if one.is_no() && other.is_no() => Self::Partial,
+            (Self::Unknown, _) | (_, Self::Unknown) => Self::Unknown,
+            _ => Self::Depends,
+        });
+        combined.unwrap_or(Self::NoGpuCode)
+    }
+
+    /// What is left of an outcome when part of the input was not read.
+    pub(crate) fn doubted(self) -> Self {
+        if self.is_no() { self } else { Self::Unknown }
+    }
+}
+
+impl fmt::Display for Outcome {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}

@@ -1,0 +1,153 @@
+//! A user's registry file: targets and table rows laid over the built-in ones. docs/registry.md has the format.
+
+use std::borrow::Cow;
+
+use serde::Deserialize;
+use toml::Spanned;
+
+use super::QuestionError;
+use super::release::{self, Release, Table};
+use crate::limits::{GPUS, PASTED_BYTES};
+use crate::registry::{Processor, Registry, Version};
+
+const FORMAT: u32 = 1;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct File {
+    /// Left out, it is 1.
+    #[serde(rename = "format")]
+    _format: Option<u32>,
+    #[serde(default, rename = "target")]
+    rows: Vec<Spanned<Row>>,
+}
+
+#[derive(Deserialize)]
+struct Preamble {
+    format: Option<u32>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Row {
+    name: String,
+    mach: Option<u8>,
+    version: Option<Version>,
+    xnack: Option<bool>,
+    sramecc: Option<bool>,
+    generic: Option<String>,
+    generic_version: Option<u8>,
+    /// Those whose tables the row edits; all of them if left out.
+    releases: Option<Vec<String>>,
+    mach_decoding: Option<bool>,
+    generic_versions: Option<bool>,
+    rocr_isas: Option<bool>,
+    hip_isas: Option<bool>,
+    hip_generic_map: Option<bool>,
+}
+
+type Catalogue = (Cow<'static, Registry>, Cow<'static, [Release]>);
+
+/// The processors and the releases, with a registry file's rows applied if there is one.
+pub(crate) fn catalogue(text: Option<&str>) -> Result<Catalogue, QuestionError> {
+    let (mut registry, mut releases): Catalogue =
+        (Cow::Borrowed(Registry::built_in()), Cow::Borrowed(Release::built_in()));
+    let Some(text) = text else { return Ok((registry, releases)) };
+    let at = |offset: usize, message: &str| {
+        let line = text.bytes().take(offset).filter(|&byte| byte == b'\n').count() + 1;
+        QuestionError(format!("line {line} of the registry file: {}", message.trim_end()))
+    };
+    let malformed = |error: toml::de::Error| at(error.span().unwrap_or_default().start, error.message());
+    if text.len() as u64 > PASTED_BYTES {
+        return Err(at(0, "the file is too large to be one"));
+    }
+    // Before the rows, whose keys a newer format may have changed.
+    if let Some(format) = toml::from_str::<Preamble>(text).map_err(malformed)?.format.filter(|&format| format != FORMAT)
+    {
+        return Err(QuestionError(format!(
+            "the registry file has format {format}, and this gfxfit reads format {FORMAT}"
+        )));
+    }
+    let rows = toml::from_str::<File>(text).map_err(malformed)?.rows;
+    if rows.len() > GPUS {
+        return Err(at(0, &format!("it has more than {GPUS} targets")));
+    }
+    // All targets first, so that a row may name a generic which comes later.
+    for row in &rows {
+        row.get_ref().define(registry.to_mut()).map_err(|message| at(row.span().start, &message))?;
+    }
+    for row in &rows {
+        row.get_ref().edit_tables(&registry, releases.to_mut()).map_err(|message| at(row.span().start, &message))?;
+    }
+    Ok((registry, releases))
+}
+
+fn canonical(name: &str) -> String {
+    name.trim().to_lowercase()
+}
+
+impl Row {
+    fn define(&self, registry: &mut Registry) -> Result<(), String> {
+        let name = canonical(&self.name);
+        if !crate::paste::pattern!(r"^gfx[0-9][0-9a-z-]{0,40}$").is_match(&name) {
+            return Err("a target's name is like gfx1260 or gfx12-6-generic".to_owned());
+        }
+        let mut processor = match (registry.named(&name), self.mach) {
+            (Some(known), _) => known.clone(),
+            (None, Some(mach)) => Processor::unreleased(name.clone(), mach),
+            (None, None) => return Err(format!("{name} is new, so it needs a mach value")),
+        };
+        processor.mach = self.mach.unwrap_or(processor.mach);
+        processor.version = self.version.or(processor.version);
+        processor.xnack = self.xnack.unwrap_or(processor.xnack);
+        processor.sramecc = self.sramecc.unwrap_or(processor.sramecc);
+        processor.generic = self.generic.as_deref().map(canonical).or(processor.generic);
+        processor.generic_version = self.generic_version.unwrap_or(processor.generic_version);
+        if let Some(owner) = registry.with_mach(processor.mach).filter(|owner| owner.name != name) {
+            return Err(format!("mach {:#04x} is already {}", processor.mach, owner.name));
+        }
+        if processor.version.is_none() && !processor.is_generic() {
+            return Err(format!("{name} is new, so it needs a version such as \"12.6.0\""));
+        }
+        registry.put(processor);
+        Ok(())
+    }
+
+    fn edit_tables(&self, registry: &Registry, releases: &mut [Release]) -> Result<(), String> {
+        let name = canonical(&self.name);
+        if let Some(generic) = self
+            .generic
+            .as_deref()
+            .map(canonical)
+            .filter(|name| !registry.named(name).is_some_and(Processor::is_generic))
+        {
+            return Err(format!("{generic} is no generic target: give it a row of its own"));
+        }
+        let profile =
+            |text: &String| release::named(releases, text).map(|release| release.judged_as.unwrap_or(release.name));
+        let chosen = self.releases.as_ref().map(|names| names.iter().map(profile).collect::<Result<Vec<_>, _>>());
+        let chosen = chosen.transpose().map_err(|error| error.0)?;
+        let members: Vec<&str> = registry.members_of(&name).map(|member| member.name.as_str()).collect();
+        let settings = [self.mach_decoding, self.generic_versions, self.rocr_isas, self.hip_isas, self.hip_generic_map];
+
+        for release in
+            releases.iter_mut().filter(|release| chosen.as_ref().is_none_or(|chosen| chosen.contains(&release.name)))
+        {
+            for (table, listed) in
+                Table::ALL.into_iter().zip(settings).filter_map(|(table, listed)| Some((table, listed?)))
+            {
+                release.rules.unsettled_targets.retain(|target| *target != name);
+                release.tables.set(table, &name, listed);
+                // On a generic's row, these two tables are about where its members are filed.
+                match table {
+                    Table::HipGenericMap => members.iter().for_each(|member| release.tables.set(table, member, listed)),
+                    Table::RocrIsas if listed => {
+                        release.rules.rocr_generics.retain(|member, _| !members.contains(&member.as_str()))
+                    }
+                    _ => {}
+                }
+            }
+        }
+        Ok(())
+    }
+}

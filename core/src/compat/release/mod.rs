@@ -1,0 +1,137 @@
+//! ROCm releases as named profiles.
+
+mod naming;
+mod rules;
+mod tables;
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+
+pub(crate) use naming::{for_soname, named, spans};
+pub(crate) use rules::{Known, LateLibrary, Matcher, Rules, SpirvSearch, UnmatchedGpu};
+pub use tables::Table;
+use tables::{Edits, Tables};
+
+use crate::registry::{Feature, Processor, built_in_table};
+
+pub(crate) const LATEST: &str = "latest";
+const DEBIAN_SUFFIX: &str = "-debian";
+
+#[derive(Clone, Debug)]
+pub(crate) struct Release {
+    pub(crate) name: String,
+    /// The profile that stands in for a release that has none.
+    pub(crate) judged_as: Option<String>,
+    /// Whether every verdict reports on it.
+    pub(crate) listed: bool,
+    evidence: Evidence,
+    source: String,
+    pub(crate) tables: Tables,
+    pub(crate) rules: Rules,
+    siblings: Vec<Siblings>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+enum Evidence {
+    Measured,
+    Source,
+    Near,
+    Inferred,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+struct Siblings {
+    code: Vec<String>,
+    gpus: Vec<String>,
+}
+
+#[derive(Deserialize)]
+struct ReleaseTable {
+    release: Vec<Row>,
+    siblings: Vec<Siblings>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Row {
+    name: String,
+    like: Option<String>,
+    listed: Option<bool>,
+    evidence: Evidence,
+    source: String,
+    #[serde(default)]
+    add: Edits,
+    #[serde(default)]
+    drop: Edits,
+    #[serde(default)]
+    rules: toml::Table,
+}
+
+static BUILT_IN: LazyLock<Vec<Release>> = LazyLock::new(|| {
+    let table: ReleaseTable = built_in_table(include_str!("../../../data/releases.toml"));
+    let mut earlier: HashMap<String, (Tables, toml::Table)> = HashMap::new();
+    let release = |row: Row| {
+        let (mut tables, mut rules) = row.like.map(|like| earlier[&like].clone()).unwrap_or_default();
+        tables.edit(&row.add, true);
+        tables.edit(&row.drop, false);
+        rules.extend(row.rules);
+        earlier.insert(row.name.clone(), (tables.clone(), rules.clone()));
+        let rules: Rules = rules.try_into().expect("releases.toml has a rule that rules.rs lacks");
+        let siblings = if rules.rocr_takes_siblings { table.siblings.clone() } else { Vec::new() };
+        let Row { name, evidence, source, .. } = row;
+        Release { name, judged_as: None, listed: row.listed.unwrap_or(true), evidence, source, tables, rules, siblings }
+    };
+    table.release.into_iter().map(release).collect()
+});
+
+/// The ROCm releases that every verdict reports on: AMD's from old to new, `latest`, then Debian's builds.
+pub fn releases() -> Vec<&'static str> {
+    Release::built_in().iter().filter(|release| release.listed).map(|release| release.name.as_str()).collect()
+}
+
+impl Release {
+    pub(crate) fn built_in() -> &'static [Self] {
+        &BUILT_IN
+    }
+
+    pub(crate) fn is_debian(&self) -> bool {
+        self.name.ends_with(DEBIAN_SUFFIX)
+    }
+
+    /// How a sentence names it.
+    pub(crate) fn title(&self) -> String {
+        match self.name.strip_suffix(DEBIAN_SUFFIX) {
+            Some(version) => format!("Debian's ROCm {version}"),
+            None if self.name == LATEST => "the latest ROCm".to_owned(),
+            None => format!("ROCm {}", self.name),
+        }
+    }
+
+    /// What a verdict by these rules rests on.
+    pub(crate) fn evidence(&self) -> String {
+        let how = match self.evidence {
+            Evidence::Measured => "measured with the real runtime on a simulated GPU",
+            Evidence::Source => "read in source",
+            Evidence::Near => "read in source from close to the release",
+            Evidence::Inferred => "inferred",
+        };
+        let build = if self.is_debian() { "" } else { " as AMD builds it" };
+        format!("Judged by the Linux rules of {}{build}, {how}: {}.", self.title(), self.source)
+    }
+
+    /// Whether this runtime, as opposed to LLVM, gives `processor` the feature.
+    pub(crate) fn gives(&self, processor: &Processor, feature: Feature) -> bool {
+        let withheld = match feature {
+            Feature::Sramecc => &self.rules.without_sramecc,
+            Feature::Xnack => &self.rules.without_xnack,
+        };
+        processor.has(feature) && !withheld.contains(&processor.name)
+    }
+
+    pub(crate) fn takes_sibling(&self, code: &String, gpu: &String) -> bool {
+        self.siblings.iter().any(|siblings| siblings.code.contains(code) && siblings.gpus.contains(gpu))
+    }
+}

@@ -1,0 +1,132 @@
+//! Every way that a load can be refused. `verdict/causes.rs` has the words.
+
+use crate::compat::{Outcome, StepKind};
+use crate::registry::{Feature, TargetId};
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Cause {
+    NeedsOtherHip {
+        soname: u32,
+    },
+    MalformedOverride {
+        variable: String,
+    },
+    OverrideChangesMajor {
+        variable: String,
+        gpu: usize,
+    },
+    OldGpuStopsRuntime {
+        gpu: usize,
+    },
+    /// `presented` is the processor after any override.
+    GpuUnknownToRocr {
+        presented: String,
+    },
+    GpuUnknownToHip {
+        presented: String,
+    },
+    OtherGpuCrashesHip {
+        gpu: usize,
+        usable: Vec<usize>,
+    },
+    Hidden {
+        variable: &'static str,
+    },
+
+    BundleGivenToHsa,
+    CompressionNotRead {
+        version: u16,
+    },
+    CompressedBundleTooLarge,
+    TableTooLong,
+    NoCode {
+        offered: Vec<TargetId>,
+    },
+    /// The bundle has the code, under a label that this matcher does not take.
+    LabelNotUnderstood {
+        id: String,
+    },
+    GenericNotSought {
+        generic: String,
+    },
+    GenericSoughtWithSramecc {
+        generic: String,
+    },
+    EntryWentToOtherGpu,
+    SpirvNotSought,
+    SpirvNotTranslated,
+    SpirvForced,
+    /// `usable` has HIP's indexes of the GPUs that do have an entry.
+    SpoiledBy {
+        gpu: usize,
+        usable: Vec<usize>,
+    },
+
+    Unread,
+    Truncated,
+    NotMachineCode,
+    NotForRocm {
+        os_abi: u8,
+        is_64_bit: bool,
+    },
+    /// `None` is a version newer than we know.
+    VersionNotRead {
+        version: Option<u8>,
+        abi_version: u8,
+    },
+    MachUnknownToUs {
+        mach: u8,
+    },
+    TargetUnknownToRelease {
+        target: TargetId,
+    },
+    /// The object fixes a feature that the runtime does not give its processor.
+    FeatureUnknownToRelease {
+        target: TargetId,
+        feature: Feature,
+    },
+    NoMetadata,
+
+    OtherProcessor {
+        code: TargetId,
+    },
+    GenericVersionTooOld {
+        found: u8,
+        needed: u8,
+    },
+    FeatureDiffers {
+        code: TargetId,
+        feature: Feature,
+    },
+
+    Unlinked,
+    UndefinedSymbol {
+        name: String,
+    },
+    Stripped,
+
+    VariableNotReplayed {
+        variable: String,
+    },
+}
+
+/// A cause, with where it strikes and what the user would see.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Refusal {
+    pub(crate) cause: Cause,
+    pub(crate) step: StepKind,
+    pub(crate) outcome: Outcome,
+    pub(crate) status: Option<String>,
+}
+
+impl Cause {
+    /// A definite "no". Where releases.toml leaves the status unsettled, none is given.
+    pub(crate) fn fails(self, step: StepKind, status: Option<&str>) -> Refusal {
+        let status = status.filter(|&status| status != "unsettled").map(str::to_owned);
+        Refusal { cause: self, step, outcome: Outcome::Fails, status }
+    }
+
+    pub(crate) fn leaves_unknown(self, step: StepKind) -> Refusal {
+        Refusal { cause: self, step, outcome: Outcome::Unknown, status: None }
+    }
+}

@@ -1,0 +1,127 @@
+//! The checks that one code object must pass, in the order of ROCr's loader. HIP makes a few of its own first.
+
+use super::{Agent, Cause, Fact, Refusal, Replay};
+use crate::compat::StepKind::{self, Isa, Link, Match};
+use crate::compat::release::Table;
+use crate::compat::subject::Object;
+use crate::inventory::Header;
+use crate::mach::flags::ELFOSABI_AMDGPU_HSA;
+use crate::registry::{Feature, Processor, TargetId};
+
+pub(super) const INVALID_CODE_OBJECT: &str = "HSA_STATUS_ERROR_INVALID_CODE_OBJECT";
+const INVALID_ISA_NAME: &str = "HSA_STATUS_ERROR_INVALID_ISA_NAME";
+const INCOMPATIBLE_ARGUMENTS: &str = "HSA_STATUS_ERROR_INCOMPATIBLE_ARGUMENTS";
+const VARIABLE_UNDEFINED: &str = "HSA_STATUS_ERROR_VARIABLE_UNDEFINED";
+const INVALID_SYMBOL_NAME: &str = "HSA_STATUS_ERROR_INVALID_SYMBOL_NAME";
+
+impl Replay<'_> {
+    /// A refusal carries ROCr's status. HIP replaces it with its own.
+    pub(super) fn pass_gates(&self, object: &Object, agent: &Agent, through_hip: bool) -> Result<(), Refusal> {
+        let (target, processor) = self.read_isa(&object.header, through_hip)?;
+        if through_hip && !object.has_metadata {
+            return Err(Cause::NoMetadata.fails(Isa, None));
+        }
+        self.match_agent(&object.header, &target, processor, agent, through_hip)?;
+        let (cause, status) = match object {
+            Object { linked: false, .. } => (Cause::Unlinked, INVALID_CODE_OBJECT),
+            Object { undefined: Some(name), .. } => (Cause::UndefinedSymbol { name: name.clone() }, VARIABLE_UNDEFINED),
+            Object { stripped: true, .. } => (Cause::Stripped, INVALID_SYMBOL_NAME),
+            _ => return Ok(()),
+        };
+        Err(cause.fails(Link, Some(status)))
+    }
+
+    fn read_isa(&self, header: &Header, through_hip: bool) -> Result<(TargetId, &Processor), Refusal> {
+        let invalid = |cause: Cause| cause.fails(Isa, Some(INVALID_CODE_OBJECT));
+        let newer_than_we_know =
+            |cause: Cause| if self.rules().still_changing { cause.leaves_unknown(Isa) } else { invalid(cause) };
+        let Header { is_64_bit, os_abi, abi_version, .. } = *header;
+        if !is_64_bit || (os_abi != ELFOSABI_AMDGPU_HSA && header.legacy_isa.is_none()) {
+            return Err(invalid(Cause::NotForRocm { os_abi, is_64_bit }));
+        }
+        let cause = Cause::VersionNotRead { version: header.version(), abi_version };
+        let Some(version) = header.version() else {
+            return Err(if abi_version == 0 { invalid(cause) } else { newer_than_we_know(cause) });
+        };
+        let readers =
+            [&self.rules().rocr_code_objects].into_iter().chain(through_hip.then_some(&self.rules().hip_code_objects));
+        if !readers
+            .into_iter()
+            .all(|versions| self.world.settle(versions.has(version.into()), Fact::CodeObjectVersionIsRead(version)))
+        {
+            return Err(invalid(cause));
+        }
+
+        let target = header.target(self.registry);
+        let Some(processor) = self.registry.named(&target.processor) else {
+            return Err(newer_than_we_know(Cause::MachUnknownToUs { mach: header.mach() }));
+        };
+        let lacks = |table| !self.lists(table, &processor.name);
+        if lacks(Table::MachDecoding) {
+            return Err(invalid(Cause::TargetUnknownToRelease { target }));
+        }
+        if lacks(Table::RocrIsas) || (through_hip && lacks(Table::HipIsas)) {
+            return Err(Cause::TargetUnknownToRelease { target }.fails(Isa, Some(INVALID_ISA_NAME)));
+        }
+        let unregistered =
+            target.named_features().find(|&(feature, _)| !self.registers(processor, feature, through_hip));
+        match unregistered {
+            Some((Feature::Xnack, false)) if processor.xnack && self.takes_xnack_off(through_hip) => {
+                Ok((TargetId { xnack: None, ..target }, processor))
+            }
+            Some((feature, _)) => {
+                Err(Cause::FeatureUnknownToRelease { target, feature }.fails(Isa, Some(INVALID_ISA_NAME)))
+            }
+            None => Ok((target, processor)),
+        }
+    }
+
+    /// Whether the runtime has names for `processor` with this feature on and off.
+    fn registers(&self, processor: &Processor, feature: Feature, through_hip: bool) -> bool {
+        let inherited = || {
+            self.rules().generics_inherit_sramecc
+                && self.registry.members_of(&processor.name).any(|member| member.sramecc)
+        };
+        self.release.gives(processor, feature) || (feature == Feature::Sramecc && !through_hip && inherited())
+    }
+
+    fn takes_xnack_off(&self, through_hip: bool) -> bool {
+        self.rules().xnack_off_code_loads_without_xnack
+            && (!through_hip || self.world.assume(Fact::HipTakesXnackOffCode))
+    }
+
+    /// Processors must be equal: there is no forward or backward compatibility between them.
+    fn match_agent(
+        &self,
+        header: &Header,
+        code: &TargetId,
+        processor: &Processor,
+        agent: &Agent,
+        through_hip: bool,
+    ) -> Result<(), Refusal> {
+        let refuse = |cause: Cause, step: StepKind| Err(cause.fails(step, Some(INCOMPATIBLE_ARGUMENTS)));
+        let presented = self.registry.named(&agent.isa.processor);
+        let isa = if processor.is_generic() {
+            agent.generic.as_ref().filter(|generic| generic.processor == code.processor)
+        } else {
+            let same_version = || {
+                presented.is_some_and(|gpu| gpu.version == processor.version)
+                    && self.world.assume(Fact::SameVersionIsEnough)
+            };
+            let is_sibling = || !through_hip && self.release.takes_sibling(&code.processor, &agent.isa.processor);
+            Some(&agent.isa).filter(|isa| isa.processor == code.processor || same_version() || is_sibling())
+        };
+        let Some(isa) = isa else { return refuse(Cause::OtherProcessor { code: code.clone() }, Match) };
+        if let Some(feature) = code.clash_with(isa) {
+            return refuse(Cause::FeatureDiffers { code: code.clone(), feature }, Match);
+        }
+        let (found, needed) = (header.generic_version(), presented.map_or(1, |gpu| gpu.generic_version));
+        if processor.is_generic() && !self.lists(Table::GenericVersions, &processor.name) {
+            return refuse(Cause::TargetUnknownToRelease { target: code.clone() }, Match);
+        }
+        if processor.is_generic() && found < needed {
+            return refuse(Cause::GenericVersionTooOld { found, needed }, Match);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,157 @@
+//! One bundle or code object through one of the three loaders.
+
+use super::gates::INVALID_CODE_OBJECT;
+use super::{Cause, Devices, Fact, Refusal, Replay};
+use crate::compat::release::{Matcher, UnmatchedGpu};
+use crate::compat::subject::{BundleShape, Content, Shape};
+use crate::compat::{Loader, Outcome, StepKind};
+
+const CRASH: &str = "crash";
+const INVALID_KERNEL_FILE: &str = "hipErrorInvalidKernelFile";
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Load {
+    /// The index of the entry that was chosen.
+    pub(crate) entry: Option<usize>,
+    /// HIP's indexes of the other visible GPUs that got no entry.
+    pub(crate) unmatched: Vec<usize>,
+    pub(crate) refusal: Option<Refusal>,
+}
+
+impl Load {
+    pub(crate) fn outcome(&self) -> Outcome {
+        self.refusal.as_ref().map_or(Outcome::Loads, |refusal| refusal.outcome)
+    }
+}
+
+impl From<Refusal> for Load {
+    fn from(refusal: Refusal) -> Self {
+        Self { refusal: Some(refusal), ..Self::default() }
+    }
+}
+
+impl Replay<'_> {
+    pub(super) fn load(&self, shape: &Shape, loader: Loader, devices: &Devices) -> Load {
+        let mut load = match (shape, loader) {
+            (Shape::Bare(content), _) => {
+                Load { refusal: self.load_content(content, loader, devices, false).err(), ..Load::default() }
+            }
+            (Shape::Bundle(_), Loader::Hsa) => {
+                Cause::BundleGivenToHsa.fails(StepKind::Entry, Some(INVALID_CODE_OBJECT)).into()
+            }
+            (Shape::Bundle(bundle), Loader::Hip) => {
+                self.load_bundle(bundle, loader, devices).unwrap_or_else(Load::from)
+            }
+            // The module API looks at the current device alone.
+            (Shape::Bundle(bundle), Loader::HipModule) => {
+                let alone = Devices { agents: vec![devices.agents[devices.ours].clone()], ours: 0 };
+                self.load_bundle(bundle, loader, &alone).unwrap_or_else(Load::from)
+            }
+        };
+        if load.refusal.is_none() {
+            let harmful =
+                self.env.not_replayed().find(|&name| !self.world.assume(Fact::VariableIsHarmless(name.to_owned())));
+            load.refusal = harmful
+                .map(|name| Cause::VariableNotReplayed { variable: name.to_owned() }.fails(StepKind::Entry, None));
+        }
+        load
+    }
+
+    fn load_bundle(&self, bundle: &BundleShape, loader: Loader, devices: &Devices) -> Result<Load, Refusal> {
+        self.decompress(bundle, loader)?;
+        let matcher = self.matcher(bundle);
+        let no_entry = |cause: Cause, after_a_match: bool| {
+            let rules = self.rules();
+            let status = match loader {
+                Loader::Hip => rules
+                    .launch_no_entry_after_a_match
+                    .as_ref()
+                    .filter(|_| after_a_match)
+                    .unwrap_or(&rules.launch_no_entry),
+                _ => rules
+                    .module_no_lookup_entry
+                    .as_ref()
+                    .filter(|_| matcher == Matcher::Lookup)
+                    .unwrap_or(&rules.module_no_entry),
+            };
+            cause.fails(StepKind::Entry, Some(status))
+        };
+        let chosen = self.select(bundle, &devices.agents).map_err(|cause| no_entry(cause, false))?;
+        let after_a_match = chosen[0].is_some();
+        let entry =
+            chosen[devices.ours].ok_or_else(|| no_entry(self.why_no_entry(bundle, devices, &chosen), after_a_match))?;
+
+        let unmatched: Vec<usize> = (0..chosen.len()).filter(|&index| chosen[index].is_none()).collect();
+        let spoils = |&&other: &&usize| match self.rules().unmatched_gpu {
+            UnmatchedGpu::SpoilsAll => true,
+            UnmatchedGpu::SpoilsLater => other < devices.ours,
+            UnmatchedGpu::SpoilsLaterUnderLookup => other < devices.ours && matcher == Matcher::Lookup,
+            UnmatchedGpu::Harmless => false,
+        };
+        if let Some(&other) = unmatched.iter().find(spoils) {
+            let usable =
+                devices.agents.iter().zip(&chosen).filter(|(_, entry)| entry.is_some()).map(|(agent, _)| agent.ordinal);
+            return Err(no_entry(
+                Cause::SpoiledBy { gpu: devices.agents[other].gpu, usable: usable.collect() },
+                after_a_match,
+            ));
+        }
+
+        let content = &bundle.entries[entry].content;
+        let refusal = match bundle.entries[entry].label().is_amd_spirv() {
+            true if self.rules().lacks_spirv_translator => Some(no_entry(Cause::SpirvNotTranslated, false)),
+            true if *content == Content::Spirv => None,
+            _ => self.load_content(content, loader, devices, true).err(),
+        };
+        Ok(Load { entry: Some(entry), unmatched, refusal })
+    }
+
+    fn decompress(&self, bundle: &BundleShape, loader: Loader) -> Result<(), Refusal> {
+        let (Some(version), rules) = (bundle.compressed_version, self.rules()) else { return Ok(()) };
+        let cause =
+            match self.world.settle(rules.compressed_bundles.has(version), Fact::CompressedVersionIsRead(version)) {
+                true if bundle.exceeds_4_gib => Cause::CompressedBundleTooLarge,
+                true => return Ok(()),
+                false => Cause::CompressionNotRead { version },
+            };
+        // A HIP that does not know the magic takes the header for an ELF's. That of v3 happens not to crash it.
+        let status = match loader {
+            _ if version < 3 => CRASH,
+            Loader::Hip => &rules.launch_malformed,
+            _ => &rules.module_unknown_compression,
+        };
+        Err(cause.fails(StepKind::Entry, Some(status)))
+    }
+
+    fn load_content(&self, content: &Content, loader: Loader, devices: &Devices, bundled: bool) -> Result<(), Refusal> {
+        let agent = &devices.agents[devices.ours];
+        let refusal = match content {
+            Content::Object(object) => match self.pass_gates(object, agent, loader != Loader::Hsa) {
+                Ok(()) => return Ok(()),
+                Err(refusal) => refusal,
+            },
+            Content::Unread => return Err(Cause::Unread.leaves_unknown(StepKind::Isa)),
+            Content::Truncated => Cause::Truncated.fails(StepKind::Isa, Some(CRASH)),
+            Content::Bitcode | Content::Spirv | Content::Empty | Content::Other => {
+                Cause::NotMachineCode.fails(StepKind::Isa, Some(INVALID_CODE_OBJECT))
+            }
+        };
+        if loader == Loader::Hsa || refusal.outcome != Outcome::Fails {
+            return Err(refusal);
+        }
+
+        // HIP parses the ELF file before it checks anything, and a stripped one trips it as a truncated one does.
+        let malformed = *content == Content::Truncated || content.object().is_some_and(|object| object.stripped);
+        let rules = self.rules();
+        let status = match (loader, &refusal.cause) {
+            (Loader::Hip, cause) if malformed || *cause == Cause::NotMachineCode => &rules.launch_malformed,
+            (Loader::Hip, _) => &rules.launch_refused,
+            _ if malformed && bundled => &rules.module_malformed_entry,
+            _ if malformed => &rules.module_malformed,
+            (_, Cause::NotMachineCode) => INVALID_KERNEL_FILE,
+            (_, Cause::NotForRocm { .. }) if !bundled => rules.module_not_hsa.as_ref().unwrap_or(&rules.module_refused),
+            _ => &rules.module_refused,
+        };
+        Err(refusal.cause.fails(refusal.step, Some(status)))
+    }
+}

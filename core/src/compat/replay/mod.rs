@@ -1,0 +1,115 @@
+//! The runtime's own steps, replayed: see the GPU, choose an entry, read its ISA, match the agent, link.
+
+mod agents;
+mod cause;
+mod gates;
+mod load;
+mod no_entry;
+mod select;
+mod trial;
+mod world;
+
+use std::borrow::Cow;
+use std::ops::Deref;
+
+pub(crate) use agents::Agent;
+use agents::Devices;
+pub(crate) use cause::{Cause, Refusal};
+pub(crate) use load::Load;
+pub(crate) use trial::Trial;
+pub(crate) use world::Fact;
+use world::{Explored, World};
+
+use super::environment::Environment;
+use super::release::{Release, Rules, Table};
+use super::subject::Pattern;
+use super::{Loader, Outcome};
+use crate::paste::Gpu;
+use crate::registry::{Processor, Registry};
+
+/// Everything that decides a load. A fix is a change to one of these, tried again.
+#[derive(Clone)]
+pub(crate) struct Scenario<'a> {
+    pub(crate) registry: &'a Registry,
+    pub(crate) release: &'a Release,
+    pub(crate) host: Cow<'a, [Gpu]>,
+    /// The one being judged.
+    pub(crate) gpu: usize,
+    pub(crate) env: Environment,
+    /// `None` leaves each pattern its usual loader.
+    pub(crate) loader: Option<Loader>,
+    pub(crate) patterns: Cow<'a, [Pattern]>,
+    /// Some of the input was not read, so code that was not seen may yet be there.
+    pub(crate) input_is_incomplete: bool,
+}
+
+/// A scenario's trials in every world.
+pub(crate) struct Judgement {
+    pub(crate) outcome: Outcome,
+    worlds: Vec<Explored<Trial>>,
+}
+
+impl Scenario<'_> {
+    pub(crate) fn judge(&self) -> Judgement {
+        let worlds = world::explore(|world| Replay { scenario: self, world }.trial());
+        let outcome = Outcome::across_worlds(worlds.iter().map(|world| world.result.outcome));
+        Judgement { outcome: if self.input_is_incomplete { outcome.doubted() } else { outcome }, worlds }
+    }
+
+    pub(crate) fn rules(&self) -> &Rules {
+        &self.release.rules
+    }
+
+    /// The processor that a GPU really has, whatever an override says.
+    pub(crate) fn real(&self, gpu: usize) -> &Processor {
+        self.registry
+            .named(&self.host[gpu].target.processor)
+            .expect("a GPU is only ever made from a row of the registry")
+    }
+
+    /// A GPU's KFD topology node. Unless we were told, one CPU node is taken to come first.
+    pub(crate) fn node(&self, gpu: usize) -> u32 {
+        self.host[gpu].node.unwrap_or_else(|| u32::try_from(gpu + 1).unwrap_or(u32::MAX))
+    }
+}
+
+impl Judgement {
+    /// The trial to tell the user about: one with the overall outcome, or else one in which something is refused.
+    pub(crate) fn telling(&self) -> &Trial {
+        let rank = |trial: &&Trial| (trial.outcome != self.outcome, trial.outcome == Outcome::Loads);
+        self.trials().min_by_key(rank).unwrap_or(&self.worlds[0].result)
+    }
+
+    pub(crate) fn trials(&self) -> impl Iterator<Item = &Trial> {
+        self.worlds.iter().map(|world| &world.result)
+    }
+
+    pub(crate) fn deciding_facts(&self) -> Vec<Fact> {
+        world::deciding_facts(&self.worlds, |trial| trial.outcome)
+    }
+
+    pub(crate) fn outcome_of(&self, pattern: usize) -> Outcome {
+        Outcome::across_worlds(self.trials().map(|trial| trial.patterns[pattern].outcome))
+    }
+}
+
+/// A scenario in one world.
+struct Replay<'a> {
+    scenario: &'a Scenario<'a>,
+    world: &'a World,
+}
+
+impl<'a> Deref for Replay<'a> {
+    type Target = Scenario<'a>;
+
+    fn deref(&self) -> &Scenario<'a> {
+        self.scenario
+    }
+}
+
+impl Replay<'_> {
+    fn lists(&self, table: Table, name: &str) -> bool {
+        let unsettled = || self.rules().unsettled_targets.iter().any(|target| target == name);
+        self.release.tables.has(table, name) || (unsettled() && self.world.assume(Fact::RuntimeKnowsNewTarget))
+    }
+}

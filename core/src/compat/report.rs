@@ -1,0 +1,217 @@
+//! The answer, as `gfxfit check --json` prints it and the page shows it.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Loader, Outcome, Table};
+use crate::problem::Problem;
+use crate::registry::TargetId;
+
+/// What [`check`](crate::check) answers.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Report {
+    /// The whole answer in one sentence.
+    pub message: String,
+    /// How the GPUs, the release and the variables were read, for the user to confirm.
+    pub understood: Vec<String>,
+    /// No GPU was named, so the verdicts cover every GPU that has a product or appears in the input.
+    pub survey: bool,
+    /// One for each GPU, in the order given.
+    pub verdicts: Vec<Verdict>,
+    /// Whether the input explains the error that the question came with.
+    pub error_match: Option<ErrorMatch>,
+    /// What could not be read.
+    pub problems: Vec<Problem>,
+}
+
+/// Whether the input loads on one GPU.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Verdict {
+    /// The real card, with the features that were stated.
+    pub gpu: TargetId,
+    /// What it was called, or else the best-known product with its processor.
+    pub product: Option<String>,
+    /// Its architecture, such as `RDNA 3`.
+    pub family: String,
+    /// The answer.
+    pub outcome: Outcome,
+    /// The answer in a sentence, with the releases on which it holds.
+    pub message: String,
+    /// The release that it was judged by.
+    pub rocm: String,
+    /// The loader that [`Verdict::steps`] follow.
+    pub loader: Option<Loader>,
+    /// The status that the user would see, or `crash`.
+    pub error: Option<String>,
+    /// The code object that loads, where the input is one bundle or code object.
+    pub picked: Option<Picked>,
+    /// Why it is not a plain yes.
+    pub reasons: Vec<Note>,
+    /// What else could go wrong, and what was assumed.
+    pub warnings: Vec<Note>,
+    /// Best first. Each was applied and judged again, and then everything loaded.
+    pub fixes: Vec<Fix>,
+    /// Where else to look, when the input is fine.
+    pub advice: Option<String>,
+    /// The loader's steps for the bundle or code object that decides the outcome, up to the one that refuses.
+    pub steps: Vec<Step>,
+    /// The ISAs that ROCr would list for the GPU: its own, then its generic.
+    pub isas: Vec<TargetId>,
+    /// Each of the runtime's tables that lacks a target which this GPU needs.
+    pub missing_tables: Vec<Table>,
+    /// The outcome on each of [`releases`](crate::releases). In JSON, an object.
+    #[serde(with = "pairs_as_map")]
+    pub releases: Vec<(String, Outcome)>,
+    /// The outcome of each library, or of each set of loose code objects.
+    pub binaries: Vec<BinaryOutcome>,
+    /// What the rules for this release rest on.
+    pub evidence: String,
+}
+
+impl Verdict {
+    /// The releases on which the outcome is another, in a sentence. `None` if there are none.
+    pub fn other_releases(&self) -> Option<String> {
+        let outcomes = [Outcome::Loads, Outcome::Partial, Outcome::Depends, Outcome::Unknown, Outcome::Fails];
+        let clause = |outcome: Outcome| {
+            let spans =
+                super::release::spans(self.releases.iter().map(|(name, other)| (name.as_str(), *other == outcome)));
+            (outcome != self.outcome && !spans.is_empty()).then(|| format!("{outcome} on {spans}"))
+        };
+        let clauses: Vec<String> = outcomes.into_iter().filter_map(clause).collect();
+        (!clauses.is_empty()).then(|| crate::words::sentence(&clauses.join("; ")))
+    }
+}
+
+/// The code object that a GPU gets.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Picked {
+    /// From its ELF header, not from its label.
+    pub target: TargetId,
+    /// 1 to 6.
+    pub code_object_version: u8,
+}
+
+/// A reason, a warning or a possible cause.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Note {
+    /// A stable name for scripts. docs/verdicts.md lists them.
+    pub code: String,
+    /// For people. The wording may change.
+    pub message: String,
+}
+
+impl Note {
+    pub(crate) fn new(code: &str, message: impl Into<String>) -> Self {
+        Self { code: code.to_owned(), message: message.into() }
+    }
+}
+
+/// Something that makes the input load.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Fix {
+    /// What to paste: variables, flags or a command. A fix of several sorts has a line for each.
+    pub text: String,
+    /// What it does, and at what price.
+    pub message: String,
+    /// For an override, how far the other processor's code can be trusted on the real one.
+    pub safety: Option<Safety>,
+}
+
+/// How code for one processor fares on another, going by LLVM's feature sets.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Safety {
+    /// The feature sets are equal.
+    Identical,
+    /// The real GPU has all that the code uses, and the code works around all of its bugs.
+    Safe,
+    /// Safe for kernels that fit the real GPU's smaller register file.
+    KernelDependent,
+    /// Neither. Such an override is never offered.
+    Unsafe,
+}
+
+/// One of the loader's steps.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Step {
+    /// Which step.
+    pub step: StepKind,
+    /// `loads` if it passes.
+    pub outcome: Outcome,
+    /// What happens at it.
+    pub message: String,
+}
+
+/// The steps of a load, in order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum StepKind {
+    /// The dynamic linker finds the HIP library that the file was built against.
+    Start,
+    /// The runtime sees the GPU.
+    Device,
+    /// HIP chooses an entry of the bundle, or the program one of its code objects.
+    Entry,
+    /// The runtime reads the code object's ISA.
+    Isa,
+    /// That ISA is matched with the GPU's.
+    Match,
+    /// The code is placed in memory and its symbols are resolved.
+    Link,
+}
+
+impl StepKind {
+    /// A heading for the step.
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Start => "Find HIP",
+            Self::Device => "See the GPU",
+            Self::Entry => "Choose an entry",
+            Self::Isa => "Read its ISA",
+            Self::Match => "Match the agent",
+            Self::Link => "Link",
+        }
+    }
+}
+
+/// One part of the input in a [`Verdict`].
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct BinaryOutcome {
+    /// A file, or the folder or package that holds a set of loose code objects.
+    pub path: String,
+    /// Its outcome alone.
+    pub outcome: Outcome,
+}
+
+/// Whether the input accounts for an error that the user saw.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct ErrorMatch {
+    /// `None` if that cannot be told.
+    pub explained: Option<bool>,
+    /// How it does, or where to look instead.
+    pub message: String,
+}
+
+/// A JSON object that keeps its order.
+mod pairs_as_map {
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    use super::Outcome;
+
+    pub(super) fn serialize<S: Serializer>(pairs: &[(String, Outcome)], serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(pairs.iter().map(|(name, outcome)| (name, outcome)))
+    }
+
+    pub(super) fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<(String, Outcome)>, D::Error> {
+        Ok(indexmap::IndexMap::<String, Outcome>::deserialize(deserializer)?.into_iter().collect())
+    }
+}

@@ -1,0 +1,162 @@
+//! GPU code reduced to what a loader looks at. A library's hundreds of bundles usually have one shape between them.
+
+use crate::compat::Loader;
+use crate::inventory::{Bundle, CodeObject, Header, Payload};
+use crate::problem::ProblemKind;
+use crate::registry::{EntryId, Registry, TargetId};
+
+/// Shapes that are judged together, and how their outcomes add up.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Pattern {
+    pub(crate) role: Role,
+    /// The one that this code normally goes through.
+    pub(crate) loader: Loader,
+    /// The N of the `libamdhip64.so.N` that its file links.
+    pub(crate) hip_soname: Option<u32>,
+    pub(crate) shapes: Vec<Shape>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Role {
+    /// Each must load, as the bundles of a library must.
+    Required,
+    /// The program picks those for its GPU, as with loose or raw code objects.
+    Alternatives,
+}
+
+/// What a loader is handed.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Shape {
+    Bare(Content),
+    Bundle(BundleShape),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct BundleShape {
+    pub(crate) compressed_version: Option<u16>,
+    /// HIP reads a compressed bundle's size as 32 bits.
+    pub(crate) exceeds_4_gib: bool,
+    pub(crate) entries: Vec<EntryShape>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct EntryShape {
+    pub(crate) id: String,
+    pub(crate) content: Content,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Content {
+    Object(Object),
+    Bitcode,
+    Spirv,
+    Empty,
+    Other,
+    Truncated,
+    Unread,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Object {
+    pub(crate) header: Header,
+    pub(crate) linked: bool,
+    /// The first such symbol of a linked object.
+    pub(crate) undefined: Option<String>,
+    pub(crate) has_metadata: bool,
+    pub(crate) stripped: bool,
+}
+
+impl Object {
+    /// A sound object, as a compiler would write it.
+    pub(crate) fn fresh(header: Header) -> Self {
+        Self { header, linked: true, undefined: None, has_metadata: true, stripped: false }
+    }
+}
+
+impl From<&CodeObject> for Content {
+    fn from(object: &CodeObject) -> Self {
+        let CodeObject { header, linked, has_metadata, stripped, .. } = *object;
+        let undefined = object.undefined_symbols.first().filter(|_| linked).cloned();
+        Self::Object(Object { header, linked, undefined, has_metadata, stripped })
+    }
+}
+
+impl From<ProblemKind> for Content {
+    fn from(problem: ProblemKind) -> Self {
+        if problem == ProblemKind::Truncated { Self::Truncated } else { Self::Unread }
+    }
+}
+
+impl From<&Bundle> for Shape {
+    fn from(bundle: &Bundle) -> Self {
+        if bundle.entries.is_empty() {
+            return Self::Bare(Content::Unread);
+        }
+        let content = |payload: &Payload| match payload {
+            Payload::CodeObject(object) => Content::from(&**object),
+            Payload::Bitcode => Content::Bitcode,
+            Payload::Spirv => Content::Spirv,
+            Payload::Empty => Content::Empty,
+            Payload::Other => Content::Other,
+            Payload::Unread { problem } => Content::from(*problem),
+        };
+        Self::Bundle(BundleShape {
+            compressed_version: bundle.compression.as_ref().map(|compression| compression.version),
+            exceeds_4_gib: bundle.size > u32::MAX.into(),
+            entries: bundle
+                .entries
+                .iter()
+                .map(|entry| EntryShape { id: entry.id.clone(), content: content(&entry.payload) })
+                .collect(),
+        })
+    }
+}
+
+impl Content {
+    pub(crate) fn object(&self) -> Option<&Object> {
+        match self {
+            Self::Object(object) => Some(object),
+            _ => None,
+        }
+    }
+}
+
+impl EntryShape {
+    pub(crate) fn label(&self) -> EntryId<'_> {
+        EntryId::split(&self.id)
+    }
+
+    pub(crate) fn header_target(&self, registry: &Registry) -> Option<TargetId> {
+        self.content.object().map(|object| object.header.target(registry))
+    }
+}
+
+impl Shape {
+    /// The entry at `index` of a bundle; a bare object has no index.
+    pub(crate) fn content(&self, index: Option<usize>) -> Option<&Content> {
+        match self {
+            Self::Bare(content) => Some(content),
+            Self::Bundle(bundle) => Some(&bundle.entries.get(index?)?.content),
+        }
+    }
+
+    pub(crate) fn contents_mut(&mut self) -> Vec<&mut Content> {
+        match self {
+            Self::Bare(content) => vec![content],
+            Self::Bundle(bundle) => bundle.entries.iter_mut().map(|entry| &mut entry.content).collect(),
+        }
+    }
+
+    /// What it offers code for: by its labels if it has any, or else by its header.
+    pub(crate) fn targets(&self, registry: &Registry) -> Vec<TargetId> {
+        match self {
+            Self::Bare(content) => content.object().map(|object| object.header.target(registry)).into_iter().collect(),
+            Self::Bundle(bundle) => {
+                let filled = bundle.entries.iter().filter(|entry| entry.content != Content::Empty);
+                filled
+                    .filter_map(|entry| entry.label().meant_target(registry).or_else(|| entry.header_target(registry)))
+                    .collect()
+            }
+        }
+    }
+}

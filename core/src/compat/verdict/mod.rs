@@ -1,0 +1,155 @@
+//! From a replay to a verdict that a person can act on.
+
+mod causes;
+mod reasons;
+mod steps;
+mod warnings;
+
+use indexmap::IndexMap;
+
+use self::causes::Wording;
+use super::release::{Release, spans};
+use super::replay::{Cause, Judgement, Scenario, Trial};
+use super::subject::Subject;
+use super::{BinaryOutcome, Note, Outcome, Picked, Verdict, fixes};
+
+const ADVICE: &str = "If the program still fails, the cause is elsewhere: another library that it loads, kernels that it \
+    compiles at run time, or the driver. Check its whole folder or wheel, and run it with AMD_LOG_LEVEL=1.";
+
+/// One GPU's scenario and how it came out.
+struct Case<'a> {
+    subject: &'a Subject<'a>,
+    releases: &'a [Release],
+    scenario: &'a Scenario<'a>,
+    judgement: &'a Judgement,
+    outcome: Outcome,
+}
+
+pub(super) fn verdict(
+    subject: &Subject<'_>,
+    releases: &[Release],
+    asked: &Scenario<'_>,
+    release_is_given: bool,
+) -> Verdict {
+    let listed = releases.iter().filter(|release| release.listed);
+    let elsewhere: Vec<(&Release, Judgement)> =
+        listed.map(|release| (release, Scenario { release, ..asked.clone() }.judge())).collect();
+
+    // Whether one GPU spoils another has changed from release to release, so there the newest cannot stand for all.
+    let spoiling = spoiling_release(&elsewhere).filter(|_| !release_is_given);
+    let scenario = &Scenario { release: spoiling.unwrap_or(asked.release), ..asked.clone() };
+    let judgement = &scenario.judge();
+    let outcome = if spoiling.is_some() { Outcome::Depends } else { judgement.outcome };
+    let case = Case { subject, releases, scenario, judgement, outcome };
+
+    let (trial, real, gpu) = (judgement.telling(), scenario.real(scenario.gpu), &scenario.host[scenario.gpu]);
+    let (mut reasons, mut warnings) = (case.reasons(trial), case.warnings(trial));
+    if spoiling.is_some() {
+        let loading =
+            spans(elsewhere.iter().map(|(release, judged)| (release.name.as_str(), judged.outcome == Outcome::Loads)));
+        reasons.insert(0, Note::new("depends-on-release", format!("It depends on the ROCm release: beside the other GPUs it loads on {loading}. `hipconfig --version` shows yours.")));
+    }
+    let found = fixes::find(subject, scenario, judgement, &elsewhere);
+    warnings.extend(found.withheld);
+    let refusal = trial.decisive().and_then(|(_, _, load)| load.refusal.as_ref());
+    Verdict {
+        gpu: gpu.target.clone(),
+        product: gpu.product.clone().or_else(|| real.products.first().cloned()),
+        family: real.family.clone(),
+        outcome,
+        message: case.sentence(Some(&elsewhere[..]).filter(|_| !release_is_given && spoiling.is_none())),
+        rocm: scenario.release.name.clone(),
+        loader: trial.decisive().map(|(pattern, ..)| trial.patterns[pattern].loader),
+        error: refusal.and_then(|refusal| refusal.status.clone()).filter(|_| outcome.is_no()),
+        picked: case.picked(trial),
+        reasons,
+        warnings,
+        fixes: found.fixes,
+        advice: (outcome == Outcome::Loads).then(|| ADVICE.to_owned()),
+        steps: case.steps(trial),
+        isas: case.isas(),
+        missing_tables: case.missing_tables(trial).into_iter().map(|(_, table)| table).collect(),
+        releases: elsewhere.iter().map(|(release, judged)| (release.name.clone(), judged.outcome)).collect(),
+        binaries: case.binaries(),
+        evidence: scenario.release.evidence(),
+    }
+}
+
+/// The newest of AMD's releases on which another GPU spoils the load, provided that there is one on which it does not.
+fn spoiling_release<'a>(elsewhere: &[(&'a Release, Judgement)]) -> Option<&'a Release> {
+    let amd = || elsewhere.iter().filter(|(release, _)| !release.is_debian());
+    let is_spoiled = |judged: &Judgement| {
+        judged.telling().refusals().any(|refusal| matches!(refusal.cause, Cause::SpoiledBy { .. }))
+    };
+    let (release, _) = amd().rfind(|(_, judged)| is_spoiled(judged))?;
+    amd().any(|(_, judged)| judged.outcome == Outcome::Loads).then_some(release)
+}
+
+impl Case<'_> {
+    fn wording<'t>(&'t self, trial: &'t Trial) -> Wording<'t> {
+        Wording { scenario: self.scenario, releases: self.releases, agent: trial.agent.as_ref() }
+    }
+
+    /// With `elsewhere`, the sentence names all the releases on which the outcome holds.
+    fn sentence(&self, elsewhere: Option<&[(&Release, Judgement)]>) -> String {
+        let (name, gpu) = (&self.subject.name, self.scenario.host[self.scenario.gpu].title());
+        let amd: Vec<_> = elsewhere.unwrap_or_default().iter().filter(|(release, _)| !release.is_debian()).collect();
+        let holds: Vec<_> =
+            amd.iter().map(|(release, judged)| (release.name.as_str(), judged.outcome == self.outcome)).collect();
+        let rocm = match spans(holds.iter().copied()) {
+            spans
+                if spans.is_empty() || spans == super::release::LATEST || self.scenario.release.judged_as.is_some() =>
+            {
+                self.scenario.release.title()
+            }
+            _ if holds.iter().all(|&(_, holds)| holds) => "any ROCm release".to_owned(),
+            spans => format!("ROCm {spans}"),
+        };
+        match self.outcome {
+            Outcome::Loads => format!("{name} loads on {gpu} with {rocm}."),
+            Outcome::Fails => format!("{name} does not load on {gpu} with {rocm}."),
+            Outcome::Partial => format!("{name} loads only in part on {gpu} with {rocm}."),
+            Outcome::Depends if self.judgement.outcome != Outcome::Depends => {
+                format!("{name} may load on {gpu}, depending on the ROCm release.")
+            }
+            Outcome::Depends => format!("{name} may load on {gpu} with {rocm}."),
+            Outcome::Unknown => format!("{name} cannot be judged for {gpu}."),
+            Outcome::NoGpuCode => format!("{name} has no AMD GPU code to load on {gpu}."),
+        }
+    }
+
+    fn picked(&self, trial: &Trial) -> Option<Picked> {
+        let (pattern, shape, load) =
+            trial.decisive().filter(|_| self.outcome == Outcome::Loads && self.subject.is_one_piece())?;
+        let header = self.scenario.patterns[pattern].shapes[shape].content(load.entry)?.object()?.header;
+        Some(Picked { target: header.shown_target(self.scenario.registry), code_object_version: header.version()? })
+    }
+
+    /// A feature that differs from world to world is left out.
+    fn isas(&self) -> Vec<crate::TargetId> {
+        let agents = self.judgement.trials().filter_map(|trial| trial.agent.as_ref());
+        let lists =
+            agents.map(|agent| [agent.isa.clone()].into_iter().chain(agent.generic.clone()).collect::<Vec<_>>());
+        let agreed = lists.reduce(|mut agreed, other| {
+            for (isa, other) in agreed.iter_mut().zip(other) {
+                isa.sramecc = isa.sramecc.filter(|_| isa.sramecc == other.sramecc);
+                isa.xnack = isa.xnack.filter(|_| isa.xnack == other.xnack);
+            }
+            agreed
+        });
+        agreed.unwrap_or_default()
+    }
+
+    fn binaries(&self) -> Vec<BinaryOutcome> {
+        let mut outcomes: IndexMap<&str, Outcome> = IndexMap::new();
+        for part in &self.subject.parts {
+            let outcome = outcomes.entry(&part.path).or_insert(Outcome::NoGpuCode);
+            *outcome = Outcome::of_all([*outcome, self.judgement.outcome_of(part.pattern)]);
+        }
+        for problem in self.subject.inventory.problems() {
+            let outcome = outcomes.entry(&problem.path).or_insert(Outcome::Unknown);
+            *outcome = outcome.doubted();
+        }
+        outcomes.into_iter().map(|(path, outcome)| BinaryOutcome { path: path.to_owned(), outcome }).collect()
+    }
+}

@@ -1,0 +1,113 @@
+//! Why an outcome is not a plain yes, and where in the input the trouble is.
+
+use std::collections::BTreeSet;
+
+use indexmap::IndexMap;
+
+use super::Case;
+use crate::compat::replay::{Cause, Trial};
+use crate::compat::subject::Piece;
+use crate::compat::{Note, Outcome, Table};
+use crate::words::{count, file_name, list, number, short_list};
+
+/// A package can fail in as many ways as it has libraries.
+const REASONS_LISTED: usize = 12;
+
+impl Case<'_> {
+    pub(super) fn reasons(&self, trial: &Trial) -> Vec<Note> {
+        let wording = self.wording(trial);
+        let mut reasons = Vec::new();
+        if self.outcome == Outcome::NoGpuCode {
+            reasons.push(Note::new("no-gpu-code", self.subject.inventory.summary().message));
+        }
+        if self.outcome == Outcome::Depends {
+            reasons.extend(self.judgement.deciding_facts().iter().map(|fact| wording.fact(fact)));
+        }
+        reasons.extend(self.refusals(trial));
+
+        let missing = self.missing_tables(trial);
+        if let (Some((target, _)), tables) = (missing.first(), missing.iter().map(|(_, table)| table.title())) {
+            let rocm = self.scenario.release.title();
+            reasons.push(Note::new(
+                "missing-from-tables",
+                format!("In {rocm}, {target} is missing from {}.", list(tables, "and")),
+            ));
+        }
+        let problems = self.subject.inventory.problems();
+        let unread = problems.iter().take(3).map(|problem| {
+            format!("{}, at byte {}: {}", file_name(&problem.path), number(problem.offset), problem.message)
+        });
+        let more = (problems.len() > 3)
+            .then(|| format!("{} could not be read either.", count(problems.len() - 3, "more place")));
+        reasons.extend(unread.chain(more).map(|message| Note::new("unread", message)));
+        reasons
+    }
+
+    /// One for each distinct cause, with the files that it strikes.
+    fn refusals(&self, trial: &Trial) -> Vec<Note> {
+        let wording = self.wording(trial);
+        let mut struck: IndexMap<(String, String), IndexMap<usize, usize>> = IndexMap::new();
+        for (pattern, shape, load) in trial.loads() {
+            // What could not be read has a reason of its own.
+            let Some(refusal) = load.refusal.as_ref().filter(|refusal| refusal.cause != Cause::Unread) else {
+                continue;
+            };
+            let Note { code, message } = wording.cause(&refusal.cause, trial.patterns[pattern].loader);
+            let parts = struck.entry((code, message)).or_default();
+            for (index, part) in self.subject.parts.iter().enumerate().filter(|(_, part)| part.pattern == pattern) {
+                *parts.entry(index).or_default() += part.pieces[shape].len();
+            }
+        }
+
+        let is_everywhere = struck.len() == 1 && trial.outcome == Outcome::Fails;
+        let place = |(&index, &pieces): (&usize, &usize)| {
+            let (part, loads) = (&self.subject.parts[index], &trial.patterns[self.subject.parts[index].pattern].loads);
+            let all: usize = loads.iter().map(|(shape, _)| part.pieces[*shape].len()).sum();
+            let noun = if matches!(part.pieces[0][0], Piece::Bundle(_)) { "bundle" } else { "code object" };
+            let name = file_name(&part.path);
+            if pieces < all {
+                format!("{name} ({} of {})", number(pieces as u64), count(all, noun))
+            } else {
+                name.to_owned()
+            }
+        };
+        let located = |((code, message), parts): ((String, String), IndexMap<usize, usize>)| match is_everywhere
+            || self.subject.is_one_piece()
+        {
+            true => Note { code, message },
+            false => Note { code, message: format!("{}: {message}", short_list(parts.iter().map(place), 4)) },
+        };
+        struck.into_iter().take(REASONS_LISTED).map(located).collect()
+    }
+
+    /// The first target that this GPU needs and the release lacks, with every table that it is missing from.
+    pub(super) fn missing_tables(&self, trial: &Trial) -> Vec<(String, Table)> {
+        let (registry, tables) = (self.scenario.registry, &self.scenario.release.tables);
+        let gpu =
+            trial.agent.as_ref().map_or(&self.scenario.real(self.scenario.gpu).name, |agent| &agent.isa.processor);
+        let generic = registry.named(gpu).and_then(|processor| processor.generic.as_ref());
+        let offered = |pattern: usize, shape: usize| -> BTreeSet<String> {
+            self.scenario.patterns[pattern].shapes[shape]
+                .targets(registry)
+                .into_iter()
+                .map(|target| target.processor)
+                .collect()
+        };
+        let needed = trial.loads().find_map(|(pattern, shape, load)| match &load.refusal.as_ref()?.cause {
+            Cause::GpuUnknownToRocr { presented } | Cause::GpuUnknownToHip { presented } => Some(presented.clone()),
+            Cause::GenericNotSought { generic } => Some(generic.clone()),
+            Cause::TargetUnknownToRelease { target } => Some(target.processor.clone()),
+            Cause::VersionNotRead { .. } | Cause::OtherProcessor { .. } => {
+                generic.filter(|generic| offered(pattern, shape).contains(*generic)).cloned()
+            }
+            _ => None,
+        });
+        let Some(target) = needed.and_then(|name| registry.named(&name)) else { return Vec::new() };
+        let lacks = |table: &Table| match table {
+            Table::GenericVersions => target.is_generic() && !tables.has(*table, &target.name),
+            Table::HipGenericMap => generic == Some(&target.name) && !tables.has(*table, gpu),
+            _ => !tables.has(*table, &target.name),
+        };
+        Table::ALL.into_iter().filter(lacks).map(|table| (target.name.clone(), table)).collect()
+    }
+}

@@ -1,0 +1,95 @@
+//! What a forward scan remembers of a host file.
+//!
+//! ELF's section table comes last and the names that it points at come earlier. So the scan keeps the tables, and the
+//! few names that matter, and afterwards the same parser that walks a real file reads this sparse copy of it.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::ops::Range;
+
+use memchr::memmem;
+
+use super::scan::OVERLAP;
+use crate::input::{Source, clamped};
+use crate::limits::REMEMBERED_BYTES;
+
+/// Reads as the file did where it was remembered, and as zeros elsewhere.
+pub(super) struct Memo {
+    tables: Vec<Range<u64>>,
+    /// A name is remembered if it contains one of these.
+    keywords: &'static [&'static str],
+    /// By offset. They never overlap.
+    pieces: BTreeMap<u64, Vec<u8>>,
+    held: u64,
+    pub(super) size: u64,
+}
+
+impl Memo {
+    pub(super) fn new(tables: Vec<Range<u64>>, keywords: &'static [&'static str]) -> Self {
+        Self { tables, keywords, pieces: BTreeMap::new(), held: 0, size: 0 }
+    }
+
+    /// Whether anything was passed over for lack of room.
+    pub(super) fn is_full(&self) -> bool {
+        self.held >= REMEMBERED_BYTES
+    }
+
+    pub(super) fn offer(&mut self, offset: u64, chunk: &[u8]) {
+        let within_chunk = |at: u64| clamped(at.saturating_sub(offset)).min(chunk.len());
+        let mut wanted: Vec<_> =
+            self.tables.iter().map(|table| within_chunk(table.start)..within_chunk(table.end)).collect();
+        let reach = clamped(OVERLAP / 2);
+        for keyword in self.keywords {
+            let mut from = 0;
+            while let Some(at) = memmem::find(&chunk[from..], keyword.as_bytes()).map(|at| from + at) {
+                let (earliest, latest) = (at.saturating_sub(reach), chunk.len().min(at + reach));
+                let start = memchr::memrchr(0, &chunk[earliest..at]).map_or(earliest, |nul| earliest + nul + 1);
+                let end = memchr::memchr(0, &chunk[at..latest]).map(|nul| at + nul);
+                wanted.extend(end.map(|end| start..end));
+                from = end.unwrap_or(at + 1);
+            }
+        }
+        for range in wanted {
+            self.keep(offset + range.start as u64, &chunk[range]);
+        }
+    }
+
+    /// Stores the parts of `bytes` that are not stored yet.
+    fn keep(&mut self, offset: u64, bytes: &[u8]) {
+        let end = offset + bytes.len() as u64;
+        let stored: Vec<Range<u64>> =
+            self.overlapping(offset..end).map(|(at, piece)| at..at + piece.len() as u64).collect();
+        let mut from = offset;
+        for next in stored.into_iter().chain(std::iter::once(end..end)) {
+            if from < next.start && !self.is_full() {
+                let piece = bytes[clamped(from - offset)..clamped(next.start - offset)].to_vec();
+                self.held += (piece.len() + size_of::<(u64, Vec<u8>)>()) as u64;
+                self.pieces.insert(from, piece);
+            }
+            from = from.max(next.end);
+        }
+    }
+
+    fn overlapping(&self, range: Range<u64>) -> impl Iterator<Item = (u64, &[u8])> {
+        let before = self.pieces.range(..range.start).next_back();
+        let before = before.filter(|(at, piece)| **at + piece.len() as u64 > range.start);
+        before.into_iter().chain(self.pieces.range(range)).map(|(&at, piece)| (at, piece.as_slice()))
+    }
+}
+
+impl Source for Memo {
+    fn size(&self) -> u64 {
+        self.size
+    }
+
+    fn read_exact_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
+        buffer.fill(0);
+        for (at, piece) in self.overlapping(offset..offset + buffer.len() as u64) {
+            let piece = &piece[clamped(offset.saturating_sub(at))..];
+            let target = &mut buffer[clamped(at.saturating_sub(offset))..];
+            let length = piece.len().min(target.len());
+            target[..length].copy_from_slice(&piece[..length]);
+        }
+        Ok(())
+    }
+}

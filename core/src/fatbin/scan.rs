@@ -1,0 +1,189 @@
+//! The scan for GPU code. It moves only forwards, and steps over each thing that it finds by that thing's own size:
+//! compressed data shows magics of its own.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
+
+use super::memo::Memo;
+use super::{Finds, bundle, compressed, cuda};
+use crate::input::{Jobs, Window, run_jobs};
+use crate::limits::PROBLEMS_PER_FILE;
+use crate::problem::{Fault, Result};
+use crate::read::Context;
+use crate::{elf, mach};
+
+/// Small enough to stay in the processor's cache while it is searched for each magic.
+const CHUNK: u64 = 256 << 10;
+/// Chunks overlap, so that a magic or a remembered name on a boundary is whole in one of them.
+pub(super) const OVERLAP: u64 = 1024;
+/// Enough to judge whether a magic is real.
+const HEAD: u64 = 64;
+
+static MAGICS: LazyLock<[Finder<'static>; 4]> =
+    LazyLock::new(|| [bundle::MAGIC, compressed::MAGIC, elf::MAGIC, cuda::FATBIN_MAGIC].map(Finder::new));
+
+/// Where to scan, and what is known of the file around it.
+pub(crate) struct Plan<'m> {
+    pub(super) ranges: Vec<Range<u64>>,
+    /// Where the file's own headers say that it ends. Nothing that begins before there may reach past it.
+    pub(super) declared_end: u64,
+    pub(super) memo: Option<&'m mut Memo>,
+}
+
+impl Plan<'_> {
+    pub(crate) fn everything() -> Self {
+        Self { ranges: Vec::from([0..u64::MAX]), declared_end: u64::MAX, memo: None }
+    }
+}
+
+/// Returns the finds in file order, and the stretches that they and the zeros after them account for.
+pub(crate) fn scan<'a>(window: &mut Window<'a>, plan: Plan<'_>, context: &'a Context<'a>) -> (Finds, Vec<Range<u64>>) {
+    let (mut covered, finds) = run_jobs(|jobs| {
+        let Plan { ranges, declared_end, memo } = plan;
+        let mut scanner = Scanner { window, jobs, context, declared_end, memo, covered: Vec::new(), faults: 0 };
+        if let Err(fault) = ranges.into_iter().try_for_each(|range| scanner.scan(range)) {
+            scanner.jobs.add(fault.into());
+        }
+        scanner.covered
+    });
+    let mut finds: Finds = finds.into_iter().collect();
+    finds.bundles.sort_by_key(|bundle| bundle.offset);
+    finds.objects.sort_by_key(|object| object.offset);
+    covered.sort_by_key(|range| range.start);
+
+    // The payload of an entry with a damaged size turns up again as a raw object. It is no alternative to the bundle.
+    let plain = finds.bundles.iter().filter(|bundle| bundle.compression.is_none());
+    let entries =
+        plain.flat_map(|bundle| bundle.entries.iter().map(|entry| bundle.offset.saturating_add(entry.offset)));
+    let entries: std::collections::BTreeSet<u64> = entries.collect();
+    finds.objects.retain(|object| !entries.contains(&object.offset));
+    (finds, covered)
+}
+
+struct Scanner<'s, 'j, 'a> {
+    window: &'s mut Window<'a>,
+    jobs: &'s mut Jobs<'j, 'a, Finds>,
+    context: &'a Context<'a>,
+    declared_end: u64,
+    memo: Option<&'s mut Memo>,
+    covered: Vec<Range<u64>>,
+    faults: usize,
+}
+
+impl Scanner<'_, '_, '_> {
+    fn scan(&mut self, range: Range<u64>) -> Result<()> {
+        let mut magics = VecDeque::new();
+        let (mut position, mut searched) = (range.start, range.start);
+        while position < range.end {
+            self.window.release(position);
+            if let Some(end) = self.take(position)? {
+                let padded_end = self.skip_zeros(end..range.end)?;
+                self.covered.push(position..padded_end);
+                position = padded_end;
+                continue;
+            }
+            searched = searched.max(position);
+            position = loop {
+                match magics.pop_front() {
+                    Some(magic) if magic > position => break magic,
+                    Some(_) => {}
+                    None => match self.search(searched..range.end, &mut magics)? {
+                        0 => return Ok(()),
+                        length => searched += length,
+                    },
+                }
+            };
+        }
+        Ok(())
+    }
+
+    /// Queues the magics in the first chunk of `range`, and returns that chunk's length.
+    fn search(&mut self, range: Range<u64>, magics: &mut VecDeque<u64>) -> Result<u64> {
+        self.window.release(range.start);
+        let wanted = CHUNK.min(range.end - range.start);
+        let chunk = self.window.peek(range.start, wanted + OVERLAP)?;
+        let length = wanted.min(chunk.len() as u64);
+        let found = MAGICS.iter().flat_map(|magic| magic.find_iter(chunk)).map(|at| at as u64);
+        magics.extend(found.filter(|&at| at < length).map(|at| range.start + at));
+        magics.make_contiguous().sort_unstable();
+        if let Some(memo) = &mut self.memo {
+            memo.offer(range.start, chunk);
+        }
+        self.window.credit(length);
+        Ok(length)
+    }
+
+    /// Reads whatever begins at `at` and returns its end, or `None` if nothing does.
+    fn take(&mut self, at: u64) -> Result<Option<u64>> {
+        let limit = if at < self.declared_end { self.declared_end } else { u64::MAX };
+        let head = self.window.peek(at, HEAD)?;
+        // At the start of a file a magic is meant, however broken the rest.
+        let trusted = at == 0;
+        let (subject, taken) = if head.starts_with(bundle::MAGIC) && (trusted || bundle::is_plausible(head)) {
+            ("the bundle", self.take_bundle(at..limit))
+        } else if head.starts_with(compressed::MAGIC) && (trusted || compressed::is_plausible(head)) {
+            let header = compressed::Header::parse(head, at);
+            ("the compressed bundle", header.map(|header| self.take_compressed(header, at..limit)))
+        } else if mach::is_plausible(head) || (trusted && mach::is_code_object(head)) {
+            ("the code object", self.take_code_object(at..limit))
+        } else if let Some(end) = cuda::fatbin_length(head).and_then(|length| at.checked_add(length)) {
+            self.jobs.add(Finds { cuda_fatbins: 1, ..Finds::default() });
+            return Ok(Some(end).filter(|&end| end <= limit));
+        } else {
+            return Ok(None);
+        };
+        taken.map(Some).or_else(|fault| {
+            self.jobs.add(fault.within(subject, at).into());
+            self.faults += 1;
+            if self.faults == PROBLEMS_PER_FILE {
+                let clause = format!("the rest of the file was given up after {PROBLEMS_PER_FILE} damaged places");
+                return Err(Fault::too_large(at, clause));
+            }
+            Ok(None)
+        })
+    }
+
+    fn take_bundle(&mut self, extent: Range<u64>) -> Result<u64> {
+        let (table, context) = (bundle::Table::read(self.window, extent)?, self.context);
+        let extent = table.extent();
+        self.jobs.start(self.window, extent.clone(), move |window| table.read_payloads(window, context));
+        Ok(extent.end)
+    }
+
+    fn take_compressed(&mut self, header: compressed::Header, extent: Range<u64>) -> u64 {
+        let context = self.context;
+        if let Some(end) = header.declared_end(extent.end) {
+            self.jobs.start(self.window, extent.start..end, move |window| header.read(window, end, context).0);
+            return end;
+        }
+        let (finds, end) = header.read(self.window, extent.end, context);
+        self.jobs.add(finds);
+        end
+    }
+
+    fn take_code_object(&mut self, extent: Range<u64>) -> Result<u64> {
+        let object = mach::decode(self.window, extent)?;
+        let end = object.offset + object.size;
+        self.context.found(&object);
+        self.window.credit(object.size);
+        self.jobs.add(Finds { objects: vec![object], ..Finds::default() });
+        Ok(end)
+    }
+
+    /// Returns where the zeros at the start of `range` end.
+    fn skip_zeros(&mut self, mut range: Range<u64>) -> Result<u64> {
+        while !range.is_empty() {
+            self.window.release(range.start);
+            let bytes = self.window.peek(range.start, (range.end - range.start).min(8192))?;
+            let zeros = bytes.iter().take_while(|&&byte| byte == 0).count();
+            range.start += zeros as u64;
+            if zeros == 0 || zeros < bytes.len() {
+                break;
+            }
+        }
+        Ok(range.start)
+    }
+}

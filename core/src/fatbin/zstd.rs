@@ -1,0 +1,64 @@
+//! One zstd frame as a stream.
+
+use std::io::{self, Read};
+use std::sync::{Mutex, PoisonError};
+
+use structured_zstd::decoding::errors::FrameDecoderError;
+use structured_zstd::decoding::{BlockDecodingStrategy, FrameDecoder};
+
+use crate::limits::DECODER_WINDOW_BYTES;
+use crate::problem::Fault;
+use crate::words;
+
+pub(crate) const MAGIC: &[u8] = &[0x28, 0xb5, 0x2f, 0xfd];
+
+/// Decoders between frames. A bundle's window is as large as its contents, and fresh pages cost more than decoding.
+#[derive(Default)]
+pub(crate) struct Decoders(Mutex<Vec<FrameDecoder>>);
+
+impl Decoders {
+    /// Reads exactly one frame from `input`, so that whatever follows it can be found.
+    pub(crate) fn frame<R: Read>(&self, input: R) -> Frame<'_, R> {
+        let spare = self.0.lock().unwrap_or_else(PoisonError::into_inner).pop();
+        Frame { pool: self, decoder: spare.unwrap_or_default(), input, started: false }
+    }
+}
+
+pub(crate) struct Frame<'a, R> {
+    pool: &'a Decoders,
+    decoder: FrameDecoder,
+    input: R,
+    started: bool,
+}
+
+impl<R: Read> Frame<'_, R> {
+    fn decode_some(&mut self) -> Result<(), FrameDecoderError> {
+        if !std::mem::replace(&mut self.started, true) {
+            self.decoder.set_max_window_size(DECODER_WINDOW_BYTES)?;
+            self.decoder.reset(&mut self.input)?;
+        }
+        while self.decoder.can_collect() == 0 && !self.decoder.is_finished() {
+            self.decoder.decode_blocks(&mut self.input, BlockDecodingStrategy::UptoBlocks(1))?;
+        }
+        Ok(())
+    }
+}
+
+impl<R: Read> Read for Frame<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.decode_some().map_err(|error| match error {
+            FrameDecoderError::WindowSizeTooBig { requested, limit, .. } => {
+                let (requested, limit) = (words::bytes(requested), words::bytes(limit));
+                Fault::too_large(0, format!("its zstd window is {requested}, and the limit is {limit}"))
+            }
+            _ => Fault::damaged(0, "its zstd stream is corrupt"),
+        })?;
+        self.decoder.read(buffer)
+    }
+}
+
+impl<R> Drop for Frame<'_, R> {
+    fn drop(&mut self) {
+        self.pool.0.lock().unwrap_or_else(PoisonError::into_inner).push(std::mem::take(&mut self.decoder));
+    }
+}

@@ -1,0 +1,95 @@
+//! One GPU ELF file, and the few facts about it that verdicts need.
+
+use std::fmt;
+
+use serde::Serialize;
+
+use crate::registry::{TargetId, Version, Waves};
+use crate::words;
+
+/// An AMD GPU code object: one ELF file for one target.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct CodeObject {
+    /// Where it begins: in its file or, for an entry of a bundle, in the plain bundle.
+    pub offset: u64,
+    /// In bytes.
+    pub size: u64,
+    /// From the ELF header, never from a label.
+    pub target: TargetId,
+    /// The code object version, 1 to 6. `None` if it is newer than we know or the object is not for ROCm.
+    pub version: Option<u8>,
+    /// The ELF header's `e_flags`. The low byte is the mach value.
+    pub flags: u32,
+    /// For code built for a generic target, which version of it.
+    pub generic_version: Option<u8>,
+    /// Whether it has the segments that a loader needs. A `.o` file has not.
+    pub linked: bool,
+    /// How many kernels it has.
+    pub kernels: u64,
+    /// Symbols that it uses and does not define; the first 16 at most.
+    pub undefined_symbols: Vec<String>,
+    #[serde(skip)]
+    pub(crate) header: Header,
+    #[serde(skip)]
+    pub(crate) has_metadata: bool,
+    /// It has kernels, but no symbols to find them by.
+    #[serde(skip)]
+    pub(crate) stripped: bool,
+    #[serde(skip)]
+    pub(crate) hostcall_kernels: Option<NamedKernels>,
+    #[serde(skip)]
+    pub(crate) heavy_kernels: Vec<HeavyKernels>,
+}
+
+/// `gfx90a:xnack-, v5, 12 kernels`, and whatever is unusual about it.
+impl fmt::Display for CodeObject {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let remarks = [
+            self.version.map(|version| format!("v{version}")),
+            self.generic_version.map(|version| format!("generic version {version}")),
+            Some(words::count(self.kernels, "kernel")),
+            (!self.linked).then(|| "not linked".to_owned()),
+            self.stripped.then(|| "stripped".to_owned()),
+            (!self.undefined_symbols.is_empty())
+                .then(|| format!("undefined: {}", words::short_list(&self.undefined_symbols, 3))),
+        ];
+        write!(f, "{}", self.target)?;
+        remarks.into_iter().flatten().try_for_each(|remark| write!(f, ", {remark}"))
+    }
+}
+
+/// All that a loader reads to tell an object's ISA.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Header {
+    /// R600 code is ELF32.
+    pub(crate) is_64_bit: bool,
+    pub(crate) os_abi: u8,
+    pub(crate) abi_version: u8,
+    pub(crate) flags: u32,
+    /// From the notes of a v1 or v2 object, whose flags name no processor.
+    pub(crate) legacy_version: Option<u8>,
+    pub(crate) legacy_isa: Option<LegacyIsa>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct LegacyIsa {
+    pub(crate) version: Version,
+    /// Made by the HSAIL finalizer, which keeps XNACK in the flags and not in the stepping.
+    pub(crate) finalized: bool,
+}
+
+/// Some kernels that have something in common, and the name of the first.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct NamedKernels {
+    pub(crate) first: String,
+    pub(crate) count: u64,
+}
+
+/// Kernels with so many registers that some GPU of their family cannot launch them in the largest workgroup.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct HeavyKernels {
+    pub(crate) kernels: NamedKernels,
+    pub(crate) waves: Waves,
+    pub(crate) declared_workgroup: u32,
+}

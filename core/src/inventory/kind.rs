@@ -1,0 +1,78 @@
+//! What sort of file something is, and how to say so.
+
+use serde::Serialize;
+
+/// What a file is, going by its content and never by its name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum FileKind {
+    /// An AMD GPU ELF file, often named `.hsaco` or `.co`.
+    CodeObject,
+    /// A Clang offload bundle, plain or compressed.
+    Bundle,
+    /// A shared library for the host.
+    Library,
+    /// A program for the host.
+    Program,
+    /// An unlinked object file for the host.
+    Object,
+    /// A Windows DLL or program.
+    Windows,
+    /// A macOS binary.
+    Macos,
+    /// A file whose only GPU code is NVIDIA's.
+    Cuda,
+    /// LLVM bitcode.
+    Bitcode,
+    /// A SPIR-V module.
+    Spirv,
+    /// What Git leaves in place of a large file that was not downloaded.
+    GitLfsPointer,
+    /// Text.
+    Text,
+    /// Zero bytes long.
+    Empty,
+    /// Anything else.
+    Data,
+}
+
+impl FileKind {
+    /// Whether this is code for a CPU, which carries its GPU code inside.
+    pub(crate) fn is_host_code(self) -> bool {
+        matches!(self, Self::Library | Self::Program | Self::Object | Self::Windows)
+    }
+
+    pub(crate) fn noun(self) -> &'static str {
+        match self {
+            Self::CodeObject => "an AMD GPU code object",
+            Self::Bundle => "an offload bundle",
+            Self::Library => "a host library",
+            Self::Program => "a host program",
+            Self::Object => "a host object file",
+            Self::Windows => "a Windows binary",
+            Self::Macos => "a macOS binary",
+            Self::Cuda => "a CUDA binary",
+            Self::Bitcode => "LLVM bitcode",
+            Self::Spirv => "a SPIR-V module",
+            Self::GitLfsPointer => "a Git LFS pointer",
+            Self::Text => "text",
+            Self::Empty => "empty",
+            Self::Data => "data in no format that gfxfit knows",
+        }
+    }
+
+    /// Completes "The file is …" for a file with no AMD code.
+    pub(crate) fn without_amd_code(self) -> String {
+        let remark = match self {
+            Self::Library | Self::Program | Self::Object | Self::Windows | Self::Macos => " with no GPU code",
+            Self::Bundle => " with no entry for an AMD GPU",
+            Self::Cuda => ": its GPU code is for NVIDIA, not AMD",
+            Self::Bitcode | Self::Spirv => ", not yet machine code for any GPU",
+            Self::GitLfsPointer => ", not the file itself: run `git lfs pull` to get that",
+            Self::Text => ", not a binary",
+            Self::CodeObject | Self::Empty | Self::Data => "",
+        };
+        [self.noun(), remark].concat()
+    }
+}

@@ -1,0 +1,80 @@
+//! What was found in the input. Plain data: no verdict reads the input again.
+
+mod binary;
+mod code_object;
+mod kind;
+mod summary;
+
+use serde::Serialize;
+
+pub use binary::{Binary, Bundle, Compression, Entry, OtherFile, Payload};
+pub use code_object::CodeObject;
+pub(crate) use code_object::{Header, HeavyKernels, LegacyIsa, NamedKernels};
+pub use kind::FileKind;
+pub use summary::{Summary, TargetSummary};
+
+use crate::problem::{Fault, Problem};
+
+/// The GPU code in one or more files.
+///
+/// It serializes as `gfxfit inspect --json` prints it. Collect several inventories to judge their files as one input.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Inventory {
+    pub(crate) binaries: Vec<Binary>,
+    pub(crate) other_files: Vec<OtherFile>,
+    pub(crate) problems: Vec<Problem>,
+}
+
+impl Inventory {
+    /// Stands for a file that could not be opened, so that verdicts take it as unknown and not as absent.
+    pub fn unreadable(path: &str, error: &std::io::Error) -> Self {
+        let problem = Fault::unreadable(0, error).within("the file", 0).in_file(path);
+        Self { problems: vec![problem], ..Self::default() }
+    }
+
+    /// The files that hold AMD GPU code.
+    pub fn binaries(&self) -> &[Binary] {
+        &self.binaries
+    }
+
+    /// The files that were read whole and hold none.
+    pub fn other_files(&self) -> &[OtherFile] {
+        &self.other_files
+    }
+
+    /// What could not be read.
+    pub fn problems(&self) -> &[Problem] {
+        &self.problems
+    }
+
+    /// Totals over all binaries.
+    pub fn summary(&self) -> Summary {
+        Summary::of(self)
+    }
+}
+
+impl FromIterator<Self> for Inventory {
+    fn from_iter<I: IntoIterator<Item = Self>>(parts: I) -> Self {
+        let mut whole = Self::default();
+        for part in parts {
+            whole.binaries.extend(part.binaries);
+            whole.other_files.extend(part.other_files);
+            whole.problems.extend(part.problems);
+        }
+        whole
+    }
+}
+
+impl Serialize for Inventory {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        #[derive(Serialize)]
+        struct WithSummary<'a> {
+            summary: Summary,
+            binaries: &'a [Binary],
+            other_files: &'a [OtherFile],
+            problems: &'a [Problem],
+        }
+        let Self { binaries, other_files, problems } = self;
+        WithSummary { summary: self.summary(), binaries, other_files, problems }.serialize(serializer)
+    }
+}

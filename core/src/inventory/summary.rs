@@ -1,0 +1,90 @@
+//! Totals over an inventory.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::{CodeObject, Inventory};
+use crate::registry::TargetId;
+use crate::words::{count, file_name, short_list};
+
+/// Totals over an [`Inventory`].
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Summary {
+    /// What the input is, in a sentence.
+    pub message: String,
+    /// Every AMD GPU ELF file, copies and unlinked ones included.
+    pub code_objects: u64,
+    /// Their kernels. A kernel built for seven targets counts seven times.
+    pub kernels: u64,
+    /// Bundles with AMD code, plain and compressed.
+    pub bundles: u64,
+    /// Those of them that are compressed.
+    pub compressed_bundles: u64,
+    /// The same for each target, oldest first.
+    pub targets: BTreeMap<TargetId, TargetSummary>,
+}
+
+/// One target's share of a [`Summary`].
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct TargetSummary {
+    /// Code objects for the target.
+    pub code_objects: u64,
+    /// Their kernels.
+    pub kernels: u64,
+    /// Their size, unpacked.
+    pub bytes: u64,
+    /// The code object versions among them, ascending.
+    pub versions: Vec<u8>,
+}
+
+impl Summary {
+    /// Counts one more code object. An [`Observer`](crate::Observer) can keep running totals with it.
+    pub fn add(&mut self, object: &CodeObject) {
+        self.code_objects += 1;
+        self.kernels += object.kernels;
+        let target = self.targets.entry(object.target.clone()).or_default();
+        target.code_objects += 1;
+        target.kernels += object.kernels;
+        target.bytes += object.size;
+        if let Some((version, Err(place))) =
+            object.version.map(|version| (version, target.versions.binary_search(&version)))
+        {
+            target.versions.insert(place, version);
+        }
+    }
+
+    pub(super) fn of(inventory: &Inventory) -> Self {
+        let mut summary = Self { message: describe(inventory), ..Self::default() };
+        for binary in &inventory.binaries {
+            summary.bundles += binary.bundles.len() as u64;
+            summary.compressed_bundles +=
+                binary.bundles.iter().filter(|bundle| bundle.compression.is_some()).count() as u64;
+            binary.all_code_objects().for_each(|object| summary.add(object));
+        }
+        summary
+    }
+}
+
+fn describe(inventory: &Inventory) -> String {
+    let Inventory { binaries, other_files, problems } = inventory;
+    match (&binaries[..], &other_files[..], &problems[..]) {
+        ([], [], []) => "There are no files to read.".to_owned(),
+        ([binary], [], _) => format!("{} is {}.", file_name(&binary.path), binary.description),
+        ([], [file], []) => format!("{} is {}.", file_name(&file.path), file.description),
+        ([], [], [problem, ..]) => format!("{} could not be read. {}", file_name(&problem.path), problem.message),
+        ([], files, _) => {
+            let cuda = files.iter().filter(|file| file.kind == super::FileKind::Cuda).map(|file| file_name(&file.path));
+            let cuda = Some(short_list(cuda, 2)).filter(|names| !names.is_empty());
+            let cuda = cuda.map(|names| format!(" There is CUDA code, for NVIDIA GPUs, in {names}."));
+            let read = if problems.is_empty() { "" } else { " that could be read" };
+            format!("There is no AMD GPU code in the {}{read}.{}", count(files.len(), "file"), cuda.unwrap_or_default())
+        }
+        _ => {
+            let files = count(binaries.len() + other_files.len(), "file");
+            format!("AMD GPU code is in {} of {files}.", crate::words::number(binaries.len() as u64))
+        }
+    }
+}

@@ -1,0 +1,40 @@
+//! Every limit on input. Each stands well above the largest real file seen; docs/formats.md repeats them for users.
+
+const MIB: u64 = 1 << 20;
+
+/// Entries in one bundle. Real bundles have one per target: 28 at most so far.
+pub(crate) const BUNDLE_ENTRIES: u64 = 4096;
+
+/// Bytes in an entry ID, a section name or any other name that is kept. Mangled names reach 1,006.
+pub(crate) const NAME_BYTES: u64 = 4096;
+
+/// Sections in one ELF file. `-ffunction-sections` objects reach a few hundred thousand.
+pub(crate) const SECTIONS: u64 = 1 << 20;
+
+/// Bytes in memory at once for one table or, where input can only be read forwards, for one code object.
+pub(crate) const HELD_BYTES: u64 = 512 * MIB;
+
+/// The history that a decompressor may keep. LLVM writes up to 128 MiB; 114 MB has been seen.
+pub(crate) const DECODER_WINDOW_BYTES: u64 = 256 * MIB;
+
+/// One input may expand to this much, plus [`EXPANSION_RATIO`] times its own size. Real bundles expand 82-fold.
+pub(crate) const EXPANSION_BASE_BYTES: u64 = 4096 * MIB;
+pub(crate) const EXPANSION_RATIO: u64 = 250;
+
+/// Damaged places in one file, after which the rest of it is given up.
+pub(crate) const PROBLEMS_PER_FILE: usize = 100;
+
+/// Undefined symbols listed for one code object.
+pub(crate) const UNDEFINED_SYMBOLS_LISTED: usize = 16;
+
+/// Bytes of tables and names remembered from a host file that can only be read forwards.
+pub(crate) const REMEMBERED_BYTES: u64 = 80 * MIB;
+
+/// Bytes copied out of a forward-only input and waiting for a thread. Past it, the reading thread does the work.
+pub(crate) const QUEUED_BYTES: u64 = 48 * MIB;
+
+/// Pasted text, a log or a registry file. rocminfo prints 40 kB on a node of eight GPUs.
+pub(crate) const PASTED_BYTES: u64 = 8 * MIB;
+
+/// GPUs in one question. Eight MI300X in their finest partitioning make 64.
+pub(crate) const GPUS: usize = 256;

@@ -1,0 +1,120 @@
+//! What could not be read, and where.
+
+use std::io;
+
+use serde::{Deserialize, Serialize};
+
+/// A part of the input that could not be read. Its contents are unknown, never taken to be absent.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Problem {
+    /// The file; `outer.whl!lib/inner.so` for a member of a package.
+    pub path: String,
+    /// Where in that file the unreadable part begins.
+    pub offset: u64,
+    /// What sort of problem it is.
+    pub kind: ProblemKind,
+    /// A sentence for people.
+    pub message: String,
+}
+
+/// The sorts of [`Problem`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum ProblemKind {
+    /// The data ends before what it announces does.
+    Truncated,
+    /// The data contradicts itself.
+    Damaged,
+    /// A form or version that gfxfit cannot read.
+    Unsupported,
+    /// Past one of the limits on size, count or nesting.
+    TooLarge,
+    /// The bytes could not be had from the disk, the pipe or the browser.
+    Unreadable,
+}
+
+/// A problem that has yet to learn which file it is in.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Fault {
+    pub(crate) kind: ProblemKind,
+    pub(crate) offset: u64,
+    /// A clause that says what is wrong, with no capital or full stop.
+    clause: String,
+}
+
+pub(crate) type Result<T, E = Fault> = std::result::Result<T, E>;
+
+impl Fault {
+    pub(crate) fn new(kind: ProblemKind, offset: u64, clause: impl Into<String>) -> Self {
+        Self { kind, offset, clause: clause.into() }
+    }
+
+    pub(crate) fn truncated(offset: u64, what: &str) -> Self {
+        Self::new(ProblemKind::Truncated, offset, format!("the data ends before {what} does"))
+    }
+
+    pub(crate) fn damaged(offset: u64, clause: impl Into<String>) -> Self {
+        Self::new(ProblemKind::Damaged, offset, clause)
+    }
+
+    pub(crate) fn unsupported(offset: u64, clause: impl Into<String>) -> Self {
+        Self::new(ProblemKind::Unsupported, offset, clause)
+    }
+
+    pub(crate) fn too_large(offset: u64, clause: impl Into<String>) -> Self {
+        Self::new(ProblemKind::TooLarge, offset, clause)
+    }
+
+    pub(crate) fn unreadable(offset: u64, error: &io::Error) -> Self {
+        Self::new(ProblemKind::Unreadable, offset, error.to_string())
+    }
+
+    /// Says what was being read: `subject` is a noun phrase such as "the bundle".
+    pub(crate) fn within(self, subject: &str, offset: u64) -> Self {
+        let state = match self.kind {
+            ProblemKind::Truncated => "is cut short",
+            ProblemKind::Damaged => "is damaged",
+            ProblemKind::TooLarge => "is past a limit",
+            ProblemKind::Unsupported | ProblemKind::Unreadable => "was not read",
+        };
+        Self::new(self.kind, offset, format!("{subject} {state}: {}", self.clause))
+    }
+
+    /// Moves a fault in decompressed data to where the compressed data lies.
+    pub(crate) fn at(self, offset: u64) -> Self {
+        Self { offset, ..self }
+    }
+
+    pub(crate) fn in_file(self, path: &str) -> Problem {
+        let message = crate::words::sentence(&self.clause);
+        Problem { path: path.to_owned(), offset: self.offset, kind: self.kind, message }
+    }
+}
+
+/// A fault passes through a decompressor as an `io::Error`, and [`Fault::from_io`] gets it back.
+impl From<Fault> for io::Error {
+    fn from(fault: Fault) -> Self {
+        Self::other(fault)
+    }
+}
+
+impl Fault {
+    /// `kind` is what a failure means when it is neither an early end nor a fault of the layer below.
+    pub(crate) fn from_io(error: io::Error, kind: ProblemKind, offset: u64) -> Self {
+        match error.downcast::<Self>() {
+            Ok(fault) => fault.at(offset),
+            Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => Self::truncated(offset, "the stream"),
+            Err(error) => Self::new(kind, offset, error.to_string()),
+        }
+    }
+}
+
+impl std::fmt::Display for Fault {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.clause)
+    }
+}
+
+impl std::error::Error for Fault {}

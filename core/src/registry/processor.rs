@@ -1,0 +1,135 @@
+//! One row of the registry.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use super::Feature;
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Processor {
+    pub(crate) name: String,
+    pub(crate) mach: u8,
+    pub(crate) version: Option<Version>,
+    pub(crate) family: String,
+    pub(crate) waves: Vec<u32>,
+    pub(crate) vgprs: (u32, u32),
+    #[serde(default)]
+    pub(crate) xnack: bool,
+    #[serde(default)]
+    pub(crate) xnack_on_request: bool,
+    #[serde(default)]
+    pub(crate) sramecc: bool,
+    pub(crate) generic: Option<String>,
+    #[serde(default = "first_generic_version")]
+    pub(crate) generic_version: u8,
+    #[serde(default)]
+    pub(crate) apu: bool,
+    #[serde(default)]
+    pub(crate) aliases: Vec<String>,
+    pub(crate) source: String,
+    #[serde(skip)]
+    pub(crate) products: Vec<String>,
+    #[serde(skip)]
+    pub(crate) other_names: Vec<String>,
+}
+
+fn first_generic_version() -> u8 {
+    1
+}
+
+/// How a kernel's waves occupy a compute unit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Waves {
+    pub(crate) size: u32,
+    pub(crate) vgprs: u32,
+    /// From gfx10 on, a workgroup in CU mode has two SIMDs to itself and not four.
+    pub(crate) cu_mode: bool,
+}
+
+impl Processor {
+    /// No AMD GPU launches a larger workgroup.
+    pub(crate) const LARGEST_WORKGROUP: u32 = 1024;
+
+    /// A target from a user's registry file. What the file cannot say is taken to be as on gfx1250.
+    pub(crate) fn unreleased(name: String, mach: u8) -> Self {
+        let (family, source) = ("Unreleased".to_owned(), "a registry file".to_owned());
+        let generic_version = first_generic_version();
+        Self { name, mach, family, source, generic_version, waves: vec![32], vgprs: (1024, 16), ..Self::default() }
+    }
+
+    pub(crate) fn is_generic(&self) -> bool {
+        self.name.ends_with("-generic")
+    }
+
+    pub(crate) fn has(&self, feature: Feature) -> bool {
+        match feature {
+            Feature::Sramecc => self.sramecc,
+            Feature::Xnack => self.xnack,
+        }
+    }
+
+    pub(crate) fn major(&self) -> u8 {
+        self.version.map_or(0, |version| version.major)
+    }
+
+    /// The most threads that the vector registers let one workgroup have: all its waves must be resident at once.
+    pub(crate) fn largest_workgroup(&self, waves: Waves) -> u32 {
+        let default_size = self.waves.first().copied().unwrap_or(64);
+        let halved = u32::from(waves.size > default_size);
+        let (file, granule) = (self.vgprs.0 >> halved, (self.vgprs.1 >> halved).max(1));
+        let per_simd = file / granule / waves.vgprs.div_ceil(granule).max(1);
+        let simds = if waves.cu_mode && self.major() >= 10 { 2 } else { 4 };
+        (per_simd * simds).saturating_mul(waves.size).min(Self::LARGEST_WORKGROUP)
+    }
+}
+
+/// A processor's `major.minor.stepping`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub(crate) struct Version {
+    pub(crate) major: u8,
+    pub(crate) minor: u8,
+    pub(crate) stepping: u8,
+}
+
+impl Version {
+    /// The name that the digits spell, whether or not there is such a processor: 9.0.10 is gfx90a.
+    pub(crate) fn name(self) -> String {
+        format!("gfx{}{:x}{:x}", self.major, self.minor, self.stepping)
+    }
+}
+
+impl FromStr for Version {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let numbers: Result<Vec<u8>, _> = text.split('.').map(str::parse).collect();
+        match numbers.as_deref() {
+            Ok(&[major @ 0..=63, minor, stepping]) => Ok(Self { major, minor, stepping }),
+            _ => Err("a version is three decimal numbers, as in 9.0.10 for gfx90a"),
+        }
+    }
+}
+
+impl TryFrom<String> for Version {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        text.parse()
+    }
+}
+
+impl From<Version> for String {
+    fn from(version: Version) -> Self {
+        version.to_string()
+    }
+}
+
+impl fmt::Display for Version {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{}.{}", self.major, self.minor, self.stepping)
+    }
+}

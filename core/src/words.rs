@@ -1,0 +1,100 @@
+//! Numbers and lists as the command and the page both write them.
+
+use std::fmt::Display;
+
+/// `409773` becomes `409,773`.
+pub fn number(value: u64) -> String {
+    let digits = value.to_string();
+    let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
+    groups.join(",")
+}
+
+/// `1 kernel`, `2,048 kernels`, `3 libraries`.
+pub fn count(value: impl TryInto<u64>, noun: &str) -> String {
+    let value = value.try_into().unwrap_or(u64::MAX);
+    match noun.strip_suffix('y') {
+        _ if value == 1 => format!("1 {noun}"),
+        Some(stem) => format!("{} {stem}ies", number(value)),
+        None => format!("{} {noun}s", number(value)),
+    }
+}
+
+/// Decimal units, three significant digits.
+pub fn bytes(value: u64) -> String {
+    if value < 1000 {
+        return format!("{value} B");
+    }
+    let mut scaled = value as f64 / 1000.0;
+    let mut units = ["kB", "MB", "GB", "TB", "PB", "EB"].as_slice();
+    while scaled >= 999.5 {
+        (scaled, units) = (scaled / 1000.0, &units[1..]);
+    }
+    let decimals = usize::from(scaled < 99.95) + usize::from(scaled < 9.995);
+    format!("{scaled:.decimals$} {}", units[0])
+}
+
+/// `a`, `a and b`, `a, b and c`.
+pub fn list<T: Display>(items: impl IntoIterator<Item = T>, conjunction: &str) -> String {
+    let items: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
+    match items.split_last() {
+        Some((last, rest)) if !rest.is_empty() => format!("{} {conjunction} {last}", rest.join(", ")),
+        _ => items.concat(),
+    }
+}
+
+/// Like [`list`], but ends in `and 12 more` past `most` items.
+pub fn short_list<T: Display>(items: impl IntoIterator<Item = T>, most: usize) -> String {
+    let mut items: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
+    if items.len() > most + 1 {
+        let more = items.split_off(most).len();
+        items.push(format!("{more} more"));
+    }
+    list(items, "and")
+}
+
+/// Gives a clause its capital and its full stop. Processor names keep their case.
+pub fn sentence(clause: &str) -> String {
+    let mut text = format!("{}.", clause.trim_end_matches('.'));
+    if let Some(first) = text.get_mut(..1).filter(|_| !clause.starts_with("gfx")) {
+        first.make_ascii_uppercase();
+    }
+    text
+}
+
+/// Cuts a long name from a file short for use in a message.
+pub fn clipped(text: &str, most: usize) -> String {
+    match text.char_indices().nth(most) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}
+
+/// The last part of a path, inside a package or not.
+pub fn file_name(path: &str) -> &str {
+    path.rsplit(['/', '\\', '!']).next().unwrap_or(path)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_and_sizes_read_well() {
+        assert_eq!([0, 999, 1000, 409_773].map(number), ["0", "999", "1,000", "409,773"]);
+        assert_eq!(
+            [999, 1000, 99_960, 999_600, 2_450_000_000].map(bytes),
+            ["999 B", "1.00 kB", "100 kB", "1.00 MB", "2.45 GB"]
+        );
+        assert_eq!(bytes(u64::MAX), "18.4 EB");
+        assert_eq!(
+            [count(1, "library"), count(2, "library"), count(0, "kernel")],
+            ["1 library", "2 libraries", "0 kernels"]
+        );
+    }
+
+    #[test]
+    fn lists_never_hide_a_single_item() {
+        assert_eq!(short_list(1..=3, 2), "1, 2 and 3");
+        assert_eq!(short_list(1..=4, 2), "1, 2 and 2 more");
+    }
+}

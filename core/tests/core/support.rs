@@ -1,0 +1,67 @@
+//! What the tests share.
+
+use std::collections::HashMap;
+
+use gfxfit_core::{Inventory, Question, Reader, Verdict, check};
+
+pub(crate) fn repository_file(path: &str) -> Vec<u8> {
+    std::fs::read(format!("{}/../{path}", env!("CARGO_MANIFEST_DIR"))).unwrap_or_else(|error| panic!("{path}: {error}"))
+}
+
+/// A file that `tests/fixtures/generate` compiled.
+pub(crate) fn fixture(name: &str) -> Vec<u8> {
+    repository_file(&format!("tests/fixtures/{name}"))
+}
+
+/// The rows of a tab-separated table, by the names in its first line.
+pub(crate) fn table(bytes: &[u8]) -> Vec<HashMap<String, String>> {
+    let mut lines = str::from_utf8(bytes).unwrap().lines().map(|line| line.split('\t').map(str::to_owned));
+    let names: Vec<String> = lines.next().unwrap().collect();
+    lines.map(|values| names.iter().cloned().zip(values).collect()).collect()
+}
+
+pub(crate) fn read(bytes: &[u8]) -> Inventory {
+    Reader::new().read("input", &bytes)
+}
+
+/// A question written like a command line: `gfx1036,gfx1100 together 6.3 hsa HSA_XNACK=1`. The GPUs come first.
+pub(crate) fn question(words: &str) -> Question {
+    let mut words = words.split(' ');
+    let mut question = Question::about(words.next().unwrap());
+    for word in words {
+        match word.parse() {
+            Ok(loader) => question.loader = Some(loader),
+            Err(_) if word == "together" => question.together = true,
+            Err(_) if word.contains('=') => question.env.push(word.to_owned()),
+            Err(_) => question.rocm = Some(word.to_owned()),
+        }
+    }
+    question
+}
+
+pub(crate) fn verdicts(bytes: &[u8], words: &str) -> Vec<Verdict> {
+    check(&read(bytes), &question(words)).unwrap().verdicts
+}
+
+/// The verdict for the last GPU named.
+pub(crate) fn verdict(bytes: &[u8], words: &str) -> Verdict {
+    verdicts(bytes, words).pop().unwrap()
+}
+
+/// The outcome, then the error and the first reason's code where there are any: `fails crash no-code-for-gpu`.
+pub(crate) fn gist(verdict: &Verdict) -> String {
+    let parts = [
+        Some(verdict.outcome.name()),
+        verdict.error.as_deref(),
+        verdict.reasons.first().map(|reason| reason.code.as_str()),
+    ];
+    parts.into_iter().flatten().collect::<Vec<_>>().join(" ")
+}
+
+pub(crate) fn fixes(verdict: &Verdict) -> Vec<&str> {
+    verdict.fixes.iter().map(|fix| fix.text.as_str()).collect()
+}
+
+pub(crate) fn warnings(verdict: &Verdict) -> Vec<&str> {
+    verdict.warnings.iter().map(|warning| warning.code.as_str()).collect()
+}

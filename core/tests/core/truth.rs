@@ -1,0 +1,141 @@
+//! Replays what real runtimes answered on a simulated GPU. tests/simgpu/truth/README.md describes the tables.
+
+use std::collections::{BTreeMap, HashMap};
+use std::io::Read;
+
+use gfxfit_core::{Inventory, Loader, Outcome, Question, StepKind, TargetId, Verdict, check, targets};
+
+use crate::support::{read, repository_file, table};
+
+type Row = HashMap<String, String>;
+
+fn unpacked(name: &str) -> Vec<u8> {
+    let (packed, mut bytes) = (repository_file(&format!("tests/simgpu/truth/{name}")), Vec::new());
+    if !name.ends_with(".xz") {
+        return packed;
+    }
+    lzma_rust2::XzReader::new(&packed[..], false).read_to_end(&mut bytes).unwrap();
+    bytes
+}
+
+fn rows(names: &[&str]) -> Vec<Row> {
+    names.iter().flat_map(|name| table(&unpacked(name))).collect()
+}
+
+/// Each case's file, by the case's name.
+pub(crate) fn case_files() -> HashMap<String, Vec<u8>> {
+    let archive = unpacked("cases.tar.xz");
+    let mut files = HashMap::new();
+    for entry in tar::Archive::new(&archive[..]).entries().unwrap() {
+        let (mut entry, mut bytes) = (entry.unwrap(), Vec::new());
+        entry.read_to_end(&mut bytes).unwrap();
+        files.insert(entry.path().unwrap().file_name().unwrap().to_str().unwrap().to_owned(), bytes);
+    }
+    rows(&["cases.tsv"]).into_iter().map(|row| (row["case"].clone(), files[&row["file"]].clone())).collect()
+}
+
+/// The simulator takes a feature that is left out to be off.
+fn with_every_feature(gpu: &str) -> String {
+    let target: TargetId = gpu.parse().unwrap();
+    let features = targets(&[target.processor()], None).unwrap().remove(0).features;
+    let unstated = features.iter().filter(|feature| !gpu.contains(*feature));
+    unstated.fold(gpu.to_owned(), |gpu, feature| format!("{gpu}:{feature}-"))
+}
+
+fn question(row: &Row, loader: Loader) -> Question {
+    let mut question = Question::about(row["gpus"].split(',').map(with_every_feature).collect::<Vec<_>>().join(","));
+    question.together = true;
+    question.rocm = Some(row["runtime"].replace("2026-07-source", "10.0"));
+    question.loader = Some(loader);
+    question.env.extend(
+        Some(row["environment"].clone()).filter(|setting| setting != "-" && !setting.starts_with("PROBE_DEVICE")),
+    );
+    question
+}
+
+fn verdict(row: &Row, inventory: &Inventory) -> Verdict {
+    let loader = match row["api"].as_str() {
+        "fatbin" => Loader::Hip,
+        "hip" => Loader::HipModule,
+        _ => Loader::Hsa,
+    };
+    check(inventory, &question(row, loader))
+        .unwrap()
+        .verdicts
+        .swap_remove(usize::from(row["environment"] == "PROBE_DEVICE=1"))
+}
+
+/// What differs between a row and its verdict, if anything.
+fn mismatch(row: &Row, verdict: &Verdict, cases: &HashMap<String, Inventory>) -> Option<(&'static str, String)> {
+    let loaded = row["stage"] == "loaded";
+    if verdict.outcome != if loaded { Outcome::Loads } else { Outcome::Fails } {
+        return Some(("outcome", verdict.outcome.to_string()));
+    }
+    if !loaded {
+        let seen = if row["stage"] == "died" { "crash" } else { &row["status"] };
+        return (verdict.error.as_deref() != Some(seen)).then(|| ("error", format!("{:?}", verdict.error)));
+    }
+    let object = cases[&row["picked"]].binaries()[0].all_code_objects().next().unwrap();
+    let picked = verdict.picked.as_ref().map(|picked| (&picked.target, picked.code_object_version));
+    (picked != object.version.map(|version| (&object.target, version))).then(|| ("picked", format!("{picked:?}")))
+}
+
+fn assert_replays(rows: &[Row], cases: &HashMap<String, Inventory>) {
+    let replay = |rows: &[Row]| -> Vec<_> {
+        let judged = rows
+            .iter()
+            .filter_map(|row| Some((row.clone(), mismatch(row, &verdict(row, &cases[&row["case"]]), cases)?)));
+        judged.collect()
+    };
+    let (first, second) = rows.split_at(rows.len() / 2);
+    let wrong = std::thread::scope(|scope| {
+        let other = scope.spawn(|| replay(first));
+        [replay(second), other.join().unwrap()].concat()
+    });
+    let mut kinds = BTreeMap::<_, Vec<_>>::new();
+    for (row, (what, ours)) in &wrong {
+        let kind =
+            format!("{} {} {what}: {} {}, we say {ours}", row["runtime"], row["api"], row["stage"], row["status"]);
+        kinds.entry(kind).or_default().push(format!("{} on {} {}", row["case"], row["gpus"], row["environment"]));
+    }
+    let listing: Vec<_> =
+        kinds.iter().map(|(kind, cases)| format!("{} × {kind}; first: {}", cases.len(), cases[0])).collect();
+    assert!(wrong.is_empty(), "{} of {} rows differ:\n{}", wrong.len(), rows.len(), listing.join("\n"));
+}
+
+#[test]
+fn every_measured_load_is_predicted_with_its_entry_and_error() {
+    let cases = case_files().into_iter().map(|(name, bytes)| (name, read(&bytes))).collect();
+    let rows = rows(&["verdicts.tsv.xz", "unreleased/verdicts.tsv.xz"]);
+    assert_eq!(rows.len(), 20_370 + 1_065);
+    assert_replays(&rows, &cases);
+}
+
+#[test]
+fn every_measured_agent_is_predicted() {
+    let object = read(&case_files()["gfx1030/v4"]);
+    let rows = rows(&["agents.tsv", "unreleased/agents.tsv"]);
+    let rows: Vec<_> =
+        rows.iter().filter(|row| row["gpus"] != "-" && !row["environment"].starts_with("SIMGPU_FAULT")).collect();
+    assert_eq!(rows.len(), 385);
+    for row in rows {
+        let verdicts = |loader| check(&object, &question(row, loader)).unwrap().verdicts;
+        let is_seen = |verdict: &&Verdict| {
+            verdict.steps.iter().any(|step| step.step == StepKind::Device && step.outcome == Outcome::Loads)
+        };
+
+        let hsa = verdicts(Loader::Hsa);
+        let isas = |verdict: &Verdict| verdict.isas.iter().map(TargetId::to_string).collect::<Vec<_>>().join(" ");
+        let agents = Some(hsa.iter().filter(is_seen).map(isas).collect::<Vec<_>>().join(", "))
+            .filter(|agents| !agents.is_empty());
+        assert_eq!(agents.or(hsa[0].error.clone()).as_deref().unwrap_or("no-agent"), row["hsa_isas"], "{row:?}");
+
+        let hip = verdicts(Loader::HipModule);
+        let devices =
+            Some(hip.iter().filter(is_seen).count()).filter(|&count| count > 0).map(|count| format!("devices={count}"));
+        if row["hip"] != "-" {
+            let seen = if row["hip"].starts_with("SIG") { "crash" } else { &row["hip"] };
+            assert_eq!(devices.or(hip[0].error.clone()).as_deref(), Some(seen), "{row:?}");
+        }
+    }
+}
