@@ -1,0 +1,166 @@
+//! The command line.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use clap::{Parser, Subcommand};
+use gfxfit_core::{Loader, Question};
+
+use crate::text_input::{self, STDIN};
+
+const EXIT_CODES: &str = "\
+Exit codes:
+  0  yes: everything loads, or everything was read
+  1  no: something fails, or loads only in part
+  2  the question could not be put
+  3  undecided: it depends, is unknown, has no GPU code, or could not all be read";
+
+const CHECK_EXAMPLES: &str = "\
+Examples:
+  gfxfit check libfoo.so --gpu 'RX 7900 XTX'
+  gfxfit check libfoo.so --gpu gfx90a:xnack+,gfx942 --rocm 6.3
+  rocminfo | gfxfit check libfoo.so --machine -
+  gfxfit check libfoo.so                         (every current GPU)";
+
+/// Will this binary run on this AMD GPU, and if not, why, and what do I do?
+#[derive(Parser)]
+#[command(version, after_help = EXIT_CODES)]
+pub(crate) struct Args {
+    #[command(subcommand)]
+    pub(crate) command: Command,
+    /// Print one JSON object
+    #[arg(long, global = true)]
+    pub(crate) json: bool,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Say whether the code loads on a GPU, why not, and how to fix it
+    #[command(after_help = format!("{CHECK_EXAMPLES}\n\n{EXIT_CODES}"))]
+    Check(Box<Check>),
+    /// List the GPU code in files
+    Inspect {
+        /// Files or folders, or - for standard input
+        #[arg(required = true, value_name = "PATH")]
+        paths: Vec<PathBuf>,
+        /// List every file, bundle and code object
+        #[arg(long)]
+        all: bool,
+    },
+    /// Say what an error or a log means
+    Explain(Explain),
+    /// List AMD's processors and generic targets, or look some up
+    Targets {
+        /// Processors, target IDs, products or mach values such as 0x5b
+        #[arg(value_name = "NAME")]
+        names: Vec<String>,
+        /// Your own rows, laid over the built-in registry
+        #[arg(long, value_name = "FILE")]
+        registry: Option<PathBuf>,
+    },
+    /// Serve the page, which reads files in the browser
+    Serve {
+        /// The address and port to listen on
+        #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:7430")]
+        listen: String,
+    },
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Check {
+    /// Files or folders, or - for standard input
+    #[arg(required = true, value_name = "PATH")]
+    pub(crate) paths: Vec<PathBuf>,
+    #[command(flatten)]
+    host: Host,
+    /// hip (linked into a program), hip-module (hipModuleLoadData) or hsa [default: follows the code]
+    #[arg(long)]
+    loader: Option<Loader>,
+    /// Also say whether the input explains this error: its text, a file, or -
+    #[arg(long, value_name = "LOG")]
+    error: Option<String>,
+    #[command(flatten)]
+    pub(crate) view: View,
+    /// Print Markdown for a bug report
+    #[arg(long, conflicts_with = "json", help_heading = "Output")]
+    pub(crate) markdown: bool,
+}
+
+#[derive(Clone, Copy, clap::Args)]
+#[command(next_help_heading = "Output")]
+pub(crate) struct View {
+    /// Show the loader's steps for every GPU
+    #[arg(long)]
+    pub(crate) steps: bool,
+    /// Show a grid of the GPUs against the ROCm releases
+    #[arg(long)]
+    pub(crate) by_release: bool,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Explain {
+    /// An error's name, number or message; a file with a log; or - for standard input
+    #[arg(required = true)]
+    text: Vec<String>,
+    #[command(flatten)]
+    host: Host,
+}
+
+#[derive(clap::Args)]
+struct Host {
+    /// Products, processors, target IDs or ISA names, separated by commas; each is judged alone
+    #[arg(long, value_name = "LIST")]
+    gpu: Vec<String>,
+    /// The GPUs are the devices of one host, in order
+    #[arg(long)]
+    together: bool,
+    /// One host, from what rocminfo, hipInfo or a log printed: a file, or -
+    #[arg(long, value_name = "FILE", conflicts_with = "gpu")]
+    machine: Option<PathBuf>,
+    /// A release such as 6.3, 6.4.3-debian or latest [default: the newest that the input can link with]
+    #[arg(long, value_name = "RELEASE")]
+    rocm: Option<String>,
+    /// A variable in the program's environment, such as HSA_XNACK=1
+    #[arg(long, value_name = "NAME=VALUE")]
+    env: Vec<String>,
+    /// Your own rows, laid over the built-in registry
+    #[arg(long, value_name = "FILE")]
+    registry: Option<PathBuf>,
+}
+
+impl Host {
+    /// `others` are the command's other inputs, since only one of them all can be standard input.
+    fn question<'a>(&'a self, others: impl Iterator<Item = &'a Path>) -> Result<Question> {
+        let inputs = others.chain(self.machine.as_deref()).chain(self.registry.as_deref());
+        ensure!(
+            inputs.filter(|&path| path == Path::new(STDIN)).count() <= 1,
+            "only one argument can be -, since there is one standard input"
+        );
+        let mut question = Question::default();
+        question.gpus =
+            self.gpu.iter().cloned().chain(self.machine.as_deref().map(text_input::file).transpose()?).collect();
+        question.together = self.together || self.machine.is_some();
+        question.rocm.clone_from(&self.rocm);
+        question.env.clone_from(&self.env);
+        question.registry = self.registry.as_deref().map(text_input::file).transpose()?;
+        Ok(question)
+    }
+}
+
+impl Check {
+    pub(crate) fn question(&self) -> Result<Question> {
+        let mut question =
+            self.host.question(self.paths.iter().map(PathBuf::as_path).chain(self.error.as_deref().map(Path::new)))?;
+        question.loader = self.loader;
+        question.error = self.error.as_deref().map(text_input::file_or_text).transpose()?;
+        Ok(question)
+    }
+}
+
+impl Explain {
+    pub(crate) fn question(&self) -> Result<Question> {
+        let mut question = self.host.question(self.text.iter().map(Path::new))?;
+        question.error = Some(text_input::file_or_text(&self.text.join(" "))?);
+        Ok(question)
+    }
+}

@@ -1,0 +1,96 @@
+//! The `gfxfit` command: arguments in, text out. The answers all come from `gfxfit-core`.
+
+mod args;
+mod exit;
+mod input;
+mod output;
+mod progress;
+mod text_input;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Parser;
+use serde::Serialize;
+
+use crate::args::{Args, Command};
+use crate::exit::Exit;
+use crate::output::Document;
+
+/// The version of the JSON output. Fields are only ever added.
+const SCHEMA: u32 = 1;
+
+fn main() -> ExitCode {
+    let exit = run(Args::parse()).unwrap_or_else(|error| {
+        output::print_error(&error);
+        Exit::Usage
+    });
+    ExitCode::from(exit as u8)
+}
+
+fn run(Args { command, json }: Args) -> Result<Exit> {
+    match command {
+        Command::Inspect { paths, all } => {
+            let inventory = input::read(&paths)?;
+            show(json, &inventory, || output::inspect::render(&inventory, all))?;
+            Ok(Exit::of_problems(inventory.problems()))
+        }
+        Command::Check(check) => {
+            let question = check.question()?;
+            // A mistyped GPU should not cost a read of gigabytes.
+            gfxfit_core::check(&gfxfit_core::Inventory::default(), &question)?;
+            let report = gfxfit_core::check(&input::read(&check.paths)?, &question)?;
+            match check.markdown {
+                true => print(&report.to_markdown())?,
+                false => show(json, &report, || output::check::render(&report, check.view))?,
+            }
+            Ok(Exit::of_report(&report))
+        }
+        Command::Explain(explain) => {
+            let explanation = gfxfit_core::explain(&explain.question()?)?;
+            show(json, &explanation, || output::explain::render(&explanation))?;
+            Ok(if explanation.causes.is_empty() { Exit::Undecided } else { Exit::of_verdicts(&explanation.verdicts) })
+        }
+        Command::Targets { names, registry } => {
+            let registry = registry.as_deref().map(text_input::file).transpose()?;
+            let targets =
+                gfxfit_core::targets(&names.iter().map(String::as_str).collect::<Vec<_>>(), registry.as_deref())?;
+            show(json, &serde_json::json!({ "targets": targets }), || {
+                output::targets::render(&targets, !names.is_empty())
+            })?;
+            Ok(Exit::Yes)
+        }
+        Command::Serve { listen } => {
+            let server = gfxfit_server::Server::bind(&listen)?;
+            let url = format!("http://{}/", server.address());
+            show(json, &serde_json::json!({ "url": url }), || output::serving(&url))?;
+            server.run()?;
+            Ok(Exit::Yes)
+        }
+    }
+}
+
+fn show(json: bool, value: &impl Serialize, render: impl FnOnce() -> Document) -> Result<()> {
+    #[derive(Serialize)]
+    struct Versioned<'a, T> {
+        schema: u32,
+        #[serde(flatten)]
+        value: &'a T,
+    }
+    match json {
+        true => print(&(serde_json::to_string_pretty(&Versioned { schema: SCHEMA, value })? + "\n")),
+        false => print(&render().into_text()),
+    }
+}
+
+/// A reader that stops early, such as `head`, is no error.
+fn print(text: &str) -> Result<()> {
+    let mut stdout = anstream::stdout().lock();
+    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(anyhow::Error::new(error).context("cannot write the output"))
+        }
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,173 @@
+//! Verdicts.
+
+use gfxfit_core::{Outcome, Report, Verdict, words};
+
+use super::{BAD, Cell, DOUBT, Document, FAINT, GOOD, PASTE, PLAIN, STRONG, sign};
+use crate::args::View;
+
+const LABEL_WIDTH: usize = 8;
+const BINARIES_LISTED: usize = 20;
+
+pub(crate) fn render(report: &Report, view: View) -> Document {
+    let mut document = Document::new();
+    let mut verdicts: Vec<&Verdict> = report.verdicts.iter().collect();
+    // Eight cards of one kind need one explanation.
+    verdicts.dedup();
+    let has_code = verdicts.iter().any(|verdict| !verdict.binaries.is_empty());
+    let is_single = verdicts.len() == 1 && has_code;
+
+    if !is_single {
+        document.row([], Cell::new(&report.message, STRONG));
+    }
+    if has_code && !is_single && !view.by_release {
+        document.gap();
+        overview(&mut document, &report.verdicts, report.survey);
+    }
+    if has_code && (!report.survey || view.steps) {
+        for verdict in &verdicts {
+            document.gap();
+            details(&mut document, verdict, is_single || view.steps);
+        }
+    }
+    if has_code && view.by_release {
+        document.gap();
+        release_grid(&mut document, &verdicts);
+    }
+    if report.survey {
+        super::inspect::problems(&mut document, &report.problems, false);
+    }
+    if let Some(found) = &report.error_match {
+        document.gap();
+        document.row([Cell::new("Your error:", STRONG)], Cell::plain(&found.message));
+    }
+
+    document.gap();
+    let plain_echo =
+        |line: &&String| verdicts.iter().any(|verdict| verdict.message.contains(line.trim_end_matches('.')));
+    for line in report.understood.iter().filter(|line| !plain_echo(line)) {
+        document.row([], Cell::new(line, FAINT));
+    }
+    if has_code {
+        verdicts.first().inspect(|verdict| document.row([], Cell::new(&verdict.evidence, FAINT)));
+    }
+    if has_code && report.survey {
+        document.row([], Cell::new("Name a GPU with --gpu for the cause and a fix.", FAINT));
+    }
+    document
+}
+
+fn overview(document: &mut Document, verdicts: &[Verdict], by_family: bool) {
+    let mut verdicts: Vec<&Verdict> = verdicts.iter().collect();
+    let families: Vec<&String> = verdicts.iter().map(|verdict| &verdict.family).collect();
+    if by_family {
+        verdicts.sort_by_key(|verdict| families.iter().position(|&family| *family == verdict.family));
+    }
+    let row = |(index, verdict): (usize, &&Verdict)| {
+        let begins_family = index == 0 || verdicts[index - 1].family != verdict.family;
+        let family = by_family.then(|| Cell::new(if begins_family { &verdict.family } else { "" }, FAINT));
+        let mark = sign(verdict.outcome);
+        let outcome = Cell::new(verdict.outcome, mark.style);
+        let remark = match (verdict.outcome, verdict.fixes.iter().find(|fix| fix.safety.is_some())) {
+            (Outcome::Loads, _) => verdict.warnings.first().map(|warning| warning.code.clone()),
+            (_, Some(fix)) if !fix.text.contains('\n') => Some(format!("loads with {}", fix.text)),
+            _ => verdict.reasons.first().map(|reason| reason.code.clone()),
+        };
+        let cells =
+            [mark, Cell::plain(&verdict.gpu), Cell::plain(verdict.product.as_deref().unwrap_or_default()), outcome];
+        family.into_iter().chain(cells).chain([Cell::new(remark.unwrap_or_default(), FAINT)]).collect()
+    };
+    document.table(2, verdicts.iter().enumerate().map(row).collect());
+}
+
+pub(super) fn details(document: &mut Document, verdict: &Verdict, with_steps: bool) {
+    let label = |text: &str, style| [Cell::plain(" "), Cell::new(text, style).padded(LABEL_WIDTH)];
+    document.row([sign(verdict.outcome)], Cell::new(&verdict.message, STRONG));
+    document.gap();
+    for (index, reason) in verdict.reasons.iter().enumerate() {
+        document.row(label(if index == 0 { "Why" } else { "" }, STRONG), Cell::plain(&reason.message));
+    }
+    verdict.error.as_ref().inspect(|error| document.row(label("Error", STRONG), Cell::new(error, BAD)));
+    if let Some(picked) = &verdict.picked {
+        document.row(
+            label("Code", STRONG),
+            Cell::plain(format!("{}, code object v{}", picked.target, picked.code_object_version)),
+        );
+    }
+    for (index, fix) in verdict.fixes.iter().enumerate() {
+        for (line, text) in fix.text.lines().enumerate() {
+            let heading = if line > 0 {
+                ""
+            } else if index == 0 {
+                "Fix"
+            } else {
+                "Or"
+            };
+            document.row(label(heading, GOOD), Cell::new(text, PASTE));
+        }
+        document.row(label("", PLAIN), Cell::plain(&fix.message));
+    }
+    for warning in &verdict.warnings {
+        document.row(label("Warning", DOUBT), Cell::plain(&warning.message));
+    }
+    verdict.other_releases().inspect(|others| document.row(label("Releases", STRONG), Cell::plain(others)));
+    verdict
+        .advice
+        .as_ref()
+        .filter(|_| with_steps)
+        .inspect(|advice| document.row(label("Next", STRONG), Cell::plain(advice)));
+
+    if verdict.binaries.iter().any(|binary| binary.outcome != verdict.outcome) {
+        let mut binaries: Vec<_> = verdict.binaries.iter().collect();
+        binaries.sort_by_key(|binary| binary.outcome == Outcome::Loads);
+        let mut rows: Vec<_> = binaries
+            .iter()
+            .take(BINARIES_LISTED)
+            .map(|binary| vec![sign(binary.outcome), Cell::plain(&binary.path)])
+            .collect();
+        let unlisted = binaries.len() - rows.len();
+        rows.extend((unlisted > 0).then(|| {
+            vec![
+                Cell::plain(""),
+                Cell::new(format!("and {}; --json lists them all", words::count(unlisted, "other")), FAINT),
+            ]
+        }));
+        document.gap();
+        document.table(2, rows);
+    }
+    if with_steps && !verdict.steps.is_empty() {
+        document.gap();
+        verdict.loader.inspect(|loader| {
+            document.row([Cell::plain(" ")], Cell::new(format!("Steps of the {loader} loader"), FAINT))
+        });
+        let rows = verdict
+            .steps
+            .iter()
+            .map(|step| vec![sign(step.outcome), Cell::plain(step.step.title()), Cell::new(&step.message, FAINT)]);
+        document.table(2, rows.collect());
+    }
+}
+
+fn release_grid(document: &mut Document, verdicts: &[&Verdict]) {
+    let releases = verdicts.first().map(|verdict| verdict.releases.as_slice()).unwrap_or_default();
+    // "6.4.3-debian" would make every Debian column three times as wide.
+    let heading = |name: &String| {
+        name.strip_suffix("-debian")
+            .and_then(|version| version.rsplit_once('.'))
+            .map_or(name.clone(), |(minor, _)| format!("{minor}d"))
+    };
+    let headings: Vec<String> = releases.iter().map(|(name, _)| heading(name)).collect();
+    let gpu_width = verdicts.iter().map(|verdict| verdict.gpu.to_string().len()).max().unwrap_or(0);
+    let mut row = |first: Cell, cells: Vec<Cell>| {
+        let cells = cells.into_iter().zip(&headings).map(|(cell, heading)| cell.padded(heading.len()));
+        document.row([Cell::plain(" "), first.padded(gpu_width)].into_iter().chain(cells), Cell::plain(""));
+    };
+    row(Cell::plain(""), headings.iter().map(|heading| Cell::new(heading, FAINT)).collect());
+    for verdict in verdicts {
+        row(Cell::plain(&verdict.gpu), verdict.releases.iter().map(|&(_, outcome)| sign(outcome)).collect());
+    }
+    document.gap();
+    document.row(
+        [Cell::plain(" ")],
+        Cell::new("✓ loads  ✗ fails  ◐ partial  ~ depends  ? unknown  d: Debian's build", FAINT),
+    );
+}
