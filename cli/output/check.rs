@@ -10,9 +10,7 @@ const BINARIES_LISTED: usize = 20;
 
 pub(crate) fn render(report: &Report, view: View) -> Document {
     let mut document = Document::new();
-    let mut verdicts: Vec<&Verdict> = report.verdicts.iter().collect();
-    // Eight cards of one kind need one explanation.
-    verdicts.dedup();
+    let verdicts = report.distinct_verdicts();
     let has_code = verdicts.iter().any(|verdict| !verdict.binaries.is_empty());
     let is_single = verdicts.len() == 1 && has_code;
 

@@ -72,11 +72,7 @@ fn contents(document: &mut Document, binary: &Binary) {
     };
     let mut rows = Vec::new();
     for bundle in &binary.bundles {
-        let form = bundle
-            .compression
-            .as_ref()
-            .map(|form| format!(", {} v{}, {} unpacked", form.method, form.version, bytes(form.unpacked_size)));
-        rows.push(row(format!("{:#x}", bundle.offset), bundle.size, format!("bundle{}", form.unwrap_or_default())));
+        rows.push(row(format!("{:#x}", bundle.offset), bundle.size, bundle.to_string()));
         for entry in bundle.entries.iter().filter(|entry| entry.payload != Payload::Empty) {
             rows.push(row(String::new(), entry.size, format!("  {}: {}", entry.id, entry.payload)));
         }

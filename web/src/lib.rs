@@ -1,1 +1,18 @@
+//! The gfxfit page and its worker. They are one wasm module, so it is downloaded and compiled once.
 
+mod app;
+mod components;
+mod form;
+mod messages;
+mod reading;
+mod services;
+mod views;
+mod worker;
+
+use wasm_bindgen::prelude::wasm_bindgen;
+
+/// Replaces the document's body with the page.
+#[wasm_bindgen(js_name = startPage)]
+pub fn start_page() {
+    yew::Renderer::<app::App>::new().render();
+}

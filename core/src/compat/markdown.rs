@@ -42,7 +42,7 @@ impl Report {
             ));
         }
         if !self.survey {
-            for verdict in &self.verdicts {
+            for verdict in self.distinct_verdicts() {
                 blocks.extend(
                     (self.verdicts.len() > 1)
                         .then(|| format!("**{}:** {}", verdict.outcome, escaped(&verdict.message))),

@@ -24,12 +24,23 @@ pub struct Report {
     pub problems: Vec<Problem>,
 }
 
+impl Report {
+    /// The verdicts, less those that only repeat the one before: eight cards of one kind need one explanation.
+    pub fn distinct_verdicts(&self) -> Vec<&Verdict> {
+        let mut verdicts: Vec<&Verdict> = self.verdicts.iter().collect();
+        verdicts.dedup_by_key(|verdict| (&verdict.message, &verdict.reasons, &verdict.fixes, &verdict.error));
+        verdicts
+    }
+}
+
 /// Whether the input loads on one GPU.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Verdict {
     /// The real card, with the features that were stated.
     pub gpu: TargetId,
+    /// Its index in the host, where that has several GPUs.
+    pub device: Option<usize>,
     /// What it was called, or else the best-known product with its processor.
     pub product: Option<String>,
     /// Its architecture, such as `RDNA 3`.

@@ -75,6 +75,16 @@ impl Bundle {
     }
 }
 
+/// `bundle`, or `bundle, zstd v3, 49.5 kB unpacked`.
+impl fmt::Display for Bundle {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("bundle")?;
+        self.compression.iter().try_for_each(|Compression { version, method, unpacked_size }| {
+            write!(f, ", {method} v{version}, {} unpacked", crate::words::bytes(*unpacked_size))
+        })
+    }
+}
+
 /// How a compressed bundle is stored.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]

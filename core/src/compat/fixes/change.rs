@@ -23,8 +23,8 @@ pub(super) enum Change<'a> {
         variable: String,
         pretended: &'a Processor,
     },
-    /// With the releases that would do as well.
-    Release(&'a Release, String),
+    /// With all the releases that would do, where that is the only change.
+    Release(&'a Release, Option<String>),
     Rebuild(Rebuild),
 }
 
@@ -96,7 +96,10 @@ impl<'a> Change<'a> {
             Self::Release(release, _) if release.name == LATEST => {
                 "Use a runtime built from current source: no numbered release that gfxfit knows will do.".to_owned()
             }
-            Self::Release(_, spans) => format!("Use another release: it loads on {spans}."),
+            Self::Release(_, Some(spans)) => format!("Use another release: it loads on {spans}."),
+            Self::Release(release, None) => {
+                format!("Move to ROCm {}, the nearest release with which the rest works.", release.name)
+            }
             Self::Rebuild(rebuild) => rebuild.message(scenario),
         }
     }

@@ -47,13 +47,13 @@ pub(super) fn find<'a>(
                 let amd = elsewhere.iter().filter(|(release, _)| !release.is_debian());
                 vec![Change::Release(
                     release,
-                    spans(amd.map(|(release, judged)| (release.name.as_str(), judged.outcome == Outcome::Loads))),
+                    Some(spans(amd.map(|(release, judged)| (release.name.as_str(), judged.outcome == Outcome::Loads)))),
                 )]
             }),
     );
     if fixes.is_empty() {
         let mut with_another_release = nearest_first(elsewhere, scenario.release)
-            .map(|release| search.on_one_release(&[Change::Release(release, release.name.clone())]));
+            .map(|release| search.on_one_release(&[Change::Release(release, None)]));
         fixes = with_another_release.find(|fixes| !fixes.is_empty()).unwrap_or_default();
     }
 

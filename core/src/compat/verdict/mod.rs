@@ -8,7 +8,7 @@ mod warnings;
 use indexmap::IndexMap;
 
 use self::causes::Wording;
-use super::release::{Release, spans};
+use super::release::{LATEST, Release, spans};
 use super::replay::{Cause, Judgement, Scenario, Trial};
 use super::subject::Subject;
 use super::{BinaryOutcome, Note, Outcome, Picked, Verdict, fixes};
@@ -54,6 +54,7 @@ pub(super) fn verdict(
     let refusal = trial.decisive().and_then(|(_, _, load)| load.refusal.as_ref());
     Verdict {
         gpu: gpu.target.clone(),
+        device: Some(scenario.gpu).filter(|_| scenario.host.len() > 1),
         product: gpu.product.clone().or_else(|| real.products.first().cloned()),
         family: real.family.clone(),
         outcome,
@@ -90,6 +91,10 @@ impl Case<'_> {
         Wording { scenario: self.scenario, releases: self.releases, agent: trial.agent.as_ref() }
     }
 
+    fn depends_on_release(&self) -> bool {
+        self.outcome == Outcome::Depends && self.judgement.outcome != Outcome::Depends
+    }
+
     /// With `elsewhere`, the sentence names all the releases on which the outcome holds.
     fn sentence(&self, elsewhere: Option<&[(&Release, Judgement)]>) -> String {
         let (name, gpu) = (&self.subject.name, self.scenario.host[self.scenario.gpu].title());
@@ -97,11 +102,8 @@ impl Case<'_> {
         let holds: Vec<_> =
             amd.iter().map(|(release, judged)| (release.name.as_str(), judged.outcome == self.outcome)).collect();
         let rocm = match spans(holds.iter().copied()) {
-            spans
-                if spans.is_empty() || spans == super::release::LATEST || self.scenario.release.judged_as.is_some() =>
-            {
-                self.scenario.release.title()
-            }
+            spans if spans.is_empty() || self.scenario.release.judged_as.is_some() => self.scenario.release.title(),
+            spans if spans == LATEST => "the latest ROCm source, unlike the numbered releases".to_owned(),
             _ if holds.iter().all(|&(_, holds)| holds) => "any ROCm release".to_owned(),
             spans => format!("ROCm {spans}"),
         };
@@ -109,7 +111,7 @@ impl Case<'_> {
             Outcome::Loads => format!("{name} loads on {gpu} with {rocm}."),
             Outcome::Fails => format!("{name} does not load on {gpu} with {rocm}."),
             Outcome::Partial => format!("{name} loads only in part on {gpu} with {rocm}."),
-            Outcome::Depends if self.judgement.outcome != Outcome::Depends => {
+            Outcome::Depends if self.depends_on_release() => {
                 format!("{name} may load on {gpu}, depending on the ROCm release.")
             }
             Outcome::Depends => format!("{name} may load on {gpu} with {rocm}."),
@@ -144,7 +146,9 @@ impl Case<'_> {
         let mut outcomes: IndexMap<&str, Outcome> = IndexMap::new();
         for part in &self.subject.parts {
             let outcome = outcomes.entry(&part.path).or_insert(Outcome::NoGpuCode);
-            *outcome = Outcome::of_all([*outcome, self.judgement.outcome_of(part.pattern)]);
+            let judged = self.judgement.outcome_of(part.pattern);
+            let judged = if self.depends_on_release() && judged.is_no() { Outcome::Depends } else { judged };
+            *outcome = Outcome::of_all([*outcome, judged]);
         }
         for problem in self.subject.inventory.problems() {
             let outcome = outcomes.entry(&problem.path).or_insert(Outcome::Unknown);

@@ -5,9 +5,10 @@ use std::collections::BTreeSet;
 use indexmap::IndexMap;
 
 use super::Case;
+use super::causes::Wording;
 use crate::compat::replay::{Cause, Trial};
 use crate::compat::subject::Piece;
-use crate::compat::{Note, Outcome, Table};
+use crate::compat::{Note, Outcome, StepKind, Table};
 use crate::words::{count, file_name, list, number, short_list};
 
 /// A package can fail in as many ways as it has libraries.
@@ -25,6 +26,7 @@ impl Case<'_> {
         }
         reasons.extend(self.refusals(trial));
 
+        reasons.extend(self.also_no_code(trial));
         let missing = self.missing_tables(trial);
         if let (Some((target, _)), tables) = (missing.first(), missing.iter().map(|(_, table)| table.title())) {
             let rocm = self.scenario.release.title();
@@ -78,6 +80,20 @@ impl Case<'_> {
             false => Note { code, message: format!("{}: {message}", short_list(parts.iter().map(place), 4)) },
         };
         struck.into_iter().take(REASONS_LISTED).map(located).collect()
+    }
+
+    /// A load that stops before it looks at the code would otherwise hide that there is none for this GPU.
+    fn also_no_code(&self, trial: &Trial) -> Option<Note> {
+        let (pattern, _, load) = trial.decisive()?;
+        let real = self.scenario.real(self.scenario.gpu);
+        let shapes = &self.scenario.patterns[pattern].shapes;
+        let offered: Vec<_> = shapes.iter().flat_map(|shape| shape.targets(self.scenario.registry)).collect();
+        let has_code =
+            offered.iter().any(|code| code.processor == real.name || Some(&code.processor) == real.generic.as_ref());
+        let stops_early = load.refusal.as_ref()?.step < StepKind::Entry;
+        let wording = Wording { agent: None, ..self.wording(trial) };
+        (stops_early && !has_code && !offered.is_empty() && !self.scenario.input_is_incomplete)
+            .then(|| wording.cause(&Cause::NoCode { offered }, trial.patterns[pattern].loader))
     }
 
     /// The first target that this GPU needs and the release lacks, with every table that it is missing from.

@@ -1,0 +1,98 @@
+# shellcheck shell=bash
+# What ./dev needs. Each function installs what is missing and says so, or says what to install.
+
+export GFXFIT_CACHE=${GFXFIT_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/gfxfit}
+mkdir -p "$GFXFIT_CACHE"
+WASM_TARGET=wasm32-unknown-unknown
+CONDA_RUST=1.96.0
+OLDEST_RUST=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)
+
+say() { printf '[dev] %s\n' "$*" >&2; }
+
+fail() {
+  say "$*"
+  exit 1
+}
+
+has() { command -v "$1" >/dev/null; }
+
+apt_install() { # packages...
+  local sudo=()
+  has apt-get || fail "please install $* (these are Debian's names), then run this again"
+  if [ "$(id -u)" != 0 ]; then
+    sudo=(sudo)
+    has sudo && { [ -t 0 ] || sudo -n true 2>/dev/null; } || fail "please run this as root, then try again: apt-get install $*"
+  fi
+  say "installing $* with apt-get"
+  "${sudo[@]}" apt-get update -qq
+  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" >/dev/null
+}
+
+need() { # program, the packages that bring it...
+  has "$1" || apt_install "${@:2}"
+}
+
+conda_install() { # folder, packages...
+  [ -e "$1/.complete" ] && return
+  say "installing ${*:2} from conda-forge into $1"
+  micromamba create -q -y -p "$1" --override-channels -c conda-forge "${@:2}" >&2
+  touch "$1/.complete"
+}
+
+rust_is_new_enough() {
+  has cargo && rustc --version 2>/dev/null | cut -d' ' -f2 | cat <(echo "$OLDEST_RUST") - | sort -CV && rustc --version >/dev/null
+}
+
+has_wasm_target() { [ -d "$(rustc --print target-libdir --target "$WASM_TARGET" 2>/dev/null)" ]; }
+
+# The page needs a wasm32 target: Rust's own if it has one or rustup can add it, or else a second toolchain's.
+need_rust() {
+  local conda=$GFXFIT_CACHE/rust-$CONDA_RUST
+  need cc gcc libc6-dev
+  if rust_is_new_enough; then
+    has_wasm_target && return
+    if [ ! -e "$conda/.complete" ] && has rustup; then
+      say "adding the $WASM_TARGET target with rustup"
+      rustup target add "$WASM_TARGET" 2>/dev/null && has_wasm_target && return
+      say "rustup could not add it"
+    fi
+  fi
+  [ -e "$conda/.complete" ] || has micromamba ||
+    fail "please install Rust $OLDEST_RUST or later with the $WASM_TARGET target (https://rustup.rs), or micromamba, which can fetch both"
+  conda_install "$conda" "rust=$CONDA_RUST" "rust-std-$WASM_TARGET=$CONDA_RUST"
+  rust_is_new_enough || export PATH=$conda/bin:$PATH
+  export GFXFIT_WASM_TOOLCHAIN=$conda
+}
+
+# The cargo that builds for wasm32, with a target folder of its own so that two toolchains never rebuild each other's work.
+wasm_cargo() {
+  local bin=${GFXFIT_WASM_TOOLCHAIN:+$GFXFIT_WASM_TOOLCHAIN/bin:}
+  # Cargo looks for its subcommands in its home first, unless that is on PATH.
+  PATH=$bin$PATH:${CARGO_HOME:-$HOME/.cargo}/bin CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-target}/page cargo "$@"
+}
+
+need_linters() {
+  need shellcheck shellcheck
+  if ! cargo clippy --version >/dev/null 2>&1 || ! cargo fmt --version >/dev/null 2>&1; then
+    has rustup || fail "please install clippy and rustfmt"
+    say "adding clippy and rustfmt with rustup"
+    rustup component add clippy rustfmt
+  fi
+}
+
+need_browser() {
+  need "${CHROMEDRIVER:-chromedriver}" chromium chromium-driver fonts-inter
+}
+
+need_corpus() {
+  need unzip unzip
+  export GFXFIT_CORPUS=$GFXFIT_CACHE/corpus
+  tests/corpus/fetch "$GFXFIT_CORPUS"
+}
+
+need_peers() {
+  need llvm-readobj-22 llvm-22
+  need hyperfine hyperfine
+  need /usr/bin/time time
+  need xz xz-utils
+}

@@ -1,0 +1,105 @@
+//! Small controls and ways of showing text.
+
+use gfxfit_core::Outcome;
+use wasm_bindgen_futures::{JsFuture, spawn_local};
+use web_sys::HtmlTextAreaElement;
+use yew::prelude::*;
+
+use super::icons::{self, icon, outcome_icon, tone};
+use crate::form::Choice;
+
+/// A message from core, with what stands between backticks set as code.
+pub(crate) fn prose(text: &str) -> Html {
+    let part = |(index, part): (usize, &str)| {
+        if index % 2 == 1 {
+            html! { <code>{part}</code> }
+        } else {
+            html! { {part} }
+        }
+    };
+    if text.matches('`').count() % 2 == 1 {
+        html! { {text} }
+    } else {
+        text.split('`').enumerate().map(part).collect()
+    }
+}
+
+pub(crate) fn notice(outcome: Outcome, text: &str) -> Html {
+    html! { <div class={classes!("notice", tone(outcome))} role="status">{outcome_icon(outcome)}<p>{prose(text)}</p></div> }
+}
+
+#[derive(PartialEq, Properties)]
+pub(crate) struct SwitcherProps<T: Choice> {
+    pub(crate) value: T,
+    pub(crate) on_change: Callback<T>,
+}
+
+#[component]
+pub(crate) fn Switcher<T: Choice>(props: &SwitcherProps<T>) -> Html {
+    let button = |&(choice, _, label): &(T, &str, &'static str)| {
+        html! { <button type="button" aria-pressed={(choice == props.value).to_string()} onclick={props.on_change.reform(move |_| choice)}>{label}</button> }
+    };
+    html! { <div class="switcher">{for T::ALL.iter().map(button)}</div> }
+}
+
+#[derive(PartialEq, Properties)]
+pub(crate) struct TextBoxProps {
+    pub(crate) id: &'static str,
+    pub(crate) label: &'static str,
+    pub(crate) placeholder: &'static str,
+    pub(crate) value: AttrValue,
+    pub(crate) on_change: Callback<String>,
+    #[prop_or_default]
+    pub(crate) invalid: bool,
+    #[prop_or_default]
+    pub(crate) class: Classes,
+}
+
+/// A box that takes a word or a paste, and grows to suit.
+#[component]
+pub(crate) fn TextBox(props: &TextBoxProps) -> Html {
+    let oninput =
+        props.on_change.reform(|event: InputEvent| event.target_unchecked_into::<HtmlTextAreaElement>().value());
+    html! {
+        <label class="field">
+            <span>{props.label}</span>
+            <textarea id={props.id} class={props.class.clone()} rows="1" spellcheck="false" autocapitalize="off"
+                placeholder={props.placeholder} aria-invalid={props.invalid.to_string()} value={props.value.clone()} {oninput} />
+        </label>
+    }
+}
+
+#[derive(PartialEq, Properties)]
+pub(crate) struct CopyProps {
+    pub(crate) text: AttrValue,
+    #[prop_or("Copy")]
+    pub(crate) label: &'static str,
+}
+
+#[component]
+pub(crate) fn CopyButton(props: &CopyProps) -> Html {
+    // The text that was last tried, and whether the browser took it.
+    let tried = use_state(|| None::<(AttrValue, bool)>);
+    let (text, record) = (props.text.clone(), tried.setter());
+    let onclick = move |_| {
+        let (text, record) = (text.clone(), record.clone());
+        spawn_local(async move {
+            // A page served over plain HTTP from another machine has no clipboard.
+            let clipboard = web_sys::window()
+                .filter(web_sys::Window::is_secure_context)
+                .map(|window| window.navigator().clipboard());
+            let copied = match clipboard {
+                Some(clipboard) => JsFuture::from(clipboard.write_text(&text)).await.is_ok(),
+                None => false,
+            };
+            record.set(Some((text, copied)));
+        });
+    };
+    let (path, label) = match tried.as_ref().filter(|(text, _)| *text == props.text) {
+        Some((_, true)) => (icons::TICK, "Copied"),
+        Some((_, false)) => (icons::CROSS, "The browser refused"),
+        None => (icons::COPY, props.label),
+    };
+    let reset = tried.setter();
+    html! { <button type="button" class="button" {onclick} onblur={move |_| reset.set(None)}>{icon(path)}<span aria-live="polite">{label}</span></button> }
+}

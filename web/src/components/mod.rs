@@ -1,0 +1,19 @@
+//! The parts that views are made of. Text from a file only ever becomes a text node or an attribute's value.
+
+mod contents;
+mod controls;
+mod coverage;
+mod drop_zone;
+mod icons;
+mod question_form;
+mod verdict_card;
+mod verdict_dialog;
+mod windowed;
+
+pub(crate) use contents::{Contents, TargetTable};
+pub(crate) use controls::{CopyButton, Switcher, TextBox, notice, prose};
+pub(crate) use coverage::{CoverageGrid, ReleaseGrid, legend};
+pub(crate) use drop_zone::{DropZone, Samples};
+pub(crate) use question_form::{QuestionForm, ReleasePicker};
+pub(crate) use verdict_card::VerdictCard;
+pub(crate) use verdict_dialog::VerdictDialog;

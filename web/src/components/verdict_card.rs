@@ -1,0 +1,108 @@
+//! One verdict in full: the sentence, the cause, the fixes, then the evidence.
+
+use gfxfit_core::{Fix, Outcome, Step, Verdict, words};
+use yew::prelude::*;
+
+use super::controls::{CopyButton, prose};
+use super::icons::{self, icon, outcome_icon, outcome_label, tone};
+
+const BINARIES_LISTED: usize = 30;
+
+#[derive(PartialEq, Properties)]
+pub(crate) struct Props {
+    pub(crate) verdict: Verdict,
+    #[prop_or_default]
+    pub(crate) show_steps: bool,
+    /// Buttons for the header.
+    #[prop_or_default]
+    pub(crate) children: Html,
+}
+
+#[component]
+pub(crate) fn VerdictCard(Props { verdict, show_steps, children }: &Props) -> Html {
+    let device = verdict.device.map(|device| format!(" · GPU {device}")).unwrap_or_default();
+    let warning =
+        |message: &str| html! { <div class="notice tone-depends">{icon(icons::WARNING)}<p>{prose(message)}</p></div> };
+    let picked = verdict
+        .picked
+        .iter()
+        .map(|picked| html! { <p>{format!("{}, code object v{}", picked.target, picked.code_object_version)}</p> });
+    html! {
+        <article class={classes!("card", "verdict", tone(verdict.outcome))} data-gpu={verdict.gpu.to_string()} data-outcome={verdict.outcome.name()}>
+            <header>
+                {outcome_icon(verdict.outcome)}
+                <div><p class="eyebrow">{outcome_label(verdict.outcome)}{device}</p><h2>{&verdict.message}</h2></div>
+                {children.clone()}
+            </header>
+            <dl class="facts padded">
+                {fact("Why", verdict.reasons.iter().map(|reason| html! { <p>{prose(&reason.message)}</p> }))}
+                {fact("You'd see", verdict.error.iter().map(|error| html! { <code class="status">{error}</code> }))}
+                {fact("Code used", picked)}
+                {fact(if verdict.fixes.len() > 1 { "Fixes" } else { "Fix" }, verdict.fixes.iter().map(fix))}
+                {fact("Take care", verdict.warnings.iter().map(|note| warning(&note.message)))}
+                {fact("Files", binaries(verdict))}
+                {fact("Releases", releases(verdict))}
+                {fact("Still failing?", verdict.advice.iter().map(|advice| html! { <p class="muted">{prose(advice)}</p> }))}
+                {fact("Steps", steps(verdict, *show_steps))}
+            </dl>
+            <p class="evidence">{&verdict.evidence}</p>
+        </article>
+    }
+}
+
+/// Nothing at all if there are no items.
+fn fact(name: &'static str, items: impl IntoIterator<Item = Html>) -> Html {
+    let items: Vec<Html> = items.into_iter().collect();
+    html! { if !items.is_empty() { <dt>{name}</dt><dd>{for items}</dd> } }
+}
+
+fn fix(fix: &Fix) -> Html {
+    html! {
+        <div class="fix">
+            <div class="paste"><pre>{&fix.text}</pre><CopyButton text={fix.text.clone()} /></div>
+            <p>{prose(&fix.message)}</p>
+        </div>
+    }
+}
+
+fn binaries(verdict: &Verdict) -> Option<Html> {
+    let mut binaries: Vec<_> = verdict.binaries.iter().collect();
+    binaries.sort_by_key(|binary| binary.outcome == Outcome::Loads);
+    let unlisted = binaries.len().saturating_sub(BINARIES_LISTED);
+    let differ = binaries.iter().any(|binary| binary.outcome != verdict.outcome);
+    differ.then(|| html! {
+        <ul class="outcomes">
+            for binary in binaries.iter().take(BINARIES_LISTED) {
+                <li class={tone(binary.outcome)}>{outcome_icon(binary.outcome)}<span>{&binary.path}{" "}<span class="muted">{binary.outcome.name()}</span></span></li>
+            }
+            if unlisted > 0 { <li class="muted">{format!("and {}", words::count(unlisted, "other"))}</li> }
+        </ul>
+    })
+}
+
+fn releases(verdict: &Verdict) -> Option<Html> {
+    let chip = |(name, outcome): &(String, Outcome)| {
+        html! {
+            <li class={classes!("chip", tone(*outcome), (*name == verdict.rocm).then_some("judged"))} title={outcome_label(*outcome)}>
+                {outcome_icon(*outcome)}{name}<span class="unseen">{": "}{outcome.name()}</span>
+            </li>
+        }
+    };
+    verdict.other_releases().map(|_| html! { <ul class="chips">{for verdict.releases.iter().map(chip)}</ul> })
+}
+
+fn steps(verdict: &Verdict, open: bool) -> Option<Html> {
+    let step = |step: &Step| {
+        html! {
+            <li class={tone(step.outcome)}>{outcome_icon(step.outcome)}<b>{step.step.title()}</b><span>{prose(&step.message)}</span></li>
+        }
+    };
+    verdict.loader.map(|loader| {
+        html! {
+            <details {open}>
+                <summary>{format!("What the {loader} loader does")}</summary>
+                <ol class="steps">{for verdict.steps.iter().map(step)}</ol>
+            </details>
+        }
+    })
+}

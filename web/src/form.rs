@@ -1,0 +1,168 @@
+//! What the user has typed and chosen. Plain data, with no browser in it.
+
+use gfxfit_core::{Inventory, Question, Report};
+
+/// A longer text is a paste, which may hold serial numbers, and would not fit an address.
+const LONGEST_IN_ADDRESS: usize = 200;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Form {
+    pub(crate) view: View,
+    pub(crate) detail: Detail,
+    pub(crate) gpu: String,
+    pub(crate) together: bool,
+    /// Empty leaves the choice to the file, and so does an empty `loader`.
+    pub(crate) rocm: String,
+    pub(crate) loader: String,
+    pub(crate) env: String,
+    pub(crate) error: String,
+    pub(crate) registry: String,
+}
+
+/// One of a few things that a switcher offers. The first is the default.
+pub(crate) trait Choice: Copy + PartialEq + 'static {
+    /// Each with its name in an address and its label.
+    const ALL: &[(Self, &str, &str)];
+
+    fn named(name: Option<String>) -> Self {
+        Self::ALL.iter().find(|(_, known, _)| Some(*known) == name.as_deref()).unwrap_or(&Self::ALL[0]).0
+    }
+
+    /// Empty for the default.
+    fn name(self) -> String {
+        Self::ALL[1..]
+            .iter()
+            .find(|(choice, ..)| *choice == self)
+            .map(|(_, name, _)| (*name).to_owned())
+            .unwrap_or_default()
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) enum View {
+    #[default]
+    Check,
+    Explain,
+    Targets,
+}
+
+impl Choice for View {
+    const ALL: &[(Self, &str, &str)] = &[
+        (Self::Check, "check", "Check a file"),
+        (Self::Explain, "explain", "Explain an error"),
+        (Self::Targets, "targets", "Targets"),
+    ];
+}
+
+/// What is shown below the answer.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) enum Detail {
+    #[default]
+    Coverage,
+    Releases,
+}
+
+impl Choice for Detail {
+    const ALL: &[(Self, &str, &str)] =
+        &[(Self::Coverage, "coverage", "By family"), (Self::Releases, "releases", "By release")];
+}
+
+fn filled(text: &str) -> Option<String> {
+    (!text.trim().is_empty()).then(|| text.to_owned())
+}
+
+impl Form {
+    pub(crate) fn from_parameters(get: impl Fn(&str) -> Option<String>) -> Self {
+        let text = |name| get(name).unwrap_or_default();
+        Self {
+            view: View::named(get("view")),
+            detail: Detail::named(get("detail")),
+            gpu: text("gpu"),
+            together: get("together").is_some_and(|value| !["0", "false"].contains(&value.as_str())),
+            rocm: text("rocm"),
+            loader: text("loader"),
+            env: text("env"),
+            error: text("error"),
+            registry: String::new(),
+        }
+    }
+
+    /// In place of a paste, the address gets the GPUs that were `understood` from it.
+    pub(crate) fn parameters(&self, understood: Option<&Report>) -> Vec<(&'static str, String)> {
+        let is_short = |text: &str| text.len() <= LONGEST_IN_ADDRESS && text.lines().count() <= 1;
+        let (mut gpu, mut together) = (self.gpu.trim().to_owned(), self.together);
+        if !is_short(&gpu) {
+            let verdicts = understood.map(|report| report.verdicts.as_slice()).unwrap_or_default();
+            gpu = verdicts.iter().map(|verdict| verdict.gpu.to_string()).collect::<Vec<_>>().join(",");
+            together |= verdicts.iter().any(|verdict| verdict.device.is_some());
+        }
+        let all = [
+            ("view", self.view.name()),
+            ("gpu", gpu),
+            ("together", if together { "1" } else { "" }.to_owned()),
+            ("rocm", self.rocm.clone()),
+            ("loader", self.loader.clone()),
+            ("env", self.env.trim().to_owned()),
+            ("error", filled(&self.error).filter(|error| is_short(error)).unwrap_or_default()),
+            ("detail", self.detail.name()),
+        ];
+        all.into_iter().filter(|(_, value)| !value.is_empty()).collect()
+    }
+
+    pub(crate) fn question(&self) -> Question {
+        let mut question = Question::default();
+        question.gpus.extend(filled(&self.gpu));
+        question.together = self.together;
+        question.rocm = filled(&self.rocm);
+        question.loader = self.loader.parse().ok();
+        question.env.extend(filled(&self.env));
+        question.error = filled(&self.error);
+        question.registry = filled(&self.registry);
+        question
+    }
+
+    /// The same about every GPU. Variables that were meant for one machine's GPUs are left out.
+    pub(crate) fn survey(&self) -> Question {
+        let env = if filled(&self.gpu).is_some() { String::new() } else { self.env.clone() };
+        Self { gpu: String::new(), error: String::new(), together: false, env, ..self.clone() }.question()
+    }
+
+    /// How the question reads with no file at hand, or why it cannot be put.
+    pub(crate) fn understand(&self) -> Result<Report, String> {
+        gfxfit_core::check(&Inventory::default(), &self.question()).map_err(|error| error.to_string())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn through_the_address(form: &Form) -> Form {
+        let parameters = form.parameters(form.understand().ok().as_ref());
+        Form::from_parameters(|name| {
+            parameters.iter().find(|(known, _)| *known == name).map(|(_, value)| value.clone())
+        })
+    }
+
+    #[test]
+    fn a_typed_question_survives_the_address() {
+        let form = Form {
+            gpu: "RX 7900 XTX".into(),
+            rocm: "6.3".into(),
+            env: "HSA_XNACK=1".into(),
+            detail: Detail::Releases,
+            ..Form::default()
+        };
+        assert_eq!(through_the_address(&form), form);
+        assert_eq!(Form::default().parameters(None), []);
+    }
+
+    #[test]
+    fn a_paste_goes_into_the_address_as_its_gpus() {
+        let form = Form { gpu: "Name: gfx1036\nUuid: GPU-secret\nName: gfx1100".into(), ..Form::default() };
+        assert_eq!(
+            through_the_address(&form),
+            Form { gpu: "gfx1036,gfx1100".into(), together: true, ..Form::default() }
+        );
+    }
+}

@@ -1,0 +1,78 @@
+//! What the page and its worker say to each other. The worker keeps the inventory, and the page asks for what it shows.
+
+use std::ops::Range;
+
+use gfxfit_core::{Problem, Question, Report, Summary};
+use serde::{Deserialize, Serialize};
+use wasm_bindgen::JsValue;
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct PickedFile {
+    /// With its folders, if a folder was dropped.
+    pub(crate) path: String,
+    /// A handle. Its bytes stay on the disk until the worker reads them.
+    #[serde(with = "serde_wasm_bindgen::preserve")]
+    pub(crate) file: web_sys::File,
+}
+
+/// Each is answered in turn, with the type named.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Request {
+    /// [`Overview`].
+    Read(Vec<PickedFile>),
+    /// [`Checked`].
+    Check(Question),
+    /// [`Rows`].
+    Rows(Listing, Range<usize>),
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) enum Message {
+    Progress(Progress),
+    Reply(#[serde(with = "serde_wasm_bindgen::preserve")] JsValue),
+}
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Progress {
+    pub(crate) bytes: u64,
+    pub(crate) found: Summary,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Overview {
+    pub(crate) summary: Summary,
+    pub(crate) binaries: usize,
+    pub(crate) files: usize,
+    /// The first few, and how many there are.
+    pub(crate) problems: (Vec<Problem>, usize),
+}
+
+pub(crate) type Checked = Result<Report, String>;
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Listing {
+    /// The binaries, then the other files.
+    Files,
+    /// The bundles, entries and code objects of the binary with this index.
+    Code(usize),
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Rows {
+    pub(crate) total: usize,
+    pub(crate) first: usize,
+    pub(crate) rows: Vec<Row>,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Row {
+    pub(crate) name: String,
+    pub(crate) description: String,
+    pub(crate) size: u64,
+    pub(crate) nested: bool,
+}
+
+/// Sizes in a damaged file need not fit a JavaScript number.
+pub(crate) fn to_js<T: Serialize>(value: &T) -> Result<JsValue, serde_wasm_bindgen::Error> {
+    value.serialize(&serde_wasm_bindgen::Serializer::new().serialize_large_number_types_as_bigints(true))
+}

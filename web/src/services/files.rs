@@ -1,0 +1,72 @@
+//! Getting hold of files: chosen, dropped, or one of the samples.
+
+use js_sys::{Array, Promise, Reflect};
+use wasm_bindgen::{JsCast, JsValue};
+use wasm_bindgen_futures::JsFuture;
+use web_sys::{DataTransfer, File, FileList, FileSystemDirectoryEntry, FileSystemEntry, FileSystemFileEntry, Response};
+
+use crate::messages::PickedFile;
+
+#[allow(clippy::cast_possible_truncation, reason = "a file's size is a whole number")]
+pub(crate) fn size(file: &File) -> u64 {
+    file.size() as u64
+}
+
+pub(crate) fn chosen(list: Option<FileList>) -> Vec<PickedFile> {
+    let picked = |file: File| {
+        let in_folder = Reflect::get(&file, &"webkitRelativePath".into()).ok().and_then(|path| path.as_string());
+        PickedFile { path: in_folder.filter(|path| !path.is_empty()).unwrap_or_else(|| file.name()), file }
+    };
+    list.iter().flat_map(|list| (0..list.length()).filter_map(|index| list.get(index))).map(picked).collect()
+}
+
+/// A drop's contents can only be taken during its event, so that is done before the future starts.
+pub(crate) fn dropped(transfer: &DataTransfer) -> impl Future<Output = Result<Vec<PickedFile>, JsValue>> + use<> {
+    let items = transfer.items();
+    let entries = (0..items.length()).filter_map(|index| items.get(index)?.webkit_get_as_entry().ok()?);
+    let (mut entries, plain): (Vec<FileSystemEntry>, _) = (entries.collect(), chosen(transfer.files()));
+    async move {
+        if !entries.iter().any(FileSystemEntry::is_directory) {
+            return Ok(plain);
+        }
+        let mut files = Vec::new();
+        while let Some(entry) = entries.pop() {
+            if entry.is_directory() {
+                entries.extend(children(entry.unchecked_ref()).await?);
+                continue;
+            }
+            let file = Promise::new(&mut |resolve, reject| {
+                entry.unchecked_ref::<FileSystemFileEntry>().file_with_callback_and_callback(&resolve, &reject)
+            });
+            files.push(PickedFile {
+                path: entry.full_path().trim_start_matches('/').to_owned(),
+                file: JsFuture::from(file).await?.unchecked_into(),
+            });
+        }
+        Ok(files)
+    }
+}
+
+/// A folder gives its entries in batches, until an empty one.
+async fn children(folder: &FileSystemDirectoryEntry) -> Result<Vec<FileSystemEntry>, JsValue> {
+    let (reader, mut entries) = (folder.create_reader(), Vec::new());
+    loop {
+        let batch = Promise::new(&mut |resolve, reject| {
+            if let Err(error) = reader.read_entries_with_callback_and_callback(&resolve, &reject) {
+                let _ = reject.call1(&JsValue::NULL, &error);
+            }
+        });
+        let batch: Array = JsFuture::from(batch).await?.unchecked_into();
+        if batch.length() == 0 {
+            return Ok(entries);
+        }
+        entries.extend(batch.iter().map(JsCast::unchecked_into));
+    }
+}
+
+pub(crate) async fn sample(name: &str) -> Result<Vec<PickedFile>, JsValue> {
+    let window = web_sys::window().ok_or(JsValue::NULL)?;
+    let response: Response = JsFuture::from(window.fetch_with_str(&format!("samples/{name}"))).await?.unchecked_into();
+    let blob = JsFuture::from(Some(&response).filter(|response| response.ok()).ok_or(JsValue::NULL)?.blob()?).await?;
+    Ok(vec![PickedFile { path: name.to_owned(), file: File::new_with_blob_sequence(&Array::of1(&blob), name)? }])
+}

@@ -1,0 +1,5 @@
+//! The page's dealings with the browser.
+
+pub(crate) mod address;
+pub(crate) mod engine;
+pub(crate) mod files;

@@ -1,0 +1,68 @@
+//! The main view: files and a GPU in, a verdict out.
+
+use std::rc::Rc;
+
+use gfxfit_core::Outcome;
+use gfxfit_core::words::bytes;
+use yew::prelude::*;
+
+use super::results::Results;
+use crate::components::{DropZone, QuestionForm, Samples, TargetTable, notice};
+use crate::form::Form;
+use crate::messages::{Checked, Progress};
+use crate::reading::{Event, Phase, Reading};
+
+#[derive(PartialEq, Properties)]
+pub(crate) struct Props {
+    pub(crate) form: UseReducerHandle<Form>,
+    pub(crate) reading: UseReducerHandle<Reading>,
+    pub(crate) understood: Rc<Checked>,
+    pub(crate) answer: Option<Rc<Checked>>,
+    pub(crate) survey: Option<Rc<Checked>>,
+}
+
+#[component]
+pub(crate) fn CheckView(Props { form, reading, understood, answer, survey }: &Props) -> Html {
+    let has_files = !reading.title.is_empty();
+    html! {
+        <>
+            if !has_files {
+                <div class="hero">
+                    <h1>{"Will this binary run on this AMD GPU?"}</h1>
+                    <p>{"Find out before you run it. If not, you get the cause and a fix to paste."}</p>
+                </div>
+            }
+            <div class={classes!("ask", has_files.then_some("compact"))}>
+                <DropZone reading={reading.clone()} />
+                <QuestionForm form={form.clone()} understood={understood.clone()} />
+            </div>
+            {match (&reading.phase, reading.engine()) {
+                (Phase::Busy(progress), _) => in_progress(reading, progress),
+                (Phase::Done(overview), Some(engine)) => html! {
+                    <Results form={form.clone()} {engine} overview={overview.clone()} answer={answer.clone()} survey={survey.clone()} />
+                },
+                (phase, _) => html! {
+                    <>
+                        if let Phase::Stopped(why) = phase { {notice(Outcome::Unknown, why)} }
+                        <Samples reading={reading.clone()} />
+                    </>
+                },
+            }}
+        </>
+    }
+}
+
+fn in_progress(reading: &UseReducerHandle<Reading>, progress: &Progress) -> Html {
+    let dispatcher = reading.dispatcher();
+    let cancel = move |_| dispatcher.dispatch(Event::Stopped("Reading was cancelled, so there is no verdict."));
+    html! {
+        <section class="card padded stack">
+            <div class="spread">
+                <h2>{"Reading "}<span class="muted small">{format!("{} of {}", bytes(progress.bytes), bytes(reading.size))}</span></h2>
+                if !reading.title.is_empty() { <button type="button" id="cancel" class="button" onclick={cancel}>{"Cancel"}</button> }
+            </div>
+            <progress aria-label="Read so far" max={reading.size.max(1).to_string()} value={progress.bytes.to_string()} />
+            <TargetTable summary={progress.found.clone()} />
+        </section>
+    }
+}

@@ -1,0 +1,91 @@
+//! What a finished read shows: the answer first, then the coverage, then the contents.
+
+use std::rc::Rc;
+
+use gfxfit_core::{Outcome, Question, Report};
+use yew::prelude::*;
+
+use crate::app::edit;
+use crate::components::{
+    Contents, CopyButton, CoverageGrid, ReleaseGrid, Switcher, VerdictCard, VerdictDialog, legend, notice, prose,
+};
+use crate::form::{Detail, Form};
+use crate::messages::{Checked, Overview};
+use crate::services::engine::Engine;
+
+#[derive(PartialEq, Properties)]
+pub(super) struct Props {
+    pub(super) form: UseReducerHandle<Form>,
+    pub(super) engine: Engine,
+    pub(super) overview: Rc<Overview>,
+    pub(super) answer: Option<Rc<Checked>>,
+    pub(super) survey: Option<Rc<Checked>>,
+}
+
+fn report(checked: Option<&Rc<Checked>>) -> Option<&Report> {
+    (**checked?).as_ref().ok()
+}
+
+#[component]
+pub(super) fn Results(Props { form, engine, overview, answer, survey }: &Props) -> Html {
+    let opened = use_state(|| None::<(Question, usize)>);
+    let (open, close) = (opened.setter(), opened.setter());
+    let asked = report(answer.as_ref()).filter(|report| !report.survey);
+    // The release grid follows the user's own GPUs where there are any, since only they have neighbours and variables.
+    let (grid, question) = match form.detail {
+        Detail::Releases if asked.is_some() => (answer, form.question()),
+        _ => (survey, form.survey()),
+    };
+    let on_open = Callback::from(move |(index, release): (usize, Option<String>)| {
+        let mut question = question.clone();
+        question.rocm = release.or(question.rocm);
+        open.set(Some((question, index)));
+    });
+
+    html! {
+        <>
+            {for report(answer.as_ref()).and_then(|report| report.error_match.as_ref()).map(|found| {
+                notice(found.explained.map_or(Outcome::Unknown, |explained| if explained { Outcome::Fails } else { Outcome::NoGpuCode }), &found.message)
+            })}
+            {for asked.map(verdicts)}
+            if let (Some(all), Some(grid), true) = (report(survey.as_ref()), grid.clone(), overview.binaries > 0) {
+                <section id="coverage" class="card padded stack">
+                    <div class={classes!("spread", asked.is_none().then_some("headline"))}>
+                        <div>
+                            <h2>{if asked.is_some() { "Coverage" } else { &all.message }}</h2>
+                            <p class="muted">{if asked.is_some() && form.detail == Detail::Coverage { &all.message } else { "Choose a cell for the cause, the fix and the loader's steps." }}</p>
+                        </div>
+                        <Switcher<Detail> value={form.detail} on_change={edit(form, |form, detail| form.detail = detail)} />
+                    </div>
+                    if form.detail == Detail::Releases { <ReleaseGrid report={grid} {on_open} /> } else { <CoverageGrid report={grid} {on_open} /> }
+                    <div class="spread">{legend()}if asked.is_none() { {markdown(all)} }</div>
+                </section>
+            }
+            if overview.binaries == 0 && asked.is_none() {
+                <section class="card padded headline"><h2>{prose(&overview.summary.message)}</h2></section>
+            }
+            if overview.binaries > 0 || overview.files + overview.problems.1 > 1 {
+                <Contents engine={engine.clone()} overview={overview.clone()} />
+            }
+            if let Some((question, index)) = (*opened).clone() {
+                <VerdictDialog engine={engine.clone()} {question} {index} on_close={move |()| close.set(None)} />
+            }
+        </>
+    }
+}
+
+fn verdicts(report: &Report) -> Html {
+    match report.distinct_verdicts()[..] {
+        [verdict] => html! { <VerdictCard verdict={verdict.clone()}>{markdown(report)}</VerdictCard> },
+        ref several => html! {
+            <>
+                <div class="spread headline"><h2>{&report.message}</h2>{markdown(report)}</div>
+                for verdict in several { <VerdictCard verdict={(*verdict).clone()} /> }
+            </>
+        },
+    }
+}
+
+fn markdown(report: &Report) -> Html {
+    html! { <CopyButton label="Copy as Markdown" text={report.to_markdown()} /> }
+}

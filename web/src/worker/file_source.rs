@@ -1,0 +1,78 @@
+//! A browser's `File` as a source. Each read costs a millisecond or more however small, so reads are few and large.
+
+use std::collections::VecDeque;
+use std::io;
+use std::ops::Range;
+use std::sync::{Mutex, PoisonError};
+
+use gfxfit_core::Source;
+use js_sys::Uint8Array;
+use wasm_bindgen::{JsCast, JsValue};
+use web_sys::{DomException, File, FileReaderSync};
+
+/// A jump usually lands on a code object's section table. Its symbols lie just before that, and the next object's
+/// header and notes just after.
+const AROUND_A_JUMP: (u64, u64) = (128 << 10, 256 << 10);
+/// Reading ahead doubles for as long as the reads follow on from one another.
+const MOST_AHEAD: u64 = 8 << 20;
+const BLOCKS_KEPT: usize = 4;
+
+pub(super) struct FileSource {
+    file: File,
+    size: u64,
+    /// Newest first. The bytes stay on JavaScript's side until they are wanted.
+    blocks: Mutex<VecDeque<(Range<u64>, Uint8Array)>>,
+}
+
+impl FileSource {
+    pub(super) fn new(file: File) -> Self {
+        Self { size: crate::services::files::size(&file), file, blocks: Mutex::default() }
+    }
+
+    fn fetch(&self, range: &Range<u64>) -> Result<Uint8Array, JsValue> {
+        let blob = self.file.slice_with_f64_and_f64(range.start as f64, range.end as f64)?;
+        Ok(Uint8Array::new(&FileReaderSync::new()?.read_as_array_buffer(&blob)?.into()))
+    }
+}
+
+impl Source for FileSource {
+    fn size(&self) -> u64 {
+        self.size
+    }
+
+    fn read_exact_at(&self, mut offset: u64, mut buffer: &mut [u8]) -> io::Result<()> {
+        let mut blocks = self.blocks.lock().unwrap_or_else(PoisonError::into_inner);
+        while !buffer.is_empty() {
+            let Some((range, bytes)) = blocks.iter().find(|(range, _)| range.contains(&offset)) else {
+                let wanted_end = offset + (buffer.len() as u64).min(MOST_AHEAD);
+                let range = match blocks.front().filter(|(newest, _)| newest.end == offset) {
+                    Some((newest, _)) => {
+                        offset..wanted_end.max(offset + (2 * (newest.end - newest.start)).min(MOST_AHEAD))
+                    }
+                    None if blocks.iter().any(|(older, _)| older.end == offset) => offset..wanted_end,
+                    None => offset.saturating_sub(AROUND_A_JUMP.0)..wanted_end + AROUND_A_JUMP.1,
+                };
+                let range = range.start..range.end.min(self.size);
+                let bytes = self.fetch(&range).map_err(refusal)?;
+                if u64::from(bytes.length()) != range.end - range.start || !range.contains(&offset) {
+                    return Err(io::Error::other("the file has changed since it was chosen"));
+                }
+                blocks.truncate(BLOCKS_KEPT - 1);
+                blocks.push_front((range, bytes));
+                continue;
+            };
+            let end = range.end.min(offset + buffer.len() as u64);
+            let within = |position: u64| u32::try_from(position - range.start).map_err(io::Error::other);
+            let part = bytes.subarray(within(offset)?, within(end)?);
+            let (filled, rest) = buffer.split_at_mut(part.length() as usize);
+            part.copy_to(filled);
+            (offset, buffer) = (end, rest);
+        }
+        Ok(())
+    }
+}
+
+fn refusal(error: JsValue) -> io::Error {
+    let name = error.dyn_into::<DomException>().map(|exception| exception.name()).unwrap_or_default();
+    io::Error::other(format!("the browser cannot read it ({name}), perhaps because it was moved or changed"))
+}

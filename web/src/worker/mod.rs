@@ -1,0 +1,85 @@
+//! The worker: reads the files, keeps their inventory and answers the page's requests.
+
+mod file_source;
+mod listings;
+
+use std::cell::RefCell;
+use std::sync::{Mutex, PoisonError};
+
+use gfxfit_core::{CodeObject, Inventory, Observer, Reader};
+use wasm_bindgen::prelude::*;
+use web_sys::DedicatedWorkerGlobalScope;
+
+use self::file_source::FileSource;
+use crate::messages::{Checked, Message, Overview, PickedFile, Progress, Request, to_js};
+
+const PROGRESS_INTERVAL_MS: f64 = 80.0;
+const PROBLEMS_SHOWN: usize = 50;
+
+thread_local! {
+    static INVENTORY: RefCell<Inventory> = RefCell::default();
+}
+
+/// Answers one request from the page.
+#[wasm_bindgen]
+#[allow(unreachable_pub, reason = "worker.js calls it")]
+pub fn answer(request: JsValue) -> Result<(), JsValue> {
+    let reply = INVENTORY.with_borrow_mut(|inventory| match serde_wasm_bindgen::from_value(request)? {
+        Request::Read(files) => {
+            *inventory = read(files);
+            to_js(&overview(inventory))
+        }
+        Request::Check(question) => {
+            to_js::<Checked>(&gfxfit_core::check(inventory, &question).map_err(|error| error.to_string()))
+        }
+        Request::Rows(listing, range) => to_js(&listings::rows(inventory, listing, range)),
+    })?;
+    post(&Message::Reply(reply))
+}
+
+fn post(message: &Message) -> Result<(), JsValue> {
+    js_sys::global().unchecked_into::<DedicatedWorkerGlobalScope>().post_message(&to_js(message)?)
+}
+
+fn read(files: Vec<PickedFile>) -> Inventory {
+    let reporter = Reporter::default();
+    let reader = Reader::new().observed_by(&reporter);
+    files.into_iter().map(|picked| reader.read(&picked.path, &FileSource::new(picked.file))).collect()
+}
+
+fn overview(inventory: &Inventory) -> Overview {
+    let (binaries, problems) = (inventory.binaries().len(), inventory.problems());
+    Overview {
+        summary: inventory.summary(),
+        binaries,
+        files: binaries + inventory.other_files().len(),
+        problems: (problems.iter().take(PROBLEMS_SHOWN).cloned().collect(), problems.len()),
+    }
+}
+
+/// The progress so far, and when it was last sent.
+#[derive(Default)]
+struct Reporter(Mutex<(Progress, f64)>);
+
+impl Reporter {
+    fn update(&self, change: impl FnOnce(&mut Progress)) {
+        let (progress, sent) = &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        change(progress);
+        let now = js_sys::Date::now();
+        if now - *sent >= PROGRESS_INTERVAL_MS {
+            *sent = now;
+            // A lost update is overtaken by the next.
+            let _ = post(&Message::Progress(progress.clone()));
+        }
+    }
+}
+
+impl Observer for Reporter {
+    fn advanced(&self, bytes: u64) {
+        self.update(|progress| progress.bytes += bytes);
+    }
+
+    fn found(&self, object: &CodeObject) {
+        self.update(|progress| progress.found.add(object));
+    }
+}
