@@ -29,7 +29,7 @@ use self::subject::Subject;
 use crate::inventory::Inventory;
 use crate::paste::Gpu;
 use crate::registry::{Registry, TargetId};
-use crate::words::count;
+use crate::words::{count, list};
 
 /// The oldest GPU that a survey covers.
 const OLDEST_SURVEYED: &str = "gfx803";
@@ -100,21 +100,19 @@ fn headline(subject: &Subject<'_>, verdicts: &[Verdict], rocm: &str) -> String {
     if verdicts.iter().all(|verdict| verdict.message == verdicts[0].message) {
         return verdicts[0].message.clone();
     }
-    let loading = match number(Outcome::Loads) {
-        all if all == verdicts.len() => "all".to_owned(),
-        0 => "none of".to_owned(),
-        some => format!("{some} of"),
+    let outcomes = [Outcome::Loads, Outcome::Partial, Outcome::Depends, Outcome::Unknown];
+    let mut tallies =
+        outcomes.into_iter().map(|outcome| (outcome.verb(), number(outcome))).filter(|&(_, number)| number > 0);
+    let gpus = count(verdicts.len(), "GPU");
+    let first = match (tallies.next(), verdicts.len()) {
+        (Some((verb, 2)), 2) => format!("{verb} both GPUs"),
+        (Some((verb, some)), all) if some == all => format!("{verb} all {gpus}"),
+        (Some((verb, some)), _) => format!("{verb} {some} of {gpus}"),
+        (None, 2) => "loads on neither GPU".to_owned(),
+        (None, _) => format!("loads on none of {gpus}"),
     };
-    let others = [
-        (Outcome::Partial, "loads in part on"),
-        (Outcome::Depends, "may load on"),
-        (Outcome::Unknown, "cannot be judged for"),
-    ];
-    let others: Vec<_> = others
-        .into_iter()
-        .filter(|&(outcome, _)| number(outcome) > 0)
-        .map(|(outcome, verb)| format!("{verb} {}", number(outcome)))
-        .collect();
-    let others = if others.is_empty() { String::new() } else { format!(" It {}.", crate::words::list(others, "and")) };
-    format!("{} loads on {loading} {} with {rocm}.{others}", subject.name, count(verdicts.len(), "GPU"))
+    let others =
+        Some(list(tallies.map(|(verb, number)| format!("{verb} {number}")), "and")).filter(|others| !others.is_empty());
+    let others = others.map(|others| format!(" It {others}.")).unwrap_or_default();
+    format!("{} {first} with {rocm}.{others}", subject.name)
 }

@@ -41,6 +41,18 @@ impl Outcome {
         matches!(self, Self::Fails | Self::Partial)
     }
 
+    /// What the input does, before the name of a GPU or a release.
+    pub(crate) fn verb(self) -> &'static str {
+        match self {
+            Self::Loads => "loads on",
+            Self::Fails => "fails on",
+            Self::Partial => "loads in part on",
+            Self::Depends => "may load on",
+            Self::Unknown => "cannot be judged for",
+            Self::NoGpuCode => "has no code for",
+        }
+    }
+
     /// For things that must all load. A "no" outranks a doubt.
     pub(crate) fn of_all(outcomes: impl IntoIterator<Item = Self>) -> Self {
         outcomes.into_iter().fold(Self::NoGpuCode, |one, other| match (one, other) {

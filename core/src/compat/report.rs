@@ -87,7 +87,7 @@ impl Verdict {
         let clause = |outcome: Outcome| {
             let spans =
                 super::release::spans(self.releases.iter().map(|(name, other)| (name.as_str(), *other == outcome)));
-            (outcome != self.outcome && !spans.is_empty()).then(|| format!("{outcome} on {spans}"))
+            (outcome != self.outcome && !spans.is_empty()).then(|| format!("{} {spans}", outcome.verb()))
         };
         let clauses: Vec<String> = outcomes.into_iter().filter_map(clause).collect();
         (!clauses.is_empty()).then(|| crate::words::sentence(&clauses.join("; ")))

@@ -10,6 +10,7 @@ use memchr::memmem::Finder;
 use super::memo::Memo;
 use super::{Finds, bundle, compressed, cuda};
 use crate::input::{Jobs, Window, run_jobs};
+use crate::inventory::FileKind;
 use crate::limits::PROBLEMS_PER_FILE;
 use crate::problem::{Fault, Result};
 use crate::read::Context;
@@ -31,19 +32,29 @@ pub(crate) struct Plan<'m> {
     /// Where the file's own headers say that it ends. Nothing that begins before there may reach past it.
     pub(super) declared_end: u64,
     pub(super) memo: Option<&'m mut Memo>,
+    /// The file is a bundle or a code object, so the magic that begins it is meant, however broken the rest.
+    pub(super) trusts_start: bool,
 }
 
 impl Plan<'_> {
-    pub(crate) fn everything() -> Self {
-        Self { ranges: Vec::from([0..u64::MAX]), declared_end: u64::MAX, memo: None }
+    pub(super) fn everything() -> Self {
+        Self { ranges: std::iter::once(0..u64::MAX).collect(), declared_end: u64::MAX, memo: None, trusts_start: false }
+    }
+
+    pub(crate) fn for_flat_file(kind: FileKind) -> Self {
+        Self { trusts_start: matches!(kind, FileKind::Bundle | FileKind::CodeObject), ..Self::everything() }
     }
 }
 
 /// Returns the finds in file order, and the stretches that they and the zeros after them account for.
-pub(crate) fn scan<'a>(window: &mut Window<'a>, plan: Plan<'_>, context: &'a Context<'a>) -> (Finds, Vec<Range<u64>>) {
+pub(crate) fn scan<'a>(
+    window: &mut Window<'a>,
+    mut plan: Plan<'_>,
+    context: &'a Context<'a>,
+) -> (Finds, Vec<Range<u64>>) {
     let (mut covered, finds) = run_jobs(|jobs| {
-        let Plan { ranges, declared_end, memo } = plan;
-        let mut scanner = Scanner { window, jobs, context, declared_end, memo, covered: Vec::new(), faults: 0 };
+        let ranges = std::mem::take(&mut plan.ranges);
+        let mut scanner = Scanner { window, jobs, context, plan, covered: Vec::new(), faults: 0 };
         if let Err(fault) = ranges.into_iter().try_for_each(|range| scanner.scan(range)) {
             scanner.jobs.add(fault.into());
         }
@@ -63,17 +74,16 @@ pub(crate) fn scan<'a>(window: &mut Window<'a>, plan: Plan<'_>, context: &'a Con
     (finds, covered)
 }
 
-struct Scanner<'s, 'j, 'a> {
+struct Scanner<'s, 'j, 'm, 'a> {
     window: &'s mut Window<'a>,
     jobs: &'s mut Jobs<'j, 'a, Finds>,
     context: &'a Context<'a>,
-    declared_end: u64,
-    memo: Option<&'s mut Memo>,
+    plan: Plan<'m>,
     covered: Vec<Range<u64>>,
     faults: usize,
 }
 
-impl Scanner<'_, '_, '_> {
+impl Scanner<'_, '_, '_, '_> {
     fn scan(&mut self, range: Range<u64>) -> Result<()> {
         let mut magics = VecDeque::new();
         let (mut position, mut searched) = (range.start, range.start);
@@ -109,7 +119,7 @@ impl Scanner<'_, '_, '_> {
         let found = MAGICS.iter().flat_map(|magic| magic.find_iter(chunk)).map(|at| at as u64);
         magics.extend(found.filter(|&at| at < length).map(|at| range.start + at));
         magics.make_contiguous().sort_unstable();
-        if let Some(memo) = &mut self.memo {
+        if let Some(memo) = &mut self.plan.memo {
             memo.offer(range.start, chunk);
         }
         self.window.credit(length);
@@ -118,10 +128,9 @@ impl Scanner<'_, '_, '_> {
 
     /// Reads whatever begins at `at` and returns its end, or `None` if nothing does.
     fn take(&mut self, at: u64) -> Result<Option<u64>> {
-        let limit = if at < self.declared_end { self.declared_end } else { u64::MAX };
+        let limit = if at < self.plan.declared_end { self.plan.declared_end } else { u64::MAX };
         let head = self.window.peek(at, HEAD)?;
-        // At the start of a file a magic is meant, however broken the rest.
-        let trusted = at == 0;
+        let trusted = at == 0 && self.plan.trusts_start;
         let (subject, taken) = if head.starts_with(bundle::MAGIC) && (trusted || bundle::is_plausible(head)) {
             ("the bundle", self.take_bundle(at..limit))
         } else if head.starts_with(compressed::MAGIC) && (trusted || compressed::is_plausible(head)) {

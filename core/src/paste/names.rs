@@ -127,11 +127,13 @@ pub(super) fn read(text: &str, registry: &Registry) -> Result<Named, QuestionErr
 
 fn in_list(lines: &[&str], registry: &Registry) -> Result<Vec<Gpu>, QuestionError> {
     let mut gpus: Vec<Gpu> = Vec::new();
+    // lspci names the vendor as "Advanced Micro Devices, Inc.".
+    let names = lines.iter().flat_map(|line| line.rsplit("Inc.").next().unwrap_or(line).split([',', ';']));
     let release_or_remark = |name: &str| {
         pattern!(r"(?i)^(?:rocm|hip)\b").is_match(name)
             || (lines.len() > 1 && !pattern!(r"\d{3}|(?i:gfx)").is_match(name))
     };
-    for name in lines.iter().flat_map(|line| line.split([',', ';'])).map(str::trim).filter(|name| !name.is_empty()) {
+    for name in names.map(str::trim).filter(|name| !name.is_empty()) {
         match targets_named(name, registry) {
             Ok(named) => gpus.extend(named),
             // `rocminfo | grep -o 'gfx[0-9]*'` cuts gfx11-generic down to gfx11.

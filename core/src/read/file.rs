@@ -13,7 +13,7 @@ use crate::words::{count, list};
 pub(super) fn read<'a>(path: &str, window: &mut Window<'a>, context: &'a Context<'a>) -> Inventory {
     let (kind, mut finds) = match window.peek(0, sniff::HEAD).map(sniff) {
         Ok(Format::HostElf) => host_elf::read(window, context),
-        Ok(Format::Flat(kind)) => (kind, scan(window, Plan::everything(), context).0),
+        Ok(Format::Flat(kind)) => (kind, scan(window, Plan::for_flat_file(kind), context).0),
         Ok(Format::Opaque(what)) => {
             let clause = format!("it is {what}, which gfxfit does not open: unpack it and give the files inside");
             (FileKind::Data, Fault::unsupported(0, clause).into())

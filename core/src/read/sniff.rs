@@ -40,7 +40,8 @@ pub(super) fn sniff(head: &[u8]) -> Format {
         _ if mach::is_code_object(head) => FileKind::CodeObject,
         _ if head.starts_with(elf::MAGIC) && head.u16_at(18) == Some(cuda::EM_CUDA) => FileKind::Cuda,
         _ if head.starts_with(elf::MAGIC) => return Format::HostElf,
-        _ if head.starts_with(bundle::MAGIC) || head.starts_with(compressed::MAGIC) => FileKind::Bundle,
+        _ if head.starts_with(bundle::MAGIC) => FileKind::Bundle,
+        _ if head.starts_with(compressed::MAGIC) && !is_text(head) => FileKind::Bundle,
         _ if [elf::MAGIC, bundle::MAGIC, compressed::MAGIC]
             .iter()
             .any(|magic| head.len() > 2 && magic.starts_with(head)) =>

@@ -1,4 +1,16 @@
 //! gfxfit-core through its public API. One test program, so that it is linked once.
 
+mod bad_input;
+mod cases;
+mod explain;
+mod fixes;
+mod overlay;
+mod paste;
+mod properties;
+mod reading;
+mod registry;
+mod releases;
 mod support;
+mod synth;
 mod truth;
+mod verdicts;

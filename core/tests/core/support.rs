@@ -20,8 +20,21 @@ pub(crate) fn table(bytes: &[u8]) -> Vec<HashMap<String, String>> {
     lines.map(|values| names.iter().cloned().zip(values).collect()).collect()
 }
 
+/// Reads the bytes as a file and as a pipe, and insists that the section walk and the forward scan agree.
 pub(crate) fn read(bytes: &[u8]) -> Inventory {
-    Reader::new().read("input", &bytes)
+    let inventory = Reader::new().read("input", &bytes);
+    assert_eq!(inventory, Reader::new().read_stream("input", bytes), "the two ways of reading differ");
+    inventory
+}
+
+/// Each target with its code objects and kernels: `gfx1030 2 3`.
+pub(crate) fn counts(inventory: &Inventory) -> Vec<String> {
+    inventory
+        .summary()
+        .targets
+        .iter()
+        .map(|(target, share)| format!("{target} {} {}", share.code_objects, share.kernels))
+        .collect()
 }
 
 /// A question written like a command line: `gfx1036,gfx1100 together 6.3 hsa HSA_XNACK=1`. The GPUs come first.
@@ -64,4 +77,18 @@ pub(crate) fn fixes(verdict: &Verdict) -> Vec<&str> {
 
 pub(crate) fn warnings(verdict: &Verdict) -> Vec<&str> {
     verdict.warnings.iter().map(|warning| warning.code.as_str()).collect()
+}
+
+/// Checks the [`gist`] of each question's verdict.
+#[track_caller]
+pub(crate) fn assert_gists(bytes: &[u8], expected: &[(&str, &str)]) {
+    let actual: Vec<_> = expected.iter().map(|(words, _)| (*words, gist(&verdict(bytes, words)))).collect();
+    assert_eq!(actual, expected.iter().map(|&(words, gist)| (words, gist.to_owned())).collect::<Vec<_>>());
+}
+
+#[track_caller]
+pub(crate) fn assert_mentions(text: &str, phrases: &[&str]) {
+    for phrase in phrases {
+        assert!(text.contains(phrase), "no “{phrase}” in: {text}");
+    }
 }

@@ -23,7 +23,7 @@ fn rows(names: &[&str]) -> Vec<Row> {
 }
 
 /// Each case's file, by the case's name.
-pub(crate) fn case_files() -> HashMap<String, Vec<u8>> {
+fn case_files() -> HashMap<String, Vec<u8>> {
     let archive = unpacked("cases.tar.xz");
     let mut files = HashMap::new();
     for entry in tar::Archive::new(&archive[..]).entries().unwrap() {

@@ -68,7 +68,7 @@ impl<'a> Change<'a> {
         }
     }
 
-    fn message(&self, scenario: &Scenario<'_>) -> String {
+    fn message(&self, subject: &Subject<'_>, scenario: &Scenario<'_>) -> String {
         match self {
             Self::Unset(name) => format!("Unset {name}."),
             Self::Xnack(on) => format!("Turn XNACK {} for the process.", if *on { "on" } else { "off" }),
@@ -78,6 +78,9 @@ impl<'a> Change<'a> {
                 let (safety, why) = assess(scenario.real(scenario.gpu), pretended);
                 let (label, checked) = match safety {
                     Safety::Identical => ("identical", ""),
+                    Safety::KernelDependent if subject.inventory.binaries().is_empty() => {
+                        ("kernel-dependent", ". The kernels were not seen, so check the file to learn whether they fit")
+                    }
                     Safety::KernelDependent => (
                         "kernel-dependent",
                         ". Every kernel in this input fits, but the program's other libraries may not",
@@ -120,6 +123,6 @@ pub(super) fn describe(changes: &[Change<'_>], subject: &Subject<'_>, scenario: 
         Change::Override { pretended, .. } => Some(assess(scenario.real(scenario.gpu), pretended).0),
         _ => None,
     });
-    let message = changes.iter().map(|change| change.message(scenario)).collect::<Vec<_>>().join(" ");
+    let message = changes.iter().map(|change| change.message(subject, scenario)).collect::<Vec<_>>().join(" ");
     Fix { text: lines.collect::<Vec<_>>().join("\n"), message, safety }
 }

@@ -203,7 +203,7 @@ fn remedy<'a>(scenario: &Scenario<'a>, trial: &Trial) -> Option<Change<'a>> {
         Cause::SpoiledBy { usable, .. } | Cause::OtherGpuCrashesHip { usable, .. } => {
             return Some(Change::ShowOnly { variable: HIP_VISIBLE, gpus: usable.clone() });
         }
-        Cause::EntryWentToOtherGpu => {
+        Cause::EntryWentToOtherGpu | Cause::TooManyKindsOfGpu => {
             return Some(Change::ShowOnly { variable: HIP_VISIBLE, gpus: vec![trial.agent.as_ref()?.ordinal] });
         }
         // HSA_ENABLE_SRAMECC is not offered: it changes what the runtime reports, and not the memory.

@@ -10,7 +10,7 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 
 pub(crate) use naming::{for_soname, named, spans};
-pub(crate) use rules::{Known, LateLibrary, Matcher, Rules, SpirvSearch, UnmatchedGpu};
+pub(crate) use rules::{Known, LateLibrary, Matcher, Rules, SpirvSearch, UnmatchedGpu, Versions};
 pub use tables::Table;
 use tables::{Edits, Tables};
 

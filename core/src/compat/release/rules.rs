@@ -43,6 +43,10 @@ pub(crate) struct Rules {
     pub(crate) generics_in_compressed_bundles: Option<Known>,
     /// HIP asks for `gfx9-generic:sramecc+` on gfx906, which nothing can match.
     pub(crate) generic_query_keeps_features: bool,
+    /// It goes through each GPU's specific and generic entry in turn, and stops once every GPU has something.
+    pub(crate) unbundler_stops_early: bool,
+    /// The loop that builds comgr's query overruns the set of ISA names when there are more than two.
+    pub(crate) three_kinds_of_gpu_crash_hip: bool,
     pub(crate) header_matcher_lacks: Vec<String>,
     pub(crate) lookup_takes_any_triple: Known,
     /// IDs with a three-part triple.

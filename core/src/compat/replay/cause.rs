@@ -53,6 +53,7 @@ pub(crate) enum Cause {
         generic: String,
     },
     EntryWentToOtherGpu,
+    TooManyKindsOfGpu,
     SpirvNotSought,
     SpirvNotTranslated,
     SpirvForced,

@@ -1,5 +1,7 @@
 //! One bundle or code object through one of the three loaders.
 
+use std::collections::BTreeSet;
+
 use super::gates::INVALID_CODE_OBJECT;
 use super::{Cause, Devices, Fact, Refusal, Replay};
 use crate::compat::release::{Matcher, UnmatchedGpu};
@@ -59,6 +61,10 @@ impl Replay<'_> {
 
     fn load_bundle(&self, bundle: &BundleShape, loader: Loader, devices: &Devices) -> Result<Load, Refusal> {
         self.decompress(bundle, loader)?;
+        let kinds: BTreeSet<_> = devices.agents.iter().map(|agent| &agent.isa).collect();
+        if kinds.len() > 2 && self.rules().three_kinds_of_gpu_crash_hip {
+            return Err(Cause::TooManyKindsOfGpu.fails(StepKind::Entry, Some(CRASH)));
+        }
         let matcher = self.matcher(bundle);
         let no_entry = |cause: Cause, after_a_match: bool| {
             let rules = self.rules();

@@ -1,6 +1,6 @@
 //! HIP's choice of a bundle entry for each GPU. The choice is final: if that entry fails, no other is tried.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Agent, Cause, Fact, Replay};
 use crate::compat::environment::FORCE_SPIRV;
@@ -55,6 +55,17 @@ impl Replay<'_> {
             if let Some((_, found)) = takers.first_mut() {
                 *found = Some(index);
             }
+        }
+
+        if matcher == Matcher::Unbundler && self.rules().unbundler_stops_early {
+            let mut reached = BTreeSet::new();
+            for wish in wishes.iter().flatten() {
+                let has_entry = |wish: &TargetId| reached.contains(wish) && served[&wish.to_string()].1.is_some();
+                if !wishes.iter().all(|wishes| wishes.iter().any(has_entry)) {
+                    reached.insert(wish);
+                }
+            }
+            served.values_mut().filter(|(wish, _)| !reached.contains(wish)).for_each(|(_, found)| *found = None);
         }
 
         let spirv =

@@ -50,13 +50,18 @@ impl<'a> Piece<'a> {
         }
     }
 
-    fn shape(self) -> Shape {
-        match self {
+    fn shape(self, loader: Loader) -> Shape {
+        let mut shape = match self {
             Self::Bundle(bundle) => bundle.into(),
             Self::Object(object) => Shape::Bare(object.into()),
             Self::Broken(problem) => Shape::Bare(problem.kind.into()),
             Self::Described => Shape::Bare(Content::Unread),
-        }
+        };
+        // A library that is cut short does not load "in part": what the whole one would do is simply not known.
+        let cut =
+            shape.contents_mut().into_iter().filter(|content| loader == Loader::Hip && **content == Content::Truncated);
+        cut.for_each(|content| *content = Content::Unread);
+        shape
     }
 }
 
@@ -135,7 +140,7 @@ impl<'a> Builder<'a> {
     ) {
         let (mut shapes, mut pieces, mut places) = (Vec::new(), Vec::<Vec<_>>::new(), HashMap::new());
         for piece in all {
-            let place = *places.entry(piece.shape()).or_insert_with_key(|shape| {
+            let place = *places.entry(piece.shape(loader)).or_insert_with_key(|shape| {
                 shapes.push(shape.clone());
                 pieces.push(Vec::new());
                 shapes.len() - 1

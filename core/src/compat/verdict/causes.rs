@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 
 use crate::compat::environment::{FORCE_SPIRV, XNACK};
-use crate::compat::release::{Release, spans};
+use crate::compat::release::{Release, Rules, Versions, spans};
 use crate::compat::replay::{Agent, Cause, Fact, Scenario};
 use crate::compat::{Loader, Note};
 use crate::mach::flags::{ELFOSABI_AMDGPU_MESA3D, ELFOSABI_AMDGPU_PAL};
+use crate::registry::overrides::assess;
 use crate::registry::{Feature, TargetId};
 use crate::words::{clipped, list, sentence, short_list};
 
@@ -129,6 +130,7 @@ impl Wording<'_> {
                 format!("{generic} code is there and covers {processor}, but in {rocm} HIP asks for it with a sramecc setting, which {generic} cannot have, and chooses no entry"),
             ),
             Cause::EntryWentToOtherGpu => ("entry-went-to-other-gpu", "the one entry that suits this GPU goes to another kind of GPU in the host, and comgr serves an entry only once".to_owned()),
+            Cause::TooManyKindsOfGpu => ("spoiled-by-other-gpu", format!("HIP in {rocm} crashes when three different kinds of GPU are visible")),
             Cause::SpirvNotSought => ("spirv-not-supported", format!("there is no machine code for {processor}, and {rocm} does not look for SPIR-V in a bundle like this")),
             Cause::SpirvNotTranslated => ("spirv-not-supported", format!("there is only SPIR-V for {processor}, and {rocm} is built without the translator for it")),
             Cause::SpirvForced => ("spirv-forced", format!("{} makes HIP ignore machine code, and there is no SPIR-V", self.assignment(FORCE_SPIRV))),
@@ -155,12 +157,14 @@ impl Wording<'_> {
                 ("not-for-rocm", format!("the code object was built for {meant_for}. ROCm takes only the triple amdgcn-amd-amdhsa"))
             }
             Cause::VersionNotRead { version: Some(version), .. } => {
-                let reads = |release: &Release| {
-                    let versions = if loader == Loader::Hsa { &release.rules.rocr_code_objects } else { &release.rules.hip_code_objects };
-                    versions.yes.contains(&u16::from(*version))
+                let reading = |versions: fn(&Rules) -> &Versions| self.releases_where(|release| versions(&release.rules).yes.contains(&u16::from(*version)));
+                let (rocr, hip) = (reading(|rules| &rules.rocr_code_objects), reading(|rules| &rules.hip_code_objects));
+                let reading = match (loader == Loader::Hsa && !rocr.is_empty(), hip.is_empty()) {
+                    (true, false) if rocr != hip => format!("; that takes ROCm {hip}, or through HSA alone {rocr}"),
+                    (true, _) => format!("; that takes ROCm {rocr}"),
+                    (false, false) => format!("; that takes ROCm {hip}"),
+                    (false, true) => String::new(),
                 };
-                let reading = Some(self.releases_where(reads)).filter(|spans| !spans.is_empty());
-                let reading = reading.map(|spans| format!("; that takes ROCm {spans}")).unwrap_or_default();
                 ("code-object-version", format!("this is code object version {version}, which {rocm} does not load{reading}. The file is not corrupt"))
             }
             Cause::VersionNotRead { abi_version: 0, .. } => ("code-object-version", "the code object has no note that gives its version".to_owned()),
@@ -213,9 +217,10 @@ impl Wording<'_> {
             None => processor.to_owned(),
         };
         let generic_of = |name: &str| registry.named(name).and_then(|row| row.generic.as_ref());
-        let sibling = names
-            .iter()
-            .find(|name| generic_of(processor).is_some() && generic_of(&name.processor) == generic_of(processor));
+        let is_sibling =
+            |name: &&TargetId| generic_of(processor).is_some() && generic_of(&name.processor) == generic_of(processor);
+        let safety = |name: &&TargetId| Some(assess(registry.named(processor)?, registry.named(&name.processor)?).0);
+        let sibling = names.iter().filter(is_sibling).min_by_key(safety);
         let remark = match (sibling, &names.iter().collect::<Vec<_>>()[..]) {
             (Some(sibling), _) => format!(". The nearest is {sibling}, but a processor must match exactly"),
             (None, [only]) if registry.members_of(&only.processor).next().is_some() => {

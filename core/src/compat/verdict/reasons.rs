@@ -48,13 +48,20 @@ impl Case<'_> {
     /// One for each distinct cause, with the files that it strikes.
     fn refusals(&self, trial: &Trial) -> Vec<Note> {
         let wording = self.wording(trial);
+        // Bundles that lack the GPU share one reason, whatever else each of them has.
+        let offered = trial.refusals().flat_map(|refusal| match &refusal.cause {
+            Cause::NoCode { offered } => offered.clone(),
+            _ => Vec::new(),
+        });
+        let no_code = Cause::NoCode { offered: offered.collect() };
         let mut struck: IndexMap<(String, String), IndexMap<usize, usize>> = IndexMap::new();
         for (pattern, shape, load) in trial.loads() {
             // What could not be read has a reason of its own.
             let Some(refusal) = load.refusal.as_ref().filter(|refusal| refusal.cause != Cause::Unread) else {
                 continue;
             };
-            let Note { code, message } = wording.cause(&refusal.cause, trial.patterns[pattern].loader);
+            let cause = if matches!(refusal.cause, Cause::NoCode { .. }) { &no_code } else { &refusal.cause };
+            let Note { code, message } = wording.cause(cause, trial.patterns[pattern].loader);
             let parts = struck.entry((code, message)).or_default();
             for (index, part) in self.subject.parts.iter().enumerate().filter(|(_, part)| part.pattern == pattern) {
                 *parts.entry(index).or_default() += part.pieces[shape].len();

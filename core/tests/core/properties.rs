@@ -1,0 +1,138 @@
+//! What must hold for any input. Seeded, so that a failure repeats.
+
+use std::io::{self, Read};
+
+use gfxfit_core::{Outcome, Question, Reader, check, explain};
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::sample::{Index, select};
+use proptest::test_runner::RngSeed;
+
+use crate::support::{counts, fixture, read};
+use crate::synth::{ZLIB, ZSTD, bundle, compressed, labelled, library, object};
+
+/// All of them load on gfx1030.
+fn samples() -> Vec<Vec<u8>> {
+    let plain = bundle("gfx906 gfx1030");
+    let forms = [
+        compressed(&plain, 1, ZLIB),
+        compressed(&plain, 1, ZSTD),
+        compressed(&plain, 2, ZLIB),
+        compressed(&plain, 3, ZSTD),
+    ];
+    [fixture("gfx1030.hsaco"), fixture("libgeneric.so"), fixture("libraw.so"), library(&forms), plain]
+        .into_iter()
+        .chain(forms)
+        .collect()
+}
+
+/// Gives a few bytes at a time.
+struct Trickle<'a>(&'a [u8], usize);
+
+impl Read for Trickle<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = buffer.len().min(self.1);
+        self.0.read(&mut buffer[..length])
+    }
+}
+
+#[test]
+fn no_truncation_loads_and_each_is_reported() {
+    for sample in samples() {
+        let ends = (3..sample.len()).filter(|&end| end < 300 || end % 23 == 0 || sample.len() - end < 40);
+        for end in ends {
+            let inventory = read(&sample[..end]);
+            assert_ne!(inventory.problems(), [], "cut at {end} of {}", sample.len());
+            let outcome = check(&inventory, &Question::about("gfx1030")).unwrap().verdicts[0].outcome;
+            assert!(
+                matches!(outcome, Outcome::Fails | Outcome::Unknown),
+                "{outcome} when cut at {end} of {}",
+                sample.len()
+            );
+        }
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 1500, rng_seed: RngSeed::Fixed(7430), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn damage_never_panics(sample in select(samples()), changes in vec((any::<Index>(), any::<bool>(), any::<u8>(), 1..9_usize), 1..4)) {
+        let mut bytes = sample;
+        for (place, in_header, value, length) in changes {
+            let at = place.index(if in_header { 256 } else { bytes.len() });
+            bytes.iter_mut().skip(at).take(length).for_each(|byte| *byte = value);
+        }
+        for inventory in [Reader::new().read("file", &bytes), Reader::new().read_stream("pipe", &bytes[..])] {
+            let outcome = check(&inventory, &Question::about("gfx1030")).unwrap().verdicts[0].outcome;
+            prop_assert!(outcome != Outcome::Loads || inventory.problems().is_empty());
+        }
+    }
+
+    #[test]
+    fn any_text_is_understood_or_refused(words in vec(select(WORDS), 0..12), noise in ".{0,6}") {
+        let text = words.concat() + &noise;
+        let mut question = Question::about(&text);
+        prop_assert!(check(&read(&[]), &question).map_or(true, |report| !report.verdicts.is_empty()));
+        (question.error, question.rocm, question.env) = (Some(text.clone()), Some(noise), vec![text]);
+        prop_assert!(explain(&question).map_or_else(|error| !error.to_string().is_empty(), |explanation| !explanation.message.is_empty()));
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 60, rng_seed: RngSeed::Fixed(7430), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn a_pipe_reads_the_same_however_it_is_chunked(sample in select(samples()), chunk in 1..5000_usize) {
+        prop_assert_eq!(Reader::new().read_stream("input", Trickle(&sample, chunk)), read(&sample));
+    }
+
+    /// The decoder is young, so it is set against libzstd: the objects after the filler are found only if all went well.
+    #[test]
+    fn whatever_libzstd_packs_is_unpacked(runs in vec((vec(any::<u8>(), 1..40), 1..3000_usize), 0..30), level in -3..12_i32, whole in any::<bool>()) {
+        let filler: Vec<u8> = runs.iter().flat_map(|(bytes, times)| bytes.repeat(*times)).collect();
+        let plain = labelled(&[("host-filler", filler), ("hipv4-amdgcn-amd-amdhsa--gfx1030", object("gfx1030"))]);
+        let stream = if whole { zstd::bulk::compress(&plain, level) } else { zstd::encode_all(&plain[..], level) }.unwrap();
+        let inventory = read(&crate::synth::compressed_header(3, ZSTD, plain.len() as u64, &stream));
+        prop_assert_eq!((counts(&inventory), inventory.problems()), (vec!["gfx1030 1 1".to_owned()], &[][..]));
+    }
+}
+
+const WORDS: &[&str] = &[
+    "gfx",
+    "gfx90a",
+    "gfx1100",
+    "gfx11-generic",
+    "1030",
+    ":xnack",
+    "+",
+    "-",
+    ":",
+    ": ",
+    ",",
+    "\n",
+    " ",
+    "Name:",
+    "amdgcn-amd-amdhsa--",
+    "amdgpu9.",
+    "gcnArchName:",
+    "gfx_target_version ",
+    "capability ",
+    "RX ",
+    "7900",
+    "xt",
+    "ROCm 6.",
+    "3",
+    "=",
+    "\"",
+    "[",
+    "] ",
+    " - [Not Found]",
+    "hipv4-",
+    "é",
+    "--offload-arch=",
+    "HSA_XNACK=",
+    "for ISA: ",
+    "error ",
+    "98",
+];
