@@ -21,7 +21,9 @@ apt_install() { # packages...
   has apt-get || fail "please install $* (these are Debian's names), then run this again"
   if [ "$(id -u)" != 0 ]; then
     sudo=(sudo)
-    has sudo && { [ -t 0 ] || sudo -n true 2>/dev/null; } || fail "please run this as root, then try again: apt-get install $*"
+    if ! has sudo || ! { [ -t 0 ] || sudo -n true 2>/dev/null; }; then
+      fail "please run this as root, then try again: apt-get install $*"
+    fi
   fi
   say "installing $* with apt-get"
   "${sudo[@]}" apt-get update -qq

@@ -44,7 +44,7 @@ pub(crate) fn CoverageGrid(props: &Props) -> Html {
                     {outcome_icon(verdict.outcome)}
                     <span>{verdict.product.clone()}</span>
                     <span class="unseen">{outcome_label(verdict.outcome)}</span>
-                    if has_override { <span class="remark">{"Override works"}</span> }
+                    if has_override { <span class="remark">{"Needs an override"}</span> }
                 </button>
             </li>
         }

@@ -65,7 +65,7 @@ fn how_it_was_read(understood: &Checked) -> Html {
         Err(error) if error.ends_with('?') => (Outcome::Fails, error.clone()),
         Err(error) => (Outcome::Fails, words::sentence(error)),
         Ok(report) if report.understood.is_empty() => {
-            return html! { <p class="understood">{"Leave it empty to see every GPU."}</p> };
+            return html! { <p class="understood">{"Name no GPU to see them all."}</p> };
         }
         Ok(report) => (Outcome::Loads, report.understood.join(" ")),
     };
@@ -84,9 +84,8 @@ pub(crate) fn ReleasePicker(PickerProps { form }: &PickerProps) -> Html {
     if !form.rocm.is_empty() && !releases.contains(&form.rocm.as_str()) {
         releases.push(&form.rocm);
     }
-    let options = [("", "Any that it links with".to_owned())]
-        .into_iter()
-        .chain(releases.into_iter().map(|name| (name, name.to_owned())));
+    let options =
+        [("", "Not sure".to_owned())].into_iter().chain(releases.into_iter().map(|name| (name, name.to_owned())));
     select("rocm", "ROCm release", options, &form.rocm, &edit(form, |form, rocm| form.rocm = rocm))
 }
 

@@ -1,0 +1,8 @@
+//! The built program, as its users meet it: the command, the server, and the page in Chromium.
+
+mod browser;
+mod command;
+mod corpus;
+mod page;
+mod screenshot;
+mod support;

@@ -1,0 +1,209 @@
+//! The page, used as a person would.
+
+use std::fs::{self, File};
+use std::io::Write;
+
+use serde_json::{Value, json};
+
+use crate::browser::Page;
+use crate::support::{fixture, in_repository, run};
+
+const ESCAPE: &str = "\u{e00c}";
+const ENTER: &str = "\u{e007}";
+
+#[track_caller]
+fn assert_shows(page: &Page, selector: &str, phrases: &[&str]) {
+    let text = page.text(selector);
+    for phrase in phrases {
+        assert!(text.contains(phrase), "no “{phrase}” in {selector}: {text}");
+    }
+}
+
+#[test]
+#[ignore = "needs Chromium and the wasm32 target: run ./dev test"]
+fn a_dropped_library_and_a_typed_gpu_give_the_answer_and_a_fix_to_copy() {
+    let page = Page::open("");
+    page.devtools(
+        "Browser.grantPermissions",
+        json!({ "permissions": ["clipboardReadWrite", "clipboardSanitizedWrite"] }),
+    );
+    page.drop_file(&fixture("libradeon.so"));
+    assert_shows(&page, "#coverage h2", &["libradeon.so loads on 3 of 32 GPUs"]);
+    page.type_into("#gpu", "6700xt");
+    assert_shows(
+        &page,
+        ".verdict[data-gpu=gfx1031][data-outcome=fails]",
+        &["RX 6700 XT", "no code for gfx1031", "hipErrorInvalidDeviceFunction"],
+    );
+    assert_eq!(page.eval("location.search"), "?gpu=6700xt");
+
+    let copied = |button: &str| {
+        page.click(button);
+        page.wait_until(&format!("$('{button}').innerText == 'Copied'"));
+        page.eval("navigator.clipboard.readText()")
+    };
+    assert_eq!(copied(".fix button"), "HSA_OVERRIDE_GFX_VERSION=10.3.0");
+    assert_eq!(
+        copied(".verdict header button"),
+        run(&["check", "libradeon.so", "--gpu", "6700xt", "--markdown"]).stdout
+    );
+}
+
+#[test]
+#[ignore = "needs Chromium and the wasm32 target: run ./dev test"]
+fn the_page_and_the_command_agree_on_every_fixture() {
+    let page = Page::open("");
+    for name in [
+        "libradeon.so",
+        "libgeneric.so",
+        "libuneven.so",
+        "libraw.so",
+        "generic-in-compressed.bundle",
+        "v2.hsaco",
+        "spirv.bundle",
+    ] {
+        page.choose(&fixture(name));
+        let report = run(&["check", name, "--json"]).json();
+        assert_eq!(page.text("#coverage h2"), report["message"]);
+        let expected = report["verdicts"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|verdict| (verdict["gpu"].as_str().unwrap().to_owned(), verdict["outcome"].clone()));
+        assert_eq!(
+            page.eval("Object.fromEntries($$('.cell').map(cell => [cell.dataset.gpu, cell.dataset.outcome]))"),
+            Value::Object(expected.collect()),
+            "{name}"
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs Chromium and the wasm32 target: run ./dev test"]
+fn nothing_leaves_the_browser() {
+    let mut page = Page::open("?gpu=gfx90a:xnack+&rocm=6.3");
+    page.choose(&fixture("libradeon.so"));
+    assert_shows(&page, ".verdict[data-gpu='gfx90a:xnack+'][data-outcome=loads]", &["with ROCm 6.3"]);
+    let fetched = page.eval("performance.getEntriesByType('resource').map(entry => entry.name)");
+    assert!(fetched.as_array().unwrap().iter().all(|url| url.as_str().unwrap().starts_with(&page.url)), "{fetched}");
+    // The server takes no file, and the browser is told to talk to nobody else.
+    assert_eq!(page.eval("fetch('.', {method: 'POST', body: 'x'}).then(response => response.status)"), 405);
+    let policy = page.eval("fetch('worker.js').then(response => response.headers.get('content-security-policy'))");
+    assert!(policy.as_str().unwrap().starts_with("default-src 'self';"));
+    page.server = None;
+    page.paste("#gpu", "gfx1201");
+    page.wait_for(".verdict[data-gpu=gfx1201][data-outcome=fails]");
+}
+
+#[test]
+#[ignore = "needs Chromium and the wasm32 target: run ./dev test"]
+fn a_cell_opens_the_loaders_steps_by_keyboard() {
+    let page = Page::open("?gpu=MI450&detail=releases");
+    page.click(".samples li:last-child button");
+    page.wait_for(".verdict[data-gpu=gfx1250][data-outcome=loads]");
+    page.type_into("[data-rocm='7.13'][data-outcome=fails]", ENTER);
+    assert_shows(&page, "dialog[open] .steps", &["See the GPU", "Read its ISA", "cannot tell its ISA"]);
+    page.type_into("dialog header button", ESCAPE);
+    page.wait_until("!$('dialog') && document.activeElement.dataset.rocm == '7.13'");
+}
+
+#[test]
+#[ignore = "needs Chromium and the wasm32 target: run ./dev test"]
+fn a_pasted_host_is_judged_with_its_release_and_variables() {
+    let page = Page::open("");
+    page.paste("#gpu", "7900 xtz");
+    assert_shows(&page, "#understood", &["Did you mean"]);
+    page.paste("#gpu", &fs::read_to_string(in_repository("tests/pastes/hipinfo.txt")).unwrap());
+    assert_shows(&page, "#understood", &["one host with gfx1036, then Radeon RX 9070 XT (gfx1201)"]);
+    page.choose(&fixture("libuneven.so"));
+    page.wait_for(".verdict[data-gpu=gfx1201][data-outcome=depends]");
+    page.click("#rocm [value='7.13']");
+    assert_shows(&page, ".verdict[data-gpu=gfx1201][data-outcome=fails]", &["HIP_VISIBLE_DEVICES=1"]);
+    page.click(".question summary");
+    page.type_into("#env", "HIP_VISIBLE_DEVICES=1");
+    page.wait_for(".verdict[data-gpu=gfx1201][data-outcome=loads]");
+    assert_eq!(page.eval("location.search"), "?gpu=gfx1036%2Cgfx1201&together=1&rocm=7.13&env=HIP_VISIBLE_DEVICES%3D1");
+}
+
+#[test]
+#[ignore = "needs Chromium and the wasm32 target: run ./dev test"]
+fn an_error_is_explained_with_no_file_and_then_checked_against_one() {
+    let page = Page::open("?view=explain");
+    page.paste("#error", &fs::read_to_string(in_repository("tests/pastes/old-log.txt")).unwrap());
+    page.wait_for(".verdict[data-gpu=gfx1102][data-outcome=fails]");
+    page.paste("#error", "Cannot find CO in the bundle for ISA: amdgcn-amd-amdhsa--gfx1200");
+    assert_shows(&page, "#causes", &["--offload-arch=gfx1200"]);
+    page.click("#causes button");
+    page.choose(&fixture("libradeon.so"));
+    assert_shows(&page, "main > .notice", &["This input explains the log"]);
+    page.visit("?view=targets");
+    page.paste("#search", "strix halo");
+    page.wait_until("$$('tbody th').map(cell => cell.innerText) == 'gfx1151'");
+}
+
+#[test]
+#[ignore = "needs Chromium and the wasm32 target: run ./dev test"]
+fn bad_files_get_a_sentence_and_names_stay_text() {
+    let (page, folder) = (Page::open(""), tempfile::tempdir().unwrap());
+    let library = fs::read(fixture("libradeon.so")).unwrap();
+    for (name, bytes, selector, phrase) in [
+        ("empty.so", &[][..], "main", "empty.so is empty."),
+        ("<img src=x onerror=alert(1)>.txt", b"hello", "main", "<img src=x onerror=alert(1)>.txt is text"),
+        ("cut.so", &library[..20_000], "#contents", "is cut short"),
+    ] {
+        fs::write(folder.path().join(name), bytes).unwrap();
+        page.choose(&folder.path().join(name));
+        assert_shows(&page, selector, &[phrase]);
+        assert_eq!(page.eval("$$('main img, [data-outcome=loads]').length"), 0);
+    }
+}
+
+#[test]
+#[ignore = "needs Chromium and the wasm32 target: run ./dev test"]
+fn a_dropped_folder_is_listed_a_screenful_at_a_time() {
+    let (page, folder) = (Page::open(""), tempfile::tempdir().unwrap());
+    fs::create_dir(folder.path().join("deep")).unwrap();
+    (0..300).for_each(|index| {
+        _ = fs::copy(fixture("gfx1030.hsaco"), folder.path().join(format!("deep/{index:03}.hsaco"))).unwrap()
+    });
+    page.drop_file(folder.path());
+    assert_shows(&page, "#contents", &["in 300 of 300 files"]);
+    page.wait_for(".windowed .row");
+    page.eval("$('.windowed').scrollTop = 1e6");
+    page.wait_until(
+        "$('.windowed').innerText.includes('deep/299.hsaco') && $('.windowed').querySelectorAll('.row').length < 100",
+    );
+}
+
+#[test]
+#[ignore = "needs Chromium and the wasm32 target: run ./dev test"]
+fn a_long_read_shows_finds_as_they_come_and_can_be_cancelled() {
+    let (page, folder) = (Page::open("?gpu=gfx1030"), tempfile::tempdir().unwrap());
+    let endless = folder.path().join("endless.bin");
+    let mut file = File::create(&endless).unwrap();
+    file.write_all(&fs::read(fixture("gfx1030.hsaco")).unwrap()).and_then(|()| file.write_all(b"then a hole")).unwrap();
+    file.set_len(64 << 30).unwrap();
+    page.choose(&endless);
+    page.wait_until("$('main[aria-busy=true] progress')?.value > 0 && $('.targets')?.innerText.includes('gfx1030')");
+    page.click("#cancel");
+    assert_shows(&page, ".notice", &["cancelled"]);
+    assert_eq!(page.eval("$$('[data-outcome]').length"), 0);
+    page.choose(&fixture("gfx1030.hsaco"));
+    page.wait_for(".verdict[data-outcome=loads]");
+}
+
+#[test]
+#[ignore = "needs Chromium and the wasm32 target: run ./dev test"]
+fn every_view_fits_a_phone() {
+    let page = Page::open("");
+    page.resize(360, 740);
+    for query in ["", "?view=explain&error=98", "?view=targets", "?gpu=gfx1036,gfx1201&together=1", "?detail=releases"]
+    {
+        page.visit(query);
+        if query.contains("gpu") || query.contains("detail") {
+            page.choose(&fixture("libuneven.so"));
+            page.text("#coverage");
+        }
+        assert_eq!(page.eval("document.documentElement.scrollWidth <= innerWidth && innerWidth"), 360, "{query}");
+    }
+}
