@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use clap::{Parser, Subcommand};
 use gfxfit_core::{Loader, Question};
 
-use crate::text_input::{self, STDIN};
+use crate::input::{STDIN, text};
 
 const EXIT_CODES: &str = "\
 Exit codes:
@@ -20,7 +20,8 @@ Examples:
   gfxfit check libfoo.so --gpu 'RX 7900 XTX'
   gfxfit check libfoo.so --gpu gfx90a:xnack+,gfx942 --rocm 6.3
   rocminfo | gfxfit check libfoo.so --machine -
-  gfxfit check libfoo.so                         (every current GPU)";
+  gfxfit check foo.whl                           (every current GPU)
+  gfxfit check foo.whl --expect-targets 'gfx90a;gfx942' --exclude tests";
 
 /// Will this binary run on this AMD GPU, and if not, why, and what do I do?
 #[derive(Parser)]
@@ -40,7 +41,7 @@ pub(crate) enum Command {
     Check(Box<Check>),
     /// List the GPU code in files
     Inspect {
-        /// Files or folders, or - for standard input
+        /// Files, packages or folders, or - for standard input
         #[arg(required = true, value_name = "PATH")]
         paths: Vec<PathBuf>,
         /// List every file, bundle and code object
@@ -49,6 +50,8 @@ pub(crate) enum Command {
     },
     /// Say what an error or a log means
     Explain(Explain),
+    /// Write code objects into a folder: all of them, or those that a GPU would load
+    Extract(Box<Extract>),
     /// List AMD's processors and generic targets, or look some up
     Targets {
         /// Processors, target IDs, products or mach values such as 0x5b
@@ -68,7 +71,7 @@ pub(crate) enum Command {
 
 #[derive(clap::Args)]
 pub(crate) struct Check {
-    /// Files or folders, or - for standard input
+    /// Files, packages or folders, or - for standard input
     #[arg(required = true, value_name = "PATH")]
     pub(crate) paths: Vec<PathBuf>,
     #[command(flatten)]
@@ -79,6 +82,14 @@ pub(crate) struct Check {
     /// Also say whether the input explains this error: its text, a file, or -
     #[arg(long, value_name = "LOG")]
     error: Option<String>,
+    /// Pass only if every bundle holds exactly these targets
+    #[arg(long, value_name = "LIST")]
+    expect_targets: Option<String>,
+    /// Also judge the libraries that the input links, found as the dynamic linker would
+    #[arg(long)]
+    pub(crate) deps: bool,
+    #[command(flatten)]
+    filter: Filter,
     #[command(flatten)]
     pub(crate) view: View,
     /// Print Markdown for a bug report
@@ -104,6 +115,41 @@ pub(crate) struct Explain {
     text: Vec<String>,
     #[command(flatten)]
     host: Host,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Extract {
+    /// Files, packages or folders, or - for standard input
+    #[arg(required = true, value_name = "PATH")]
+    pub(crate) paths: Vec<PathBuf>,
+    /// The folder to write into. It is made if need be
+    #[arg(long, value_name = "DIR")]
+    pub(crate) to: PathBuf,
+    /// Replace files that are already there
+    #[arg(long)]
+    pub(crate) force: bool,
+    #[command(flatten)]
+    host: Host,
+    #[command(flatten)]
+    filter: Filter,
+}
+
+#[derive(clap::Args)]
+struct Filter {
+    /// Only the files whose name, or a folder above them, matches
+    #[arg(long, value_name = "GLOB")]
+    include: Vec<String>,
+    /// Leave out the files whose name, or a folder above them, matches
+    #[arg(long, value_name = "GLOB")]
+    exclude: Vec<String>,
+}
+
+impl Filter {
+    fn applied_to(&self, mut question: Question) -> Question {
+        question.include.clone_from(&self.include);
+        question.exclude.clone_from(&self.exclude);
+        question
+    }
 }
 
 #[derive(clap::Args)]
@@ -137,12 +183,11 @@ impl Host {
             "only one argument can be -, since there is one standard input"
         );
         let mut question = Question::default();
-        question.gpus =
-            self.gpu.iter().cloned().chain(self.machine.as_deref().map(text_input::file).transpose()?).collect();
+        question.gpus = self.gpu.iter().cloned().chain(self.machine.as_deref().map(text::file).transpose()?).collect();
         question.together = self.together || self.machine.is_some();
         question.rocm.clone_from(&self.rocm);
         question.env.clone_from(&self.env);
-        question.registry = self.registry.as_deref().map(text_input::file).transpose()?;
+        question.registry = self.registry.as_deref().map(text::file).transpose()?;
         Ok(question)
     }
 }
@@ -152,15 +197,22 @@ impl Check {
         let mut question =
             self.host.question(self.paths.iter().map(PathBuf::as_path).chain(self.error.as_deref().map(Path::new)))?;
         question.loader = self.loader;
-        question.error = self.error.as_deref().map(text_input::file_or_text).transpose()?;
-        Ok(question)
+        question.error = self.error.as_deref().map(text::file_or_text).transpose()?;
+        question.expect_targets.clone_from(&self.expect_targets);
+        Ok(self.filter.applied_to(question))
+    }
+}
+
+impl Extract {
+    pub(crate) fn question(&self) -> Result<Question> {
+        Ok(self.filter.applied_to(self.host.question(self.paths.iter().map(PathBuf::as_path))?))
     }
 }
 
 impl Explain {
     pub(crate) fn question(&self) -> Result<Question> {
         let mut question = self.host.question(self.text.iter().map(Path::new))?;
-        question.error = Some(text_input::file_or_text(&self.text.join(" "))?);
+        question.error = Some(text::file_or_text(&self.text.join(" "))?);
         Ok(question)
     }
 }

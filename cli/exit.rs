@@ -2,6 +2,8 @@
 
 use gfxfit_core::{Outcome, Problem, Report, Verdict};
 
+use crate::extract::Extracted;
+
 #[derive(Clone, Copy)]
 pub(crate) enum Exit {
     Yes = 0,
@@ -18,7 +20,21 @@ impl Exit {
 
     /// A survey asks no question that could be answered "no".
     pub(crate) fn of_report(report: &Report) -> Self {
-        if report.survey { Self::of_problems(&report.problems) } else { Self::of_verdicts(&report.verdicts) }
+        let of_gpus =
+            if report.survey { Self::of_problems(&report.problems) } else { Self::of_verdicts(&report.verdicts) };
+        match (report.expected_targets.as_ref().map(|expected| expected.passed), of_gpus) {
+            (Some(Some(false)), _) => Self::No,
+            (Some(None), Self::Yes) => Self::Undecided,
+            _ => of_gpus,
+        }
+    }
+
+    pub(crate) fn of_extraction(extracted: &Extracted) -> Self {
+        match Self::of_problems(&extracted.problems) {
+            Self::Yes if !extracted.has_code => Self::Undecided,
+            Self::Yes if extracted.files.is_empty() => Self::No,
+            exit => exit,
+        }
     }
 
     pub(crate) fn of_verdicts(verdicts: &[Verdict]) -> Self {

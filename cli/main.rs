@@ -2,20 +2,21 @@
 
 mod args;
 mod exit;
+mod extract;
 mod input;
 mod output;
-mod progress;
-mod text_input;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Parser;
+use gfxfit_core::{Inventory, Question};
 use serde::Serialize;
 
 use crate::args::{Args, Command};
 use crate::exit::Exit;
+use crate::input::Inputs;
 use crate::output::Document;
 
 /// The version of the JSON output. Fields are only ever added.
@@ -32,15 +33,17 @@ fn main() -> ExitCode {
 fn run(Args { command, json }: Args) -> Result<Exit> {
     match command {
         Command::Inspect { paths, all } => {
-            let inventory = input::read(&paths)?;
+            let inventory = Inputs::at(&paths)?.read()?;
             show(json, &inventory, || output::inspect::render(&inventory, all))?;
             Ok(Exit::of_problems(inventory.problems()))
         }
         Command::Check(check) => {
-            let question = check.question()?;
-            // A mistyped GPU should not cost a read of gigabytes.
-            gfxfit_core::check(&gfxfit_core::Inventory::default(), &question)?;
-            let report = gfxfit_core::check(&input::read(&check.paths)?, &question)?;
+            let question = understood(check.question()?)?;
+            let mut inventory = Inputs::at(&check.paths)?.read()?;
+            if check.deps {
+                inventory = input::with_libraries(inventory, &std::env::var("LD_LIBRARY_PATH").unwrap_or_default())?;
+            }
+            let report = gfxfit_core::check(&inventory, &question)?;
             match check.markdown {
                 true => print(&report.to_markdown())?,
                 false => show(json, &report, || output::check::render(&report, check.view))?,
@@ -52,8 +55,14 @@ fn run(Args { command, json }: Args) -> Result<Exit> {
             show(json, &explanation, || output::explain::render(&explanation))?;
             Ok(if explanation.causes.is_empty() { Exit::Undecided } else { Exit::of_verdicts(&explanation.verdicts) })
         }
+        Command::Extract(args) => {
+            let question = understood(args.question()?)?;
+            let extracted = extract::extract(&Inputs::at(&args.paths)?.spooled()?, &question, &args.to, args.force)?;
+            show(json, &extracted, || output::extract::render(&extracted))?;
+            Ok(Exit::of_extraction(&extracted))
+        }
         Command::Targets { names, registry } => {
-            let registry = registry.as_deref().map(text_input::file).transpose()?;
+            let registry = registry.as_deref().map(input::text::file).transpose()?;
             let targets =
                 gfxfit_core::targets(&names.iter().map(String::as_str).collect::<Vec<_>>(), registry.as_deref())?;
             show(json, &serde_json::json!({ "targets": targets }), || {
@@ -69,6 +78,12 @@ fn run(Args { command, json }: Args) -> Result<Exit> {
             Ok(Exit::Yes)
         }
     }
+}
+
+/// A mistyped GPU should not cost a read of gigabytes.
+fn understood(question: Question) -> Result<Question> {
+    gfxfit_core::check(&Inventory::default(), &question)?;
+    Ok(question)
 }
 
 fn show(json: bool, value: &impl Serialize, render: impl FnOnce() -> Document) -> Result<()> {

@@ -1,15 +1,24 @@
 //! Verdicts.
 
-use gfxfit_core::{Outcome, Report, Verdict, words};
+use gfxfit_core::{ExpectedTargets, Outcome, Report, Verdict};
 
+use super::inspect::{listed, problems};
 use super::{BAD, Cell, DOUBT, Document, FAINT, GOOD, PASTE, PLAIN, STRONG, sign};
 use crate::args::View;
 
 const LABEL_WIDTH: usize = 8;
-const BINARIES_LISTED: usize = 20;
 
 pub(crate) fn render(report: &Report, view: View) -> Document {
     let mut document = Document::new();
+    if let Some(expected) = &report.expected_targets {
+        expected_targets(&mut document, expected);
+        // With no GPU named, that was the whole question.
+        if report.survey && !view.steps && !view.by_release {
+            problems(&mut document, &report.problems, false);
+            return document;
+        }
+        document.gap();
+    }
     let verdicts = report.distinct_verdicts();
     let has_code = verdicts.iter().any(|verdict| !verdict.binaries.is_empty());
     let is_single = verdicts.len() == 1 && has_code;
@@ -19,7 +28,7 @@ pub(crate) fn render(report: &Report, view: View) -> Document {
     }
     if has_code && !is_single && !view.by_release {
         document.gap();
-        overview(&mut document, &report.verdicts, report.survey);
+        overview(&mut document, report);
     }
     if has_code && (!report.survey || view.steps) {
         for verdict in &verdicts {
@@ -31,8 +40,12 @@ pub(crate) fn render(report: &Report, view: View) -> Document {
         document.gap();
         release_grid(&mut document, &verdicts);
     }
-    if report.survey {
-        super::inspect::problems(&mut document, &report.problems, false);
+    if report.survey || !has_code {
+        document.gap();
+        for warning in report.shared_warnings() {
+            document.row([Cell::new("Warning:", DOUBT)], Cell::plain(&warning.message));
+        }
+        problems(&mut document, &report.problems, false);
     }
     if let Some(found) = &report.error_match {
         document.gap();
@@ -54,8 +67,23 @@ pub(crate) fn render(report: &Report, view: View) -> Document {
     document
 }
 
-fn overview(document: &mut Document, verdicts: &[Verdict], by_family: bool) {
-    let mut verdicts: Vec<&Verdict> = verdicts.iter().collect();
+fn expected_targets(document: &mut Document, expected: &ExpectedTargets) {
+    let outcome =
+        expected.passed.map_or(Outcome::Unknown, |passed| if passed { Outcome::Loads } else { Outcome::Fails });
+    document.row([sign(outcome)], Cell::new(&expected.message, STRONG));
+    if !expected.mismatches.is_empty() {
+        document.gap();
+        listed(
+            document,
+            expected.mismatches.iter().map(|mismatch| vec![Cell::plain(mismatch)]).collect(),
+            Some("--json"),
+        );
+    }
+}
+
+fn overview(document: &mut Document, report: &Report) {
+    let (by_family, shared_warnings) = (report.survey, report.shared_warnings());
+    let mut verdicts: Vec<&Verdict> = report.verdicts.iter().collect();
     let families: Vec<&String> = verdicts.iter().map(|verdict| &verdict.family).collect();
     if by_family {
         verdicts.sort_by_key(|verdict| families.iter().position(|&family| *family == verdict.family));
@@ -66,7 +94,11 @@ fn overview(document: &mut Document, verdicts: &[Verdict], by_family: bool) {
         let mark = sign(verdict.outcome);
         let outcome = Cell::new(verdict.outcome, mark.style);
         let remark = match (verdict.outcome, verdict.fixes.iter().find(|fix| fix.safety.is_some())) {
-            (Outcome::Loads, _) => verdict.warnings.first().map(|warning| warning.code.clone()),
+            (Outcome::Loads, _) => verdict
+                .warnings
+                .iter()
+                .find(|warning| !shared_warnings.contains(warning))
+                .map(|warning| warning.code.clone()),
             (_, Some(fix)) if !fix.text.contains('\n') => Some(format!("loads with {}", fix.text)),
             _ => verdict.reasons.first().map(|reason| reason.code.clone()),
         };
@@ -117,20 +149,9 @@ pub(super) fn details(document: &mut Document, verdict: &Verdict, with_steps: bo
     if verdict.binaries.iter().any(|binary| binary.outcome != verdict.outcome) {
         let mut binaries: Vec<_> = verdict.binaries.iter().collect();
         binaries.sort_by_key(|binary| binary.outcome == Outcome::Loads);
-        let mut rows: Vec<_> = binaries
-            .iter()
-            .take(BINARIES_LISTED)
-            .map(|binary| vec![sign(binary.outcome), Cell::plain(&binary.path)])
-            .collect();
-        let unlisted = binaries.len() - rows.len();
-        rows.extend((unlisted > 0).then(|| {
-            vec![
-                Cell::plain(""),
-                Cell::new(format!("and {}; --json lists them all", words::count(unlisted, "other")), FAINT),
-            ]
-        }));
+        let rows = binaries.iter().map(|binary| vec![sign(binary.outcome), Cell::plain(&binary.path)]);
         document.gap();
-        document.table(2, rows);
+        listed(document, rows.collect(), Some("--json"));
     }
     if with_steps && !verdict.steps.is_empty() {
         document.gap();

@@ -6,6 +6,7 @@ use gfxfit_core::{Binary, CodeObject, Inventory, Payload, Problem, Summary};
 use super::{Cell, DOUBT, Document, FAINT, STRONG};
 
 const ROWS_LISTED: usize = 20;
+const LIST_ALL: &str = "`gfxfit inspect --all`";
 
 pub(crate) fn render(inventory: &Inventory, all: bool) -> Document {
     let (mut document, summary) = (Document::new(), inventory.summary());
@@ -24,7 +25,7 @@ pub(crate) fn render(inventory: &Inventory, all: bool) -> Document {
         let rows = files.into_iter().map(|(path, size, description)| {
             vec![Cell::new(bytes(size), FAINT).right(), Cell::plain(format!("{path}: {description}"))]
         });
-        listed(&mut document, rows.collect(), all);
+        listed(&mut document, rows.collect(), (!all).then_some(LIST_ALL));
     }
     if all {
         inventory.binaries().iter().for_each(|binary| contents(&mut document, binary));
@@ -79,9 +80,20 @@ fn contents(document: &mut Document, binary: &Binary) {
     }
     let loose = |object: &CodeObject| row(format!("{:#x}", object.offset), object.size, object.to_string());
     rows.extend(binary.code_objects.iter().map(loose));
+    rows.extend(
+        binary.modules.iter().map(|module| row(format!("{:#x}", module.offset), module.size, module.to_string())),
+    );
     document.gap();
     document.row([], Cell::new(&binary.path, STRONG));
     document.table(2, rows);
+    document.table(
+        2,
+        binary
+            .kpack_archives
+            .iter()
+            .map(|archive| vec![Cell::plain(format!("looks for its code in {archive}"))])
+            .collect(),
+    );
 }
 
 pub(super) fn problems(document: &mut Document, problems: &[Problem], all: bool) {
@@ -93,16 +105,14 @@ pub(super) fn problems(document: &mut Document, problems: &[Problem], all: bool)
     let row = |problem: &Problem| {
         vec![Cell::plain(format!("{}, at byte {}: {}", problem.path, number(problem.offset), problem.message))]
     };
-    listed(document, problems.iter().map(row).collect(), all);
+    listed(document, problems.iter().map(row).collect(), (!all).then_some(LIST_ALL));
 }
 
-fn listed(document: &mut Document, mut rows: Vec<Vec<Cell>>, all: bool) {
-    let unlisted = if all { 0 } else { rows.split_off(rows.len().min(ROWS_LISTED)).len() };
+/// Only the first rows, if there is a way `to_list_all`.
+pub(super) fn listed(document: &mut Document, mut rows: Vec<Vec<Cell>>, to_list_all: Option<&str>) {
+    let unlisted = to_list_all.map(|way| (way, rows.split_off(rows.len().min(ROWS_LISTED)).len() as u64));
     document.table(2, rows);
-    if unlisted > 0 {
-        document.row(
-            [Cell::plain(" ")],
-            Cell::new(format!("and {} more; `gfxfit inspect --all` lists them", number(unlisted as u64)), FAINT),
-        );
+    if let Some((way, more @ 1..)) = unlisted {
+        document.row([Cell::plain(" ")], Cell::new(format!("and {} more; {way} lists them all", number(more)), FAINT));
     }
 }

@@ -3,6 +3,7 @@
 pub(crate) mod check;
 mod document;
 pub(crate) mod explain;
+pub(crate) mod extract;
 pub(crate) mod inspect;
 pub(crate) mod targets;
 

@@ -24,11 +24,13 @@
 
 mod compat;
 mod elf;
+mod extract;
 mod fatbin;
 mod input;
 mod inventory;
 mod limits;
 mod mach;
+mod package;
 mod paste;
 mod problem;
 mod read;
@@ -39,12 +41,15 @@ mod targets;
 pub mod words;
 
 pub use compat::{
-    BinaryOutcome, ErrorMatch, Explanation, Fix, Loader, Note, Outcome, Picked, Question, QuestionError, Report,
-    Safety, Step, StepKind, Table, Verdict, check, explain, releases,
+    BinaryOutcome, ErrorMatch, ExpectedTargets, Explanation, Fix, Loader, Note, Outcome, Picked, Question,
+    QuestionError, Report, Safety, Step, StepKind, Table, TargetMismatch, Verdict, check, explain, releases,
 };
+pub use extract::{Extract, Extraction, plan_extraction};
+pub use fatbin::host::Linkage;
 pub use input::{Observer, Source};
 pub use inventory::{
-    Binary, Bundle, CodeObject, Compression, Entry, FileKind, Inventory, OtherFile, Payload, Summary, TargetSummary,
+    Binary, Bundle, CodeObject, Compression, Entry, FileKind, Inventory, Module, ModuleForm, OtherFile, Payload,
+    Summary, TargetSummary,
 };
 pub use problem::{Problem, ProblemKind};
 pub use read::Reader;

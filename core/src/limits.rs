@@ -18,8 +18,14 @@ pub(crate) const HELD_BYTES: u64 = 512 * MIB;
 pub(crate) const DECODER_WINDOW_BYTES: u64 = 256 * MIB;
 
 /// One input may expand to this much, plus [`EXPANSION_RATIO`] times its own size. Real bundles expand 82-fold.
-pub(crate) const EXPANSION_BASE_BYTES: u64 = 4096 * MIB;
+pub(crate) const EXPANSION_BASE_BYTES: u64 = 1024 * MIB;
 pub(crate) const EXPANSION_RATIO: u64 = 250;
+
+/// Packages and compressions inside one another. A wheel's static library in a Docker image is five deep.
+pub(crate) const NESTING: u32 = 16;
+
+/// Members in one input, over all the packages in it. A Docker image with ROCm and PyTorch has about 150,000.
+pub(crate) const MEMBERS: u64 = 2_000_000;
 
 /// Damaged places in one file, after which the rest of it is given up.
 pub(crate) const PROBLEMS_PER_FILE: usize = 100;
@@ -38,3 +44,9 @@ pub(crate) const PASTED_BYTES: u64 = 8 * MIB;
 
 /// GPUs in one question. Eight MI300X in their finest partitioning make 64.
 pub(crate) const GPUS: usize = 256;
+
+/// Libraries that one file links. A program has a few dozen.
+pub(crate) const NEEDED_LIBRARIES: usize = 1024;
+
+/// The table of contents of a kpack archive, which takes about 100 bytes for each code object.
+pub(crate) const KPACK_TABLE_BYTES: u64 = 64 * MIB;

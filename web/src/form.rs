@@ -17,6 +17,10 @@ pub(crate) struct Form {
     pub(crate) env: String,
     pub(crate) error: String,
     pub(crate) registry: String,
+    pub(crate) expect_targets: String,
+    /// Globs, separated by commas or line ends, and so is `exclude`.
+    pub(crate) include: String,
+    pub(crate) exclude: String,
 }
 
 /// One of a few things that a switcher offers. The first is the default.
@@ -84,6 +88,9 @@ impl Form {
             env: text("env"),
             error: text("error"),
             registry: String::new(),
+            expect_targets: text("expect-targets"),
+            include: text("include"),
+            exclude: text("exclude"),
         }
     }
 
@@ -104,6 +111,9 @@ impl Form {
             ("loader", self.loader.clone()),
             ("env", self.env.trim().to_owned()),
             ("error", filled(&self.error).filter(|error| is_short(error)).unwrap_or_default()),
+            ("expect-targets", self.expect_targets.trim().to_owned()),
+            ("include", self.include.trim().to_owned()),
+            ("exclude", self.exclude.trim().to_owned()),
             ("detail", self.detail.name()),
         ];
         all.into_iter().filter(|(_, value)| !value.is_empty()).collect()
@@ -118,6 +128,9 @@ impl Form {
         question.env.extend(filled(&self.env));
         question.error = filled(&self.error);
         question.registry = filled(&self.registry);
+        question.expect_targets = filled(&self.expect_targets);
+        [question.include, question.exclude] =
+            [&self.include, &self.exclude].map(|globs| globs.split([',', '\n']).filter_map(filled).collect());
         question
     }
 

@@ -24,6 +24,8 @@ pub(crate) enum Request {
     Check(Question),
     /// [`Rows`].
     Rows(Listing, Range<usize>),
+    /// [`Packed`].
+    Extract(Wanted),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -70,7 +72,23 @@ pub(crate) struct Row {
     pub(crate) description: String,
     pub(crate) size: u64,
     pub(crate) nested: bool,
+    /// For a code object.
+    pub(crate) download: Option<Wanted>,
 }
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Wanted {
+    /// The code objects that the question's GPUs would load, or all if it names none.
+    Picked(Box<Question>),
+    One {
+        source: String,
+        bundle_offset: Option<u64>,
+        offset: u64,
+    },
+}
+
+/// One code object or a tar archive of several, or else why there is nothing to save.
+pub(crate) type Packed = Result<PickedFile, String>;
 
 /// Sizes in a damaged file need not fit a JavaScript number.
 pub(crate) fn to_js<T: Serialize>(value: &T) -> Result<JsValue, serde_wasm_bindgen::Error> {

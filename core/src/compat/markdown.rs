@@ -22,6 +22,18 @@ impl Report {
     /// The report for pasting into a bug thread. Names from the input stay text.
     pub fn to_markdown(&self) -> String {
         let mut blocks = vec![format!("**gfxfit: {}**", escaped(&self.message))];
+        if let Some(expected) = &self.expected_targets {
+            blocks.push(format!("**Targets:** {}", escaped(&expected.message)));
+            blocks.push(
+                expected
+                    .mismatches
+                    .iter()
+                    .map(|mismatch| format!("- In {}\n", escaped(&mismatch.to_string())))
+                    .collect::<String>()
+                    .trim_end()
+                    .to_owned(),
+            );
+        }
         blocks.extend(self.error_match.iter().map(|found| format!("**Your error:** {}", escaped(&found.message))));
         blocks.extend(
             (!self.understood.is_empty()).then(|| format!("**Asked:** {}", escaped(&self.understood.join(" ")))),

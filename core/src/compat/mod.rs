@@ -3,6 +3,7 @@
 mod environment;
 mod explain;
 mod fixes;
+mod gate;
 mod kernels;
 mod markdown;
 mod outcome;
@@ -18,15 +19,18 @@ use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 pub use explain::{Explanation, explain};
+pub use gate::{ExpectedTargets, TargetMismatch};
 pub use outcome::Outcome;
 pub use question::{Loader, Question, QuestionError};
 pub use release::{Table, releases};
 pub use report::{BinaryOutcome, ErrorMatch, Fix, Note, Picked, Report, Safety, Step, StepKind, Verdict};
 
 use self::question::Setting;
+use self::release::Release;
 use self::replay::Scenario;
 use self::subject::Subject;
-use crate::inventory::Inventory;
+use self::verdict::Knowledge;
+use crate::inventory::{CodeObject, Inventory};
 use crate::paste::Gpu;
 use crate::registry::{Registry, TargetId};
 use crate::words::{count, list};
@@ -40,7 +44,26 @@ const OLDEST_SURVEYED: &str = "gfx803";
 ///
 /// If the question cannot be put: an unknown or ambiguous GPU, say, or a malformed release.
 pub fn check(inventory: &Inventory, question: &Question) -> Result<Report, QuestionError> {
-    Ok(answer(&Subject::of(inventory), Setting::of(question)?))
+    let inventory = inventory.filtered(&question.include, &question.exclude)?;
+    let (subject, setting) = (Subject::of(&inventory), Setting::of(question)?);
+    let expected =
+        question.expect_targets.as_deref().map(|list| gate::check(&subject, list, &setting.registry)).transpose()?;
+    Ok(Report { expected_targets: expected, ..answer(&subject, setting) })
+}
+
+/// The code objects that would be loaded on the question's GPUs. `None` if it names none.
+pub(crate) fn picked_objects<'a>(
+    inventory: &'a Inventory,
+    question: &Question,
+) -> Result<Option<Vec<&'a CodeObject>>, QuestionError> {
+    let (subject, setting) = (Subject::of(inventory), Setting::of(question)?);
+    let (release, builds) = setting.releases_for(&subject);
+    let releases = if builds.is_empty() { vec![release] } else { builds };
+    let judgements =
+        releases.iter().flat_map(|release| setting.scenarios(&subject, release)).map(|scenario| scenario.judge());
+    let objects = judgements
+        .flat_map(|judged| judged.trials().flat_map(|trial| subject.loaded_objects(trial)).collect::<Vec<_>>());
+    Ok((!setting.hosts.is_empty()).then(|| objects.collect()))
 }
 
 fn answer(subject: &Subject<'_>, mut setting: Setting) -> Report {
@@ -48,36 +71,61 @@ fn answer(subject: &Subject<'_>, mut setting: Setting) -> Report {
     if survey {
         setting.hosts = surveyed_gpus(subject, &setting.registry);
     }
-    let release =
-        setting.release.clone().unwrap_or_else(|| release::for_soname(&setting.releases, subject.hip_soname()));
-    let scenario = |host, gpu| Scenario {
-        registry: &setting.registry,
-        release: &release,
-        host: Cow::Borrowed(host),
-        gpu,
-        env: setting.env.clone(),
-        loader: setting.loader,
-        patterns: Cow::Borrowed(&subject.patterns),
-        input_is_incomplete: !subject.inventory.problems().is_empty(),
+    let (release, builds) = setting.releases_for(subject);
+    let mut understood = setting.understood.clone();
+    let knowledge = match (setting.shipped_release(subject), &setting.release) {
+        (Some(shipped), _) => {
+            understood.push(format!(
+                "Its runtime is among the files, so it is judged by that whatever else is installed: {}.",
+                shipped.title()
+            ));
+            Knowledge::Shipped
+        }
+        (None, Some(_)) => Knowledge::Given,
+        (None, None) => Knowledge::Unknown { builds: &builds },
     };
-    let hosts = setting.hosts.iter().map(Vec::as_slice);
-    let scenarios: Vec<Scenario<'_>> =
-        hosts.flat_map(|host| (0..host.len()).map(move |gpu| scenario(host, gpu))).collect();
-    let verdict = |scenario| verdict::verdict(subject, &setting.releases, scenario, setting.release.is_some());
-    let verdicts: Vec<Verdict> = scenarios.iter().map(verdict).collect();
 
+    let scenarios = setting.scenarios(subject, &release);
+    let verdicts: Vec<Verdict> =
+        scenarios.iter().map(|scenario| verdict::verdict(subject, &setting.releases, scenario, knowledge)).collect();
     let error_match = setting
         .error
         .as_ref()
         .map(|log| explain::against_input(log, subject, &setting, if survey { &[] } else { &scenarios }));
-    let message = headline(subject, &verdicts, &release.title());
-    Report {
-        message,
-        understood: setting.understood.clone(),
-        survey,
-        verdicts,
-        error_match,
-        problems: subject.inventory.problems().to_vec(),
+    let rocm = if builds.is_empty() { release.title() } else { "each release that it has a build for".to_owned() };
+    let (message, problems) = (headline(subject, &verdicts, &rocm), subject.inventory.problems().to_vec());
+    Report { message, understood, survey, verdicts, error_match, expected_targets: None, problems }
+}
+
+impl Setting {
+    /// The release to judge by and, if the user's is not known, those that the input has separate builds for.
+    fn releases_for(&self, subject: &Subject<'_>) -> (Release, Vec<Release>) {
+        if let Some(known) = self.shipped_release(subject).or_else(|| self.release.clone()) {
+            return (known, Vec::new());
+        }
+        let builds = subject::Build::releases(&subject.patterns, &self.releases);
+        (builds.last().cloned().unwrap_or_else(|| release::for_soname(&self.releases, subject.hip_soname())), builds)
+    }
+
+    fn shipped_release(&self, subject: &Subject<'_>) -> Option<Release> {
+        let shipped = release::named(&self.releases, &subject.shipped_release()?).ok()?;
+        // The files do not tell Debian's build from AMD's, but the user can.
+        Some(self.release.clone().filter(|given| given.numbers() == shipped.numbers()).unwrap_or(shipped))
+    }
+
+    /// One for each GPU.
+    fn scenarios<'a>(&'a self, subject: &'a Subject<'_>, release: &'a Release) -> Vec<Scenario<'a>> {
+        let scenario = |host, gpu| Scenario {
+            registry: &self.registry,
+            release,
+            host: Cow::Borrowed(host),
+            gpu,
+            env: self.env.clone(),
+            loader: self.loader,
+            patterns: Cow::Borrowed(&subject.patterns),
+            input_is_incomplete: !subject.inventory.problems().is_empty(),
+        };
+        self.hosts.iter().flat_map(|host| (0..host.len()).map(move |gpu| scenario(host.as_slice(), gpu))).collect()
     }
 }
 

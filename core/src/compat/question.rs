@@ -32,6 +32,12 @@ pub struct Question {
     pub registry: Option<String>,
     /// An error or a log, to learn whether the input explains it. It supplies the GPUs if none are given.
     pub error: Option<String>,
+    /// A list of targets that every bundle must hold, and no others.
+    pub expect_targets: Option<String>,
+    /// Globs for the files to judge. One matches if it matches a file's name, a folder above it, or any run of those.
+    pub include: Vec<String>,
+    /// Globs for files to leave out.
+    pub exclude: Vec<String>,
 }
 
 impl Question {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Loader, Outcome, Table};
+use super::{ExpectedTargets, Loader, Outcome, Table};
 use crate::problem::Problem;
 use crate::registry::TargetId;
 
@@ -20,11 +20,19 @@ pub struct Report {
     pub verdicts: Vec<Verdict>,
     /// Whether the input explains the error that the question came with.
     pub error_match: Option<ErrorMatch>,
+    /// Whether every bundle holds the targets that the question expects.
+    pub expected_targets: Option<ExpectedTargets>,
     /// What could not be read.
     pub problems: Vec<Problem>,
 }
 
 impl Report {
+    /// The warnings that every verdict has, which are about the input and not about a GPU.
+    pub fn shared_warnings(&self) -> Vec<&Note> {
+        let first = self.verdicts.iter().take(1).flat_map(|verdict| &verdict.warnings);
+        first.filter(|warning| self.verdicts.iter().all(|verdict| verdict.warnings.contains(warning))).collect()
+    }
+
     /// The verdicts, less those that only repeat the one before: eight cards of one kind need one explanation.
     pub fn distinct_verdicts(&self) -> Vec<&Verdict> {
         let mut verdicts: Vec<&Verdict> = self.verdicts.iter().collect();

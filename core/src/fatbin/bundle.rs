@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::Finds;
 use crate::input::{Fields, Window};
-use crate::inventory::{Bundle, Entry, Payload};
+use crate::inventory::{Bundle, CodeObject, Entry, Payload};
 use crate::limits::{BUNDLE_ENTRIES, NAME_BYTES};
 use crate::problem::{Fault, Result};
 use crate::read::Context;
@@ -88,7 +88,7 @@ impl Table {
             let twin = previous.filter(|&other| self.rows[other].offset == row.offset && row.misplaced.is_none());
             let read = match twin {
                 Some(twin) => Ok(payloads[twin].clone()),
-                None => self.read_payload(window, row),
+                None => self.read_payload(window, row, context),
             };
             payloads[index] = read.unwrap_or_else(|fault| {
                 let offset = if row.misplaced.is_some() { self.base } else { self.base + row.offset };
@@ -96,9 +96,6 @@ impl Table {
                 faults.push(fault.within(&format!("the bundle entry {}", clipped(&row.id, 80)), offset));
                 Payload::Unread { problem }
             });
-            if let Payload::CodeObject(object) = &payloads[index] {
-                context.found(object);
-            }
             previous = Some(index).filter(|_| row.misplaced.is_none());
         }
         window.credit(extent.end - extent.start);
@@ -111,7 +108,7 @@ impl Table {
         Finds { bundles: vec![bundle], faults, ..Finds::default() }
     }
 
-    fn read_payload(&self, window: &mut Window<'_>, row: &Row) -> Result<Payload> {
+    fn read_payload(&self, window: &mut Window<'_>, row: &Row, context: &Context<'_>) -> Result<Payload> {
         if let Some(why) = row.misplaced {
             return Err(Fault::damaged(self.base, why));
         }
@@ -119,8 +116,9 @@ impl Table {
         window.release(extent.start);
         let head = window.peek(extent.start, row.size.min(64))?;
         let payload = if mach::is_code_object(head) {
-            let object = mach::decode(window, extent.clone())?;
-            Some(Payload::CodeObject(Box::new(crate::CodeObject { offset: row.offset, ..object })))
+            let object = CodeObject { offset: row.offset, ..mach::decode(window, extent.clone())? };
+            context.in_bundle(self.base).found(window, extent.clone(), &object)?;
+            Some(Payload::CodeObject(Box::new(object)))
         } else if head.starts_with(BITCODE_MAGIC) {
             Some(Payload::Bitcode)
         } else if head.starts_with(SPIRV_MAGIC) {
@@ -129,8 +127,7 @@ impl Table {
             let is_other_elf = head.starts_with(elf::MAGIC) && head.len() >= 20;
             (is_other_elf || !EntryId::split(&row.id).is_amd()).then_some(Payload::Other)
         };
-        window.release(extent.end - 1);
-        window.require(extent.end, "the entry")?;
+        window.pass_to(extent.end, "the entry")?;
         payload.ok_or_else(|| Fault::damaged(extent.start, "it holds no code object, bitcode or SPIR-V"))
     }
 

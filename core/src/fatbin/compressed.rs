@@ -86,11 +86,12 @@ impl Header {
         }
         let decoder: Box<dyn Read + Send> = match self.compression.method {
             ZLIB => Box::new(flate2::bufread::ZlibDecoder::new(stream)),
-            _ => Box::new(context.zstd.frame(stream)),
+            _ => Box::new(context.zstd().frame(stream)),
         };
         // One byte more than promised is enough to show a lie.
         let mut plain = Window::along(decoder.take(size.saturating_add(1)), ProblemKind::Damaged);
-        let finds = Table::read(&mut plain, 0..size).map(|table| table.read_payloads(&mut plain, context));
+        let finds = Table::read(&mut plain, 0..size)
+            .map(|table| table.read_payloads(&mut plain, &context.in_bundle(self.base)));
         let misdeclared = (plain.finish() != size)
             .then(|| Fault::damaged(self.base, format!("it does not unpack to the {size} bytes that its header says")));
         let failure = plain.failure().or(misdeclared).or(finds.as_ref().err().cloned());

@@ -3,12 +3,15 @@
 pub(crate) mod bundle;
 pub(crate) mod compressed;
 pub(crate) mod cuda;
-pub(crate) mod host_elf;
-mod memo;
+pub(crate) mod host;
+pub(crate) mod ir;
+pub(crate) mod kernel_archive;
+pub(crate) mod kpack;
+pub(crate) mod offload_binary;
 pub(crate) mod scan;
 pub(crate) mod zstd;
 
-use crate::inventory::{Bundle, CodeObject};
+use crate::inventory::{Bundle, CodeObject, Kpack, Module};
 use crate::problem::Fault;
 
 /// What was found in some stretch of a file.
@@ -16,7 +19,10 @@ use crate::problem::Fault;
 pub(crate) struct Finds {
     pub(crate) bundles: Vec<Bundle>,
     pub(crate) objects: Vec<CodeObject>,
+    pub(crate) modules: Vec<Module>,
+    pub(crate) kpack: Option<Kpack>,
     pub(crate) cuda_fatbins: u64,
+    pub(crate) has_sycl: bool,
     pub(crate) needs: Vec<String>,
     pub(crate) faults: Vec<Fault>,
 }
@@ -33,6 +39,9 @@ impl FromIterator<Self> for Finds {
         for part in parts {
             whole.bundles.extend(part.bundles);
             whole.objects.extend(part.objects);
+            whole.modules.extend(part.modules);
+            whole.kpack = whole.kpack.or(part.kpack);
+            whole.has_sycl |= part.has_sycl;
             whole.cuda_fatbins += part.cuda_fatbins;
             whole.needs.extend(part.needs);
             whole.faults.extend(part.faults);

@@ -7,8 +7,8 @@ use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
 
-use super::memo::Memo;
-use super::{Finds, bundle, compressed, cuda};
+use super::host::Memo;
+use super::{Finds, bundle, compressed, cuda, offload_binary};
 use crate::input::{Jobs, Window, run_jobs};
 use crate::inventory::FileKind;
 use crate::limits::PROBLEMS_PER_FILE;
@@ -23,8 +23,9 @@ pub(super) const OVERLAP: u64 = 1024;
 /// Enough to judge whether a magic is real.
 const HEAD: u64 = 64;
 
-static MAGICS: LazyLock<[Finder<'static>; 4]> =
-    LazyLock::new(|| [bundle::MAGIC, compressed::MAGIC, elf::MAGIC, cuda::FATBIN_MAGIC].map(Finder::new));
+static MAGICS: LazyLock<[Finder<'static>; 5]> = LazyLock::new(|| {
+    [bundle::MAGIC, compressed::MAGIC, elf::MAGIC, cuda::FATBIN_MAGIC, offload_binary::MAGIC].map(Finder::new)
+});
 
 /// Where to scan, and what is known of the file around it.
 pub(crate) struct Plan<'m> {
@@ -41,17 +42,20 @@ impl Plan<'_> {
         Self { ranges: std::iter::once(0..u64::MAX).collect(), declared_end: u64::MAX, memo: None, trusts_start: false }
     }
 
+    pub(crate) fn within(range: Range<u64>) -> Self {
+        Self { declared_end: range.end, ranges: std::iter::once(range).collect(), ..Self::everything() }
+    }
+
     pub(crate) fn for_flat_file(kind: FileKind) -> Self {
-        Self { trusts_start: matches!(kind, FileKind::Bundle | FileKind::CodeObject), ..Self::everything() }
+        Self {
+            trusts_start: matches!(kind, FileKind::Bundle | FileKind::CodeObject | FileKind::OffloadBinary),
+            ..Self::everything()
+        }
     }
 }
 
 /// Returns the finds in file order, and the stretches that they and the zeros after them account for.
-pub(crate) fn scan<'a>(
-    window: &mut Window<'a>,
-    mut plan: Plan<'_>,
-    context: &'a Context<'a>,
-) -> (Finds, Vec<Range<u64>>) {
+pub(crate) fn scan<'a>(window: &mut Window<'a>, mut plan: Plan<'_>, context: &Context<'a>) -> (Finds, Vec<Range<u64>>) {
     let (mut covered, finds) = run_jobs(|jobs| {
         let ranges = std::mem::take(&mut plan.ranges);
         let mut scanner = Scanner { window, jobs, context, plan, covered: Vec::new(), faults: 0 };
@@ -63,6 +67,7 @@ pub(crate) fn scan<'a>(
     let mut finds: Finds = finds.into_iter().collect();
     finds.bundles.sort_by_key(|bundle| bundle.offset);
     finds.objects.sort_by_key(|object| object.offset);
+    finds.modules.sort_by_key(|module| module.offset);
     covered.sort_by_key(|range| range.start);
 
     // The payload of an entry with a damaged size turns up again as a raw object. It is no alternative to the bundle.
@@ -77,7 +82,7 @@ pub(crate) fn scan<'a>(
 struct Scanner<'s, 'j, 'm, 'a> {
     window: &'s mut Window<'a>,
     jobs: &'s mut Jobs<'j, 'a, Finds>,
-    context: &'a Context<'a>,
+    context: &'s Context<'a>,
     plan: Plan<'m>,
     covered: Vec<Range<u64>>,
     faults: usize,
@@ -138,6 +143,15 @@ impl Scanner<'_, '_, '_, '_> {
             ("the compressed bundle", header.map(|header| self.take_compressed(header, at..limit)))
         } else if mach::is_plausible(head) || (trusted && mach::is_code_object(head)) {
             ("the code object", self.take_code_object(at..limit))
+        } else if head.starts_with(offload_binary::MAGIC) && (trusted || offload_binary::is_plausible(head)) {
+            let read = offload_binary::read(self.window, at..limit, self.context);
+            (
+                "the offload binary",
+                read.map(|(finds, end)| {
+                    self.jobs.add(finds);
+                    end
+                }),
+            )
         } else if let Some(end) = cuda::fatbin_length(head).and_then(|length| at.checked_add(length)) {
             self.jobs.add(Finds { cuda_fatbins: 1, ..Finds::default() });
             return Ok(Some(end).filter(|&end| end <= limit));
@@ -156,19 +170,19 @@ impl Scanner<'_, '_, '_, '_> {
     }
 
     fn take_bundle(&mut self, extent: Range<u64>) -> Result<u64> {
-        let (table, context) = (bundle::Table::read(self.window, extent)?, self.context);
+        let (table, context) = (bundle::Table::read(self.window, extent)?, self.context.clone());
         let extent = table.extent();
-        self.jobs.start(self.window, extent.clone(), move |window| table.read_payloads(window, context));
+        self.jobs.start(self.window, extent.clone(), move |window| table.read_payloads(window, &context));
         Ok(extent.end)
     }
 
     fn take_compressed(&mut self, header: compressed::Header, extent: Range<u64>) -> u64 {
-        let context = self.context;
+        let context = self.context.clone();
         if let Some(end) = header.declared_end(extent.end) {
-            self.jobs.start(self.window, extent.start..end, move |window| header.read(window, end, context).0);
+            self.jobs.start(self.window, extent.start..end, move |window| header.read(window, end, &context).0);
             return end;
         }
-        let (finds, end) = header.read(self.window, extent.end, context);
+        let (finds, end) = header.read(self.window, extent.end, &context);
         self.jobs.add(finds);
         end
     }
@@ -176,7 +190,7 @@ impl Scanner<'_, '_, '_, '_> {
     fn take_code_object(&mut self, extent: Range<u64>) -> Result<u64> {
         let object = mach::decode(self.window, extent)?;
         let end = object.offset + object.size;
-        self.context.found(&object);
+        self.context.found(self.window, object.offset..end, &object)?;
         self.window.credit(object.size);
         self.jobs.add(Finds { objects: vec![object], ..Finds::default() });
         Ok(end)

@@ -139,6 +139,35 @@ impl<'a> Window<'a> {
         Some(Self { feed: Feed::Stream(stream), filled: buffer.len(), buffer, start: range.start, progress: None })
     }
 
+    /// `range` of a source as a file of its own. A stream has no such thing: use a [`Cursor`](super::Cursor).
+    pub(crate) fn part(&self, part: Range<u64>) -> Option<Self> {
+        let Feed::Source { source, range } = &self.feed else { return None };
+        let within = |offset: u64| range.start.saturating_add(offset).min(range.end);
+        Some(Self {
+            progress: self.progress,
+            ..Self::new(Feed::Source { source: *source, range: within(part.start)..within(part.end) })
+        })
+    }
+
+    /// The first place from `offset` on where `needle` stands. What lies before it is released.
+    pub(crate) fn find(&mut self, needle: &[u8], mut offset: u64) -> Result<Option<u64>> {
+        loop {
+            self.release(offset);
+            let chunk = self.peek(offset, SOURCE_READ + needle.len() as u64)?;
+            match memchr::memmem::find(chunk, needle) {
+                Some(at) => return Ok(Some(offset + at as u64)),
+                None if chunk.len() as u64 <= SOURCE_READ => return Ok(None),
+                None => offset += SOURCE_READ,
+            }
+        }
+    }
+
+    /// Moves on to `end`, and fails if the input does not go that far.
+    pub(crate) fn pass_to(&mut self, end: u64, what: &str) -> Result<()> {
+        self.release(end.saturating_sub(1));
+        self.require(end, what)
+    }
+
     pub(crate) fn held_bytes(&self) -> u64 {
         self.buffer.len() as u64
     }
@@ -182,8 +211,9 @@ impl<'a> Window<'a> {
                 self.buffer.copy_within(droppable..self.filled, 0);
                 (self.start, self.filled) = (self.start + droppable as u64, self.filled - droppable);
             }
-            if self.filled == self.buffer.len() {
-                let roomier = ((self.filled + self.filled / 2 + STREAM_READ) as u64).min(HELD_BYTES);
+            // A package has thousands of small members, so the buffer starts small.
+            if self.filled == self.buffer.len() || (self.start > 0 && self.buffer.len() < STREAM_READ) {
+                let roomier = (self.buffer.len() as u64 * 3 / 2 + SOURCE_READ).min(HELD_BYTES);
                 grow(&mut self.buffer, roomier.max(self.filled as u64 + 1), wanted.start)?;
             }
             let room = (self.buffer.len() - self.filled).min(STREAM_READ);

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::{CodeObject, FileKind};
+use super::{CodeObject, FileKind, Kpack, Module};
 use crate::problem::ProblemKind;
 use crate::registry::EntryId;
 
@@ -26,6 +26,13 @@ pub struct Binary {
     pub bundles: Vec<Bundle>,
     /// Code objects outside any bundle: the file itself, or objects lying raw in its data.
     pub code_objects: Vec<CodeObject>,
+    /// GPU code outside any bundle that is not yet machine code.
+    pub modules: Vec<Module>,
+    /// Where its GPU code is kept in kpack archives instead, their paths from this file's folder.
+    /// `@GFXARCH@` stands for a target.
+    pub kpack_archives: Vec<String>,
+    #[serde(skip)]
+    pub(crate) kpack: Option<Kpack>,
 }
 
 impl Binary {
@@ -47,6 +54,8 @@ pub struct OtherFile {
     pub kind: FileKind,
     /// The same in words, such as "a CUDA binary".
     pub description: String,
+    /// The shared libraries that it links.
+    pub needs: Vec<String>,
 }
 
 /// One translation unit's GPU code, with an entry for each target. A runtime picks one entry of each bundle.

@@ -11,18 +11,30 @@ pub enum FileKind {
     CodeObject,
     /// A Clang offload bundle, plain or compressed.
     Bundle,
+    /// An LLVM offload binary.
+    OffloadBinary,
+    /// A kpack archive, which holds the GPU code of libraries that point at it.
+    Kpack,
+    /// An AOTriton archive of kernels (`.aks2`).
+    Aotriton,
+    /// One of MIOpen's SQLite caches of compiled kernels. It is not read.
+    KernelDatabase,
+    /// A package with no files in it. Any other package is listed as its files.
+    EmptyPackage,
     /// A shared library for the host.
     Library,
     /// A program for the host.
     Program,
     /// An unlinked object file for the host.
     Object,
-    /// A Windows DLL or program.
+    /// A Windows DLL, program or object file.
     Windows,
     /// A macOS binary.
     Macos,
     /// A file whose only GPU code is NVIDIA's.
     Cuda,
+    /// A file whose only GPU code is SYCL's.
+    Sycl,
     /// LLVM bitcode.
     Bitcode,
     /// A SPIR-V module.
@@ -47,6 +59,12 @@ impl FileKind {
         match self {
             Self::CodeObject => "an AMD GPU code object",
             Self::Bundle => "an offload bundle",
+            Self::OffloadBinary => "an LLVM offload binary",
+            Self::Kpack => "a kpack archive",
+            Self::Aotriton => "an AOTriton archive",
+            Self::KernelDatabase => "a MIOpen kernel database",
+            Self::EmptyPackage => "a package with no files",
+            Self::Sycl => "a SYCL binary",
             Self::Library => "a host library",
             Self::Program => "a host program",
             Self::Object => "a host object file",
@@ -66,12 +84,14 @@ impl FileKind {
     pub(crate) fn without_amd_code(self) -> String {
         let remark = match self {
             Self::Library | Self::Program | Self::Object | Self::Windows | Self::Macos => " with no GPU code",
-            Self::Bundle => " with no entry for an AMD GPU",
+            Self::Bundle | Self::OffloadBinary | Self::Kpack | Self::Aotriton => " with no entry for an AMD GPU",
+            Self::KernelDatabase => ", which gfxfit does not read",
+            Self::Sycl => ": its GPU code is not for ROCm",
             Self::Cuda => ": its GPU code is for NVIDIA, not AMD",
             Self::Bitcode | Self::Spirv => ", not yet machine code for any GPU",
             Self::GitLfsPointer => ", not the file itself: run `git lfs pull` to get that",
             Self::Text => ", not a binary",
-            Self::CodeObject | Self::Empty | Self::Data => "",
+            Self::CodeObject | Self::EmptyPackage | Self::Empty | Self::Data => "",
         };
         [self.noun(), remark].concat()
     }

@@ -2,7 +2,10 @@
 
 mod binary;
 mod code_object;
+mod filter;
 mod kind;
+mod kpack;
+mod module;
 mod summary;
 
 use serde::Serialize;
@@ -11,6 +14,8 @@ pub use binary::{Binary, Bundle, Compression, Entry, OtherFile, Payload};
 pub use code_object::CodeObject;
 pub(crate) use code_object::{Header, HeavyKernels, LegacyIsa, NamedKernels};
 pub use kind::FileKind;
+pub(crate) use kpack::{Kpack, KpackEntry};
+pub use module::{Module, ModuleForm};
 pub use summary::{Summary, TargetSummary};
 
 use crate::problem::{Fault, Problem};

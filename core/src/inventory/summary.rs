@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{CodeObject, Inventory};
+use super::{CodeObject, Inventory, Payload};
 use crate::registry::TargetId;
 use crate::words::{count, file_name, short_list};
 
@@ -22,6 +22,8 @@ pub struct Summary {
     pub bundles: u64,
     /// Those of them that are compressed.
     pub compressed_bundles: u64,
+    /// Bitcode, SPIR-V and source for AMD GPUs, in bundles or not: code that is not yet machine code.
+    pub modules: u64,
     /// The same for each target, oldest first.
     pub targets: BTreeMap<TargetId, TargetSummary>,
 }
@@ -62,6 +64,10 @@ impl Summary {
             summary.bundles += binary.bundles.len() as u64;
             summary.compressed_bundles +=
                 binary.bundles.iter().filter(|bundle| bundle.compression.is_some()).count() as u64;
+            let entries = binary.bundles.iter().flat_map(|bundle| &bundle.entries);
+            let unfinished =
+                entries.filter(|entry| entry.is_amd() && matches!(entry.payload, Payload::Bitcode | Payload::Spirv));
+            summary.modules += (binary.modules.len() + unfinished.count()) as u64;
             binary.all_code_objects().for_each(|object| summary.add(object));
         }
         summary
@@ -84,7 +90,10 @@ fn describe(inventory: &Inventory) -> String {
         }
         _ => {
             let files = count(binaries.len() + other_files.len(), "file");
-            format!("AMD GPU code is in {} of {files}.", crate::words::number(binaries.len() as u64))
+            let is_unfinished =
+                binaries.iter().all(|binary| !binary.modules.is_empty() && binary.all_code_objects().next().is_none());
+            let remark = if is_unfinished { " None of it is machine code yet." } else { "" };
+            format!("AMD GPU code is in {} of {files}.{remark}", crate::words::number(binaries.len() as u64))
         }
     }
 }

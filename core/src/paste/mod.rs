@@ -11,7 +11,7 @@ use crate::registry::{Registry, TargetId};
 use crate::words;
 
 pub(crate) use logs::bundle_entries;
-pub(crate) use names::{targets_named, unknown_name};
+pub(crate) use names::{build_targets, targets_named, unknown_name};
 
 /// A regular expression that is compiled once.
 macro_rules! pattern {

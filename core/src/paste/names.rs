@@ -87,11 +87,33 @@ pub(crate) fn targets_named(name: &str, registry: &Registry) -> Result<Vec<Gpu>,
     Ok(gpus)
 }
 
-pub(super) fn read(text: &str, registry: &Registry) -> Result<Named, QuestionError> {
-    let target_list = pattern!(concat!(
+/// Matches a build's target list in a command line or a variable, and captures the list.
+fn target_list() -> &'static regex_lite::Regex {
+    pattern!(concat!(
         r#"(?i)(?:_ARCH|_ARCHS|GPU_TARGETS|HIP_ARCHITECTURES|AMDGPU_FAMILIES)(?::\w+)? *= *("[^"]*"|'[^']*'|(?:[ ;,]*gfx[^\s;,]*)+$|\S+)"#,
         r"|--(?:offload-arch|amdgpu-target)[= ](\S+)|X-ROCm-GPU-Architecture:(.*)|(?:^|[ :])\[( *['\x22][^\]]*)\]"
-    ));
+    ))
+}
+
+/// The targets of a build as they are written, generics and SPIR-V included.
+pub(crate) fn build_targets(text: &str, registry: &Registry) -> Result<Vec<TargetId>, QuestionError> {
+    let mut lists: Vec<&str> = text
+        .lines()
+        .flat_map(|line| target_list().captures_iter(line))
+        .filter_map(|found| Some(found.iter().skip(1).flatten().next()?.as_str()))
+        .collect();
+    lists.extend(lists.is_empty().then_some(text));
+    let names = lists
+        .into_iter()
+        .flat_map(|list| list.split([';', ',', ' ', '\n', '"', '\'', '\\']))
+        .filter(|name| !name.is_empty());
+    let named = |name| if name == "amdgcnspirv" { Ok(TargetId::plain(name)) } else { target(name, registry) };
+    let targets: Vec<TargetId> = names.map(named).collect::<Result<_, _>>()?;
+    if targets.is_empty() { Err(QuestionError("the list of targets is empty".to_owned())) } else { Ok(targets) }
+}
+
+pub(super) fn read(text: &str, registry: &Registry) -> Result<Named, QuestionError> {
+    let target_list = target_list();
     // A prompt line holds a command, in which `grep gfx9` names nothing.
     let prompt = pattern!(r"^(?:\S*[$#%] |PS .*> )");
     let (lists, others): (Vec<&str>, Vec<&str>) = text.lines().partition(|line| target_list.is_match(line));
@@ -99,14 +121,10 @@ pub(super) fn read(text: &str, registry: &Registry) -> Result<Named, QuestionErr
         others.into_iter().filter(|line| !prompt.is_match(line) && !line.eq_ignore_ascii_case(NO_GPU)).collect();
 
     let (gpus, form) = if !lists.is_empty() && !lines.iter().any(|line| tokens(line).next().is_some()) {
-        let values = lists
-            .iter()
-            .flat_map(|line| target_list.captures_iter(line))
-            .filter_map(|found| found.iter().skip(1).flatten().next());
-        let names = values
-            .flat_map(|value| value.as_str().split([';', ',', ' ', '"', '\'', '\\']))
-            .filter(|name| !name.is_empty());
-        (names.map(|name| Ok(target(name, registry)?.into())).collect::<Result<_, _>>()?, Form::TargetList)
+        let for_gpus = build_targets(&lists.join("\n"), registry)?
+            .into_iter()
+            .filter(|target| registry.named(&target.processor).is_some());
+        (for_gpus.map(Gpu::from).collect(), Form::TargetList)
     } else if lines.iter().any(|line| line.contains(": ") || line.contains('=')) {
         (in_prose(&lines, registry)?, Form::Host("the pasted text"))
     } else {

@@ -1,55 +1,154 @@
-//! What the parsers of one input share.
+//! Where in the input a parser is, and what all the parsers of one input share.
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::io::{self, Read};
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use super::Reader;
+use crate::extract::Deliver;
 use crate::fatbin::zstd::Decoders;
-use crate::input::Observer;
+use crate::input::{Observer, Window};
 use crate::inventory::CodeObject;
-use crate::limits::{EXPANSION_BASE_BYTES, EXPANSION_RATIO};
-use crate::problem::{Fault, Result};
+use crate::limits::{EXPANSION_BASE_BYTES, EXPANSION_RATIO, MEMBERS, NAME_BYTES, NESTING};
+use crate::problem::{Fault, ProblemKind, Result};
 use crate::words;
 
-pub(crate) struct Context<'a> {
-    pub(crate) zstd: &'a Decoders,
+/// One input's progress and budgets.
+pub(super) struct Shared<'a> {
+    zstd: &'a Decoders,
     observer: Option<&'a dyn Observer>,
+    delivery: Option<&'a dyn Deliver>,
     /// `None` for a stream.
     size: Option<u64>,
     advanced: AtomicU64,
     expanded: AtomicU64,
+    overspent: AtomicBool,
+    members: AtomicU64,
 }
 
-impl<'a> Context<'a> {
-    pub(super) fn new(reader: &'a Reader<'_>, size: Option<u64>) -> Self {
-        Self { zstd: &reader.zstd, observer: reader.observer, size, advanced: 0.into(), expanded: 0.into() }
-    }
-
-    /// Asks leave to decompress `bytes` more. No size in the input bounds that work, so this budget has to.
-    pub(crate) fn expand(&self, bytes: u64) -> Result<()> {
-        let input = self.size.unwrap_or_else(|| self.advanced.load(Relaxed));
-        let budget = EXPANSION_BASE_BYTES.saturating_add(input.saturating_mul(EXPANSION_RATIO));
-        let within_budget = |expanded: u64| expanded.checked_add(bytes).filter(|&total| total <= budget);
-        self.expanded
-            .fetch_update(Relaxed, Relaxed, within_budget)
-            .map(drop)
-            .map_err(|_| Fault::too_large(0, format!("the input would unpack to more than {}", words::bytes(budget))))
-    }
-
-    pub(crate) fn found(&self, object: &CodeObject) {
-        self.observer.inspect(|observer| observer.found(object));
+impl<'a> Shared<'a> {
+    pub(super) fn new(reader: &'a Reader<'_>, size: Option<u64>, delivery: Option<&'a dyn Deliver>) -> Self {
+        let (advanced, expanded, overspent, members) = Default::default();
+        Self { zstd: &reader.zstd, observer: reader.observer, delivery, size, advanced, expanded, overspent, members }
     }
 
     /// Reports the bytes that were never looked at as dealt with too.
     pub(super) fn complete(&self) {
         self.advanced(self.size.unwrap_or(0));
     }
+
+    fn expansion_budget(&self) -> u64 {
+        let input = self.size.unwrap_or_else(|| self.advanced.load(Relaxed));
+        EXPANSION_BASE_BYTES.saturating_add(input.saturating_mul(EXPANSION_RATIO))
+    }
+
+    fn over_budget(&self, offset: u64) -> Fault {
+        Fault::too_large(
+            offset,
+            format!("the input would unpack to more than {}", words::bytes(self.expansion_budget())),
+        )
+    }
 }
 
-impl Observer for Context<'_> {
+impl Observer for Shared<'_> {
     /// Parsers count roughly, so this keeps the total within the size.
     fn advanced(&self, bytes: u64) {
         let after = |before: u64| before.saturating_add(bytes).min(self.size.unwrap_or(u64::MAX));
         let (Ok(before) | Err(before)) = self.advanced.fetch_update(Relaxed, Relaxed, |before| Some(after(before)));
         self.observer.inspect(|observer| observer.advanced(after(before) - before));
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct Context<'a> {
+    shared: &'a Shared<'a>,
+    path: Arc<str>,
+    depth: u32,
+    /// The offset in the file of the bundle that is being read.
+    bundle: Option<u64>,
+}
+
+impl<'a> Context<'a> {
+    pub(super) fn new(shared: &'a Shared<'a>, path: &str) -> Self {
+        Self { shared, path: path.into(), depth: 0, bundle: None }
+    }
+
+    pub(crate) fn path(&self) -> &str {
+        &self.path
+    }
+
+    pub(crate) fn zstd(&self) -> &'a Decoders {
+        self.shared.zstd
+    }
+
+    /// For the same file, one layer further in. `offset` is where to report that this is too deep.
+    pub(crate) fn deeper(&self, offset: u64) -> Result<Self> {
+        if self.depth == NESTING {
+            return Err(Fault::too_large(offset, format!("it is nested more than {NESTING} deep")));
+        }
+        Ok(Self { depth: self.depth + 1, ..self.clone() })
+    }
+
+    /// For a member of this package.
+    pub(crate) fn member(&self, name: &str, offset: u64) -> Result<Self> {
+        if self.shared.members.fetch_add(1, Relaxed) >= MEMBERS {
+            return Err(Fault::too_large(
+                offset,
+                format!("the input has more than {} members", words::number(MEMBERS)),
+            ));
+        }
+        if self.shared.overspent.load(Relaxed) {
+            return Err(self.shared.over_budget(offset));
+        }
+        let name = words::clipped(name.trim_start_matches("./"), crate::input::clamped(NAME_BYTES));
+        Ok(Self { path: format!("{}!{name}", self.path).into(), ..self.deeper(offset)? })
+    }
+
+    /// A compressed bundle says so first, and the plain bundle inside it leaves that standing.
+    pub(crate) fn in_bundle(&self, offset: u64) -> Self {
+        Self { bundle: self.bundle.or(Some(offset)), ..self.clone() }
+    }
+
+    /// Asks leave to decompress `bytes` more. No size in the input bounds that work, so this budget has to.
+    pub(crate) fn expand(&self, bytes: u64) -> Result<()> {
+        let within_budget =
+            |expanded: u64| expanded.checked_add(bytes).filter(|&total| total <= self.shared.expansion_budget());
+        self.shared
+            .expanded
+            .fetch_update(Relaxed, Relaxed, within_budget)
+            .map(drop)
+            .map_err(|_| self.shared.over_budget(0))
+    }
+
+    /// A window on decompressed data whose size is not known beforehand, charged to the budget as it comes.
+    pub(crate) fn unpacking<'w>(&'w self, decoder: impl Read + Send + 'w) -> Window<'w> {
+        Window::along(Charged { decoder, context: self }, ProblemKind::Damaged)
+    }
+
+    /// Announces a code object whose bytes are `extent` of the window, and hands them over if they are wanted.
+    pub(crate) fn found(&self, window: &mut Window<'_>, extent: Range<u64>, object: &CodeObject) -> Result<()> {
+        self.shared.observer.inspect(|observer| observer.found(object));
+        if let Some((delivery, extract)) = self
+            .shared
+            .delivery
+            .and_then(|delivery| Some((delivery, delivery.claim(&self.path, self.bundle, object.offset)?)))
+        {
+            delivery.receive(extract, window.exact(extent.start, extent.end - extent.start, "the code object")?);
+        }
+        Ok(())
+    }
+}
+
+struct Charged<'c, 'a, R> {
+    decoder: R,
+    context: &'c Context<'a>,
+}
+
+impl<R: Read> Read for Charged<'_, '_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let read = self.decoder.read(buffer)?;
+        self.context.expand(read as u64).inspect_err(|_| self.context.shared.overspent.store(true, Relaxed))?;
+        Ok(read)
     }
 }

@@ -2,54 +2,114 @@
 
 use super::Context;
 use super::sniff::{self, Format, sniff};
+use crate::fatbin::host::{self, Coff, HostElf};
 use crate::fatbin::scan::{Plan, scan};
-use crate::fatbin::{Finds, host_elf};
+use crate::fatbin::{Finds, ir, kernel_archive, kpack};
 use crate::input::Window;
-use crate::inventory::{Binary, FileKind, Inventory, OtherFile};
+use crate::inventory::{Binary, FileKind, Inventory, Kpack, ModuleForm, OtherFile};
 use crate::limits::PROBLEMS_PER_FILE;
-use crate::problem::Fault;
-use crate::words::{count, list};
+use crate::package::Package;
+use crate::problem::{Fault, Result};
+use crate::words::{count, file_name, list};
 
-pub(super) fn read<'a>(path: &str, window: &mut Window<'a>, context: &'a Context<'a>) -> Inventory {
+pub(crate) fn file<'a>(window: &mut Window<'a>, context: &Context<'a>) -> Inventory {
+    let whole = |kind, read: Result<Finds>| (kind, read.unwrap_or_else(|fault| fault.within("the file", 0).into()));
     let (kind, mut finds) = match window.peek(0, sniff::HEAD).map(sniff) {
-        Ok(Format::HostElf) => host_elf::read(window, context),
+        Ok(Format::Package(format)) => return package(format, window, context),
+        Ok(Format::HostElf) => host::read::<HostElf>(window, context),
+        Ok(Format::Windows) => host::read::<Coff>(window, context),
+        Ok(Format::TextBundle) => whole(FileKind::Text, ir::read_text_bundle(window)),
+        Ok(Format::Flat(kind @ FileKind::Bitcode)) => whole(kind, ir::read_module(window, ModuleForm::Bitcode)),
+        Ok(Format::Flat(kind @ FileKind::Spirv)) => whole(kind, ir::read_module(window, ModuleForm::Spirv)),
+        Ok(Format::Flat(kind @ FileKind::Kpack)) => whole(kind, kpack::read_archive(window, context)),
+        Ok(Format::Flat(kind @ FileKind::Aotriton)) => whole(kind, kernel_archive::read(window, context)),
+        // SQLite splits its values over pages, so a search would find only pieces.
+        Ok(Format::Flat(kind @ FileKind::KernelDatabase)) => (kind, Finds::default()),
         Ok(Format::Flat(kind)) => (kind, scan(window, Plan::for_flat_file(kind), context).0),
-        Ok(Format::Opaque(what)) => {
-            let clause = format!("it is {what}, which gfxfit does not open: unpack it and give the files inside");
-            (FileKind::Data, Fault::unsupported(0, clause).into())
-        }
-        Ok(Format::CutInMagic) => (FileKind::Data, Fault::truncated(0, "its header").within("the file", 0).into()),
-        Err(fault) => (FileKind::Data, fault.within("the file", 0).into()),
+        Ok(Format::Opaque(what)) => whole(
+            FileKind::Data,
+            Err(Fault::unsupported(0, format!("it is {what}, which gfxfit does not open. Give it the files inside"))),
+        ),
+        Ok(Format::CutInMagic) => whole(FileKind::Data, Err(Fault::truncated(0, "its header"))),
+        Err(fault) => whole(FileKind::Data, Err(fault)),
     };
     let size = window.finish();
     finds.faults.extend(window.failure().map(|fault| fault.within("the rest of the file", size)));
-    catalogue(path, size, kind, finds)
+    catalogue(context.path(), size, kind, finds)
 }
 
-fn catalogue(path: &str, size: u64, mut kind: FileKind, finds: Finds) -> Inventory {
-    let Finds { mut bundles, objects, cuda_fatbins, needs, mut faults } = finds;
+fn package<'a>(format: Package, window: &mut Window<'a>, context: &Context<'a>) -> Inventory {
+    let (mut inventory, fault) = format.read(window, context);
+    // Reading to the end is what checks the checksum of a compression around this package.
+    let size = window.finish();
+    let fault = fault.or_else(|| window.failure().map(|fault| fault.within("the rest of the package", size)));
+    inventory.problems.extend(fault.map(|fault| fault.in_file(context.path())));
+    if inventory == Inventory::default() {
+        catalogue(context.path(), size, FileKind::EmptyPackage, Finds::default())
+    } else {
+        inventory
+    }
+}
+
+fn catalogue(path: &str, size: u64, kind: FileKind, finds: Finds) -> Inventory {
+    let Finds { mut bundles, objects, modules, kpack, cuda_fatbins, has_sycl, needs, mut faults } = finds;
     faults.sort_by_key(|fault| fault.offset);
     faults.truncate(PROBLEMS_PER_FILE + 1);
     let problems: Vec<_> = faults.into_iter().map(|fault| fault.in_file(path)).collect();
     bundles.retain(|bundle| !bundle.is_foreign());
+    let kpack_archives = match &kpack {
+        Some(Kpack::Reference { search_paths, .. }) => Some(search_paths.clone()),
+        _ => None,
+    };
 
     let path = path.to_owned();
     let broken_gpu_file = !problems.is_empty() && matches!(kind, FileKind::CodeObject | FileKind::Bundle);
-    if !bundles.is_empty() || !objects.is_empty() || broken_gpu_file {
-        let mut binary = Binary { path, size, kind, description: String::new(), needs, bundles, code_objects: objects };
+    if !bundles.is_empty() || !objects.is_empty() || !modules.is_empty() || kpack_archives.is_some() || broken_gpu_file
+    {
+        let (description, kpack_archives) = (String::new(), kpack_archives.unwrap_or_default());
+        let mut binary = Binary {
+            path,
+            size,
+            kind,
+            description,
+            needs,
+            bundles,
+            code_objects: objects,
+            modules,
+            kpack_archives,
+            kpack,
+        };
         binary.description = describe(&binary);
         return Inventory { binaries: vec![binary], problems, ..Inventory::default() };
     }
-    if cuda_fatbins > 0 {
-        kind = FileKind::Cuda;
-    }
-    let file = problems.is_empty().then(|| OtherFile { path, size, kind, description: kind.without_amd_code() });
+    let kind = [(cuda_fatbins > 0, FileKind::Cuda), (has_sycl, FileKind::Sycl)]
+        .into_iter()
+        .find(|&(is, _)| is)
+        .map_or(kind, |(_, kind)| kind);
+    let file = problems.is_empty().then(|| OtherFile { path, size, kind, description: kind.without_amd_code(), needs });
     Inventory { other_files: file.into_iter().collect(), problems, ..Inventory::default() }
 }
 
 fn describe(binary: &Binary) -> String {
     match (binary.kind, &binary.bundles[..], &binary.code_objects[..]) {
-        (kind, [], []) => format!("{} that cannot be read", kind.noun()),
+        (kind, [], []) if matches!(binary.kpack, Some(Kpack::Reference { .. })) => {
+            let archives = crate::words::short_list(
+                binary.kpack_archives.iter().map(|path| file_name(path).replace("@GFXARCH@", "<target>")),
+                3,
+            );
+            format!("{} whose GPU code is kept outside it, in {archives}", kind.noun())
+        }
+        (kind, [], []) => match &binary.modules[..] {
+            [] => format!("{} that cannot be read", kind.noun()),
+            [module] if module.size == binary.size => module.to_string(),
+            [module] => format!("{} with {module}", kind.noun()),
+            modules => {
+                format!("{} with {} for AMD GPUs, not yet machine code", kind.noun(), count(modules.len(), "module"))
+            }
+        },
+        (kind @ (FileKind::Kpack | FileKind::Aotriton | FileKind::OffloadBinary), [], objects) => {
+            format!("{} of {}", kind.noun(), count(objects.len(), "code object"))
+        }
         (FileKind::CodeObject, [], [object]) => {
             let state = if object.linked { "a" } else { "an unlinked" };
             let version = object.version.map(|version| format!(" (v{version})")).unwrap_or_default();

@@ -7,13 +7,16 @@ mod sniff;
 use std::io::Read;
 
 pub(crate) use context::Context;
+use context::Shared;
+pub(crate) use file::file;
 
+use crate::extract::Extraction;
 use crate::fatbin::zstd::Decoders;
 use crate::input::{Observer, Source, Window};
 use crate::inventory::Inventory;
 use crate::problem::ProblemKind;
 
-/// Finds the GPU code in files.
+/// Finds the GPU code in files, and in the packages that they may be.
 ///
 /// Reading cannot fail: whatever is damaged or out of reach becomes one of the inventory's
 /// [problems](Inventory::problems). Use one reader for many files, since it keeps its decompression buffers.
@@ -39,22 +42,28 @@ impl<'a> Reader<'a> {
     ///
     /// `path` only labels the results.
     pub fn read(&self, path: &str, source: &impl Source) -> Inventory {
-        let context = Context::new(self, Some(source.size()));
-        let inventory = read_input(path, Window::over(source), &context);
-        context.complete();
-        inventory
+        read_input(path, Window::over(source), &Shared::new(self, Some(source.size()), None))
     }
 
     /// Reads a file that can only be read forwards, such as a pipe. The result is the same as from [`Reader::read`].
     pub fn read_stream(&self, path: &str, stream: impl Read + Send) -> Inventory {
-        read_input(path, Window::along(stream, ProblemKind::Unreadable), &Context::new(self, None))
+        read_input(path, Window::along(stream, ProblemKind::Unreadable), &Shared::new(self, None, None))
+    }
+
+    /// Reads a file again, under the same `path`, to deliver its part of an extraction.
+    pub fn extract(&self, path: &str, source: &impl Source, extraction: &Extraction<'_>) {
+        if extraction.concerns(path) {
+            read_input(path, Window::over(source), &Shared::new(self, Some(source.size()), Some(extraction)));
+        }
     }
 }
 
-fn read_input<'a>(path: &str, window: Window<'a>, context: &'a Context<'a>) -> Inventory {
-    let read = move || file::read(path, &mut window.reporting_to(context), context);
+fn read_input<'a>(path: &str, window: Window<'a>, shared: &'a Shared<'a>) -> Inventory {
+    let read = move || file(&mut window.reporting_to(shared), &Context::new(shared, path));
     // From inside the pool, so that the reading thread is one of its threads and not one more.
     #[cfg(feature = "threads")]
     let read = move || rayon::scope(|_| read());
-    read()
+    let inventory = read();
+    shared.complete();
+    inventory
 }

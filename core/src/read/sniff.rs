@@ -1,37 +1,55 @@
 //! Knowing a file by its first bytes.
 
-use crate::fatbin::{bundle, compressed, cuda};
+use crate::fatbin::{bundle, compressed, cuda, host, ir, kernel_archive, kpack, offload_binary};
 use crate::input::Fields;
 use crate::inventory::FileKind;
+use crate::package::Package;
 use crate::{elf, mach};
 
-/// How much of a file [`sniff`] looks at.
-pub(super) const HEAD: u64 = 1024;
+/// How much of a file [`sniff`] looks at: SQLite's first page, which has its schema.
+pub(super) const HEAD: u64 = 4096;
+
+/// Containers that may hold GPU code where a search cannot see it.
+const OPAQUE: [(&[u8], &str); 6] = [
+    (b"!<thin>\n", "a thin archive"),
+    (b"7z\xbc\xaf\x27\x1c", "a 7-Zip archive"),
+    (b"Rar!\x1a\x07", "a RAR archive"),
+    (b"\x04\x22\x4d\x18", "LZ4 data"),
+    (b"hsqs", "a SquashFS image"),
+    (b"MSCF\0\0\0\0", "a Windows cabinet"),
+];
+
+const BY_MAGIC: [(&[u8], FileKind); 8] = [
+    (compressed::MAGIC, FileKind::Bundle),
+    (offload_binary::MAGIC, FileKind::OffloadBinary),
+    (kpack::MAGIC, FileKind::Kpack),
+    (kernel_archive::MAGIC, FileKind::Aotriton),
+    (bundle::BITCODE_MAGIC, FileKind::Bitcode),
+    (bundle::SPIRV_MAGIC, FileKind::Spirv),
+    (b"\xcf\xfa\xed\xfe", FileKind::Macos),
+    (b"MZ", FileKind::Windows),
+];
 
 pub(super) enum Format {
-    /// A file with tables worth walking.
+    Package(Package),
     HostElf,
-    /// A file that is searched from end to end.
+    Windows,
+    TextBundle,
+    /// A file with no tables to walk.
     Flat(FileKind),
-    /// Something that may hold GPU code where a search cannot see it.
     Opaque(&'static str),
     /// Too short to be the thing that it begins as.
     CutInMagic,
 }
 
 pub(super) fn sniff(head: &[u8]) -> Format {
-    const OPAQUE: &[(&[u8], &str)] = &[
-        (b"PK\x03\x04", "a zip archive or wheel"),
-        (b"!<arch>\n", "a static archive or Debian package"),
-        (b"\xed\xab\xee\xdb", "an RPM package"),
-        (b"\x1f\x8b\x08", "gzip data"),
-        (b"\xfd7zXZ\0", "xz data"),
-        (b"\x28\xb5\x2f\xfd", "zstd data"),
-        (b"BZh", "bzip2 data"),
-        (b"KPAK", "a kpack archive"),
-        (b"AKS2", "an AOTriton archive"),
-        (b"\x10\xff\x10\xad", "an LLVM offload binary"),
-    ];
+    let contains = |needle: &[u8]| memchr::memmem::find(head, needle).is_some();
+    let is_cut_from = |magic: &[u8]| {
+        head.len() > 2 && head.len() < magic.len() + 4 && head.iter().zip(magic).all(|(ours, its)| ours == its)
+    };
+    if let Some(package) = Package::recognise(head) {
+        return Format::Package(package);
+    }
     if let Some((_, what)) = OPAQUE.iter().find(|(magic, _)| head.starts_with(magic)) {
         return Format::Opaque(what);
     }
@@ -40,22 +58,17 @@ pub(super) fn sniff(head: &[u8]) -> Format {
         _ if mach::is_code_object(head) => FileKind::CodeObject,
         _ if head.starts_with(elf::MAGIC) && head.u16_at(18) == Some(cuda::EM_CUDA) => FileKind::Cuda,
         _ if head.starts_with(elf::MAGIC) => return Format::HostElf,
+        _ if host::is_pe(head) || host::is_coff_object(head) => return Format::Windows,
         _ if head.starts_with(bundle::MAGIC) => FileKind::Bundle,
-        _ if head.starts_with(compressed::MAGIC) && !is_text(head) => FileKind::Bundle,
-        _ if [elf::MAGIC, bundle::MAGIC, compressed::MAGIC]
-            .iter()
-            .any(|magic| head.len() > 2 && magic.starts_with(head)) =>
-        {
-            return Format::CutInMagic;
-        }
-        _ if head.starts_with(bundle::BITCODE_MAGIC) => FileKind::Bitcode,
-        _ if head.starts_with(bundle::SPIRV_MAGIC) => FileKind::Spirv,
-        [0xcf | 0xce, 0xfa, 0xed, 0xfe, ..] => FileKind::Macos,
-        [b'M', b'Z', ..] if !is_text(head) => FileKind::Windows,
+        _ if [elf::MAGIC, bundle::MAGIC, compressed::MAGIC].into_iter().any(is_cut_from) => return Format::CutInMagic,
         _ if head.starts_with(b"version https://git-lfs.github.com/spec/") => FileKind::GitLfsPointer,
-        _ if head.get(257..262) == Some(b"ustar") => return Format::Opaque("a tar archive"),
+        _ if head.starts_with(b"SQLite format 3\0") && contains(b"kern_db") => FileKind::KernelDatabase,
+        // A text bundle begins with its first marker. Source code that only mentions one does not.
+        _ if is_text(head) && memchr::memmem::find(head, ir::TEXT_START).is_some_and(|at| at < 8) => {
+            return Format::TextBundle;
+        }
         _ if is_text(head) => FileKind::Text,
-        _ => FileKind::Data,
+        _ => BY_MAGIC.iter().find(|(magic, _)| head.starts_with(magic)).map_or(FileKind::Data, |&(_, kind)| kind),
     })
 }
 

@@ -98,7 +98,7 @@ fn a_hsaco_that_is_not_an_elf_file() {
             ("gfx1151 7.2.3 hsa", "fails HSA_STATUS_ERROR_INVALID_CODE_OBJECT bundle-given-to-hsa"),
         ],
     );
-    assert_mentions(fixes(&verdict(&file, "gfx1151 7.2.3 hsa"))[0], &["--unbundle", "gfx1151"]);
+    assert_mentions(fixes(&verdict(&file, "gfx1151 7.2.3 hsa"))[0], &["gfxfit extract input", "--gpu gfx1151"]);
 }
 
 #[test]

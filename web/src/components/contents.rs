@@ -3,28 +3,46 @@
 use std::rc::Rc;
 
 use gfxfit_core::words::{bytes, count, list, number};
-use gfxfit_core::{Outcome, Summary};
+use gfxfit_core::{Outcome, Question, Summary};
 use yew::prelude::*;
 
 use super::controls::{notice, prose};
+use super::icons::{self, icon};
 use super::windowed::Windowed;
-use crate::messages::{Listing, Overview};
+use crate::messages::{Listing, Overview, Packed, PickedFile, Request, Wanted};
 use crate::services::engine::Engine;
+use crate::services::files;
 
 #[derive(PartialEq, Properties)]
 pub(crate) struct Props {
     pub(crate) engine: Engine,
     pub(crate) overview: Rc<Overview>,
+    /// If it names a GPU.
+    pub(crate) question: Option<Question>,
 }
 
 #[component]
-pub(crate) fn Contents(Props { engine, overview }: &Props) -> Html {
+pub(crate) fn Contents(Props { engine, overview, question }: &Props) -> Html {
     let selected = use_state(|| 0);
     let select = selected.setter();
     let (problems, all_problems) = &overview.problems;
+    let (on_download, download_status) = use_downloads(engine);
+    let download_button = |label: &'static str, question: Question| {
+        let onclick = on_download.reform(move |_| Wanted::Picked(Box::new(question.clone())));
+        html! { <button type="button" class="button" {onclick}>{icon(icons::SAVE)}{label}</button> }
+    };
     html! {
         <section id="contents" class="card padded stack">
-            <div><h2>{"Contents"}</h2><p class="muted">{prose(&overview.summary.message)}</p></div>
+            <div class="spread">
+                <div><h2>{"Contents"}</h2><p class="muted">{prose(&overview.summary.message)}</p></div>
+                if overview.summary.code_objects > 0 {
+                    <div id="downloads" class="spread">
+                        {for question.clone().map(|question| download_button("Download what your GPU loads", question))}
+                        {download_button("Download all code objects", Question::default())}
+                    </div>
+                }
+            </div>
+            {for download_status.map(|status| notice(Outcome::NoGpuCode, &status))}
             for problem in problems {
                 {notice(Outcome::Unknown, &format!("{}, at byte {}: {}", problem.path, number(problem.offset), problem.message))}
             }
@@ -39,10 +57,28 @@ pub(crate) fn Contents(Props { engine, overview }: &Props) -> Html {
             }
             if overview.binaries > 0 {
                 <h3 class="eyebrow">{if overview.files > 1 { "In the selected file" } else { "In file order" }}</h3>
-                <div><Windowed key={*selected} engine={engine.clone()} listing={Listing::Code(*selected)} label="Bundles and code objects" /></div>
+                <div><Windowed key={*selected} engine={engine.clone()} listing={Listing::Code(*selected)} label="Bundles and code objects" {on_download} /></div>
             }
         </section>
     }
+}
+
+/// What starts a download, and what to tell the user about the last one.
+#[hook]
+fn use_downloads(engine: &Engine) -> (Callback<Wanted>, Option<String>) {
+    let status = use_state(|| None);
+    let (engine, report) = (engine.clone(), status.setter());
+    let start = Callback::from(move |wanted| {
+        report.set(Some("Reading the input again for the download…".to_owned()));
+        let report = report.clone();
+        engine.ask(&Request::Extract(wanted), move |packed: Packed| {
+            let save = |packed: PickedFile| {
+                files::save(&packed.file).map_err(|_| "The browser refused the download.".to_owned())
+            };
+            report.set(packed.and_then(save).err());
+        });
+    });
+    (start, (*status).clone())
 }
 
 #[derive(PartialEq, Properties)]

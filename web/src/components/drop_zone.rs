@@ -38,7 +38,7 @@ pub(crate) fn DropZone(Props { reading }: &Props) -> Html {
             if is_empty {
                 {icon(icons::DROP)}
                 <h2>{"Drop a file or a folder here"}</h2>
-                <p class="muted">{"A ROCm library, a program, a .hsaco or an offload bundle"}</p>
+                <p class="muted">{"A wheel, a .deb, .rpm or .conda package, an archive, a library or a .hsaco"}</p>
             } else {
                 <h1>{&reading.title}{" "}<span class="muted small unbroken">{words::bytes(reading.size)}</span></h1>
             }

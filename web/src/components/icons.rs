@@ -4,6 +4,7 @@ use gfxfit_core::Outcome;
 use yew::prelude::*;
 
 pub(super) const DROP: &str = "M12 4v11m0 0-4.5-4.5M12 15l4.5-4.5M4 16v2a2 2 0 0 0 2 2h12a2 2 0 0 0 2-2v-2";
+pub(super) const SAVE: &str = "M12 4v11m0 0-4.5-4.5M12 15l4.5-4.5M5 20h14";
 pub(super) const LOCK: &str = "M8 11V8a4 4 0 0 1 8 0v3M6 11h12v9H6z";
 pub(super) const COPY: &str = "M9 9h11v11H9zM5 15H4V4h11v1";
 pub(super) const TICK: &str = "m5 12.5 4.5 4.5L19 7";

@@ -4,7 +4,8 @@ use gfxfit_core::words;
 use web_sys::Element;
 use yew::prelude::*;
 
-use crate::messages::{Listing, Request, Row, Rows};
+use super::icons::{self, icon};
+use crate::messages::{Listing, Request, Row, Rows, Wanted};
 use crate::services::engine::{Engine, use_reply};
 
 /// As in tables.css.
@@ -20,6 +21,8 @@ pub(super) struct Props {
     /// How many of the first rows can be selected, which one is, and who to tell.
     #[prop_or_default]
     pub(super) selection: Option<(usize, usize, Callback<usize>)>,
+    #[prop_or_default]
+    pub(super) on_download: Callback<Wanted>,
 }
 
 #[component]
@@ -36,9 +39,13 @@ pub(super) fn Windowed(props: &Props) -> Html {
             (classes!("row", row.nested.then_some("nested")), format!("top: {}px", index * ROW_PIXELS));
         let cells = html! {
             <>
-                <span title={row.name.clone()}>{&row.name}</span>
+                <span class="name" title={row.name.clone()}><bdi>{&row.name}</bdi></span>
                 <span class="muted" title={row.description.clone()}>{&row.description}</span>
                 <span class="number">{words::bytes(row.size)}</span>
+                if let Some(wanted) = row.download.clone() {
+                    <button type="button" class="save" title="Download" aria-label={format!("Download {}", row.description)}
+                        onclick={props.on_download.reform(move |_| wanted.clone())}>{icon(icons::SAVE)}</button>
+                }
             </>
         };
         match props.selection.as_ref().filter(|(selectable, ..)| index < *selectable) {

@@ -1,9 +1,12 @@
-//! Getting hold of files: chosen, dropped, or one of the samples.
+//! Getting hold of files: chosen, dropped, or one of the samples. And handing one back.
 
 use js_sys::{Array, Promise, Reflect};
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
-use web_sys::{DataTransfer, File, FileList, FileSystemDirectoryEntry, FileSystemEntry, FileSystemFileEntry, Response};
+use web_sys::{
+    DataTransfer, File, FileList, FileSystemDirectoryEntry, FileSystemEntry, FileSystemFileEntry, HtmlAnchorElement,
+    Response, Url,
+};
 
 use crate::messages::PickedFile;
 
@@ -69,4 +72,15 @@ pub(crate) async fn sample(name: &str) -> Result<Vec<PickedFile>, JsValue> {
     let response: Response = JsFuture::from(window.fetch_with_str(&format!("samples/{name}"))).await?.unchecked_into();
     let blob = JsFuture::from(Some(&response).filter(|response| response.ok()).ok_or(JsValue::NULL)?.blob()?).await?;
     Ok(vec![PickedFile { path: name.to_owned(), file: File::new_with_blob_sequence(&Array::of1(&blob), name)? }])
+}
+
+/// Has the browser download a file that was made here.
+pub(crate) fn save(file: &File) -> Result<(), JsValue> {
+    let document = web_sys::window().and_then(|window| window.document()).ok_or(JsValue::NULL)?;
+    let (link, url): (HtmlAnchorElement, _) =
+        (document.create_element("a")?.unchecked_into(), Url::create_object_url_with_blob(file)?);
+    link.set_href(&url);
+    link.set_download(&file.name());
+    link.click();
+    Url::revoke_object_url(&url)
 }

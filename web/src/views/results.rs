@@ -2,12 +2,13 @@
 
 use std::rc::Rc;
 
-use gfxfit_core::{Outcome, Question, Report};
+use gfxfit_core::{Outcome, Question, Report, words};
 use yew::prelude::*;
 
 use crate::app::edit;
 use crate::components::{
-    Contents, CopyButton, CoverageGrid, ReleaseGrid, Switcher, VerdictCard, VerdictDialog, legend, notice, prose,
+    Contents, CopyButton, CoverageGrid, ReleaseGrid, Switcher, VerdictCard, VerdictDialog, expected_targets, legend,
+    notice, prose,
 };
 use crate::form::{Detail, Form};
 use crate::messages::{Checked, Overview};
@@ -47,6 +48,9 @@ pub(super) fn Results(Props { form, engine, overview, answer, survey }: &Props) 
             {for report(answer.as_ref()).and_then(|report| report.error_match.as_ref()).map(|found| {
                 notice(found.explained.map_or(Outcome::Unknown, |explained| if explained { Outcome::Fails } else { Outcome::NoGpuCode }), &found.message)
             })}
+            // The form cannot tell beforehand that its globs match no file.
+            if let (Some(Err(error)), true) = (survey.as_deref(), form.understand().is_ok()) { {notice(Outcome::Unknown, &words::sentence(error))} }
+            {for report(survey.as_ref()).and_then(|report| report.expected_targets.as_ref()).map(expected_targets)}
             {for asked.map(verdicts)}
             if let (Some(all), Some(grid), true) = (report(survey.as_ref()), grid.clone(), overview.binaries > 0) {
                 <section id="coverage" class="card padded stack">
@@ -58,14 +62,18 @@ pub(super) fn Results(Props { form, engine, overview, answer, survey }: &Props) 
                         <Switcher<Detail> value={form.detail} on_change={edit(form, |form, detail| form.detail = detail)} />
                     </div>
                     if form.detail == Detail::Releases { <ReleaseGrid report={grid} {on_open} /> } else { <CoverageGrid report={grid} {on_open} /> }
+                    if asked.is_none() { {warnings(all)} }
                     <div class="spread">{legend()}if asked.is_none() { {markdown(all)} }</div>
                 </section>
             }
             if overview.binaries == 0 && asked.is_none() {
-                <section class="card padded headline"><h2>{prose(&overview.summary.message)}</h2></section>
+                <section class="card padded stack">
+                    <div class="headline"><h2>{prose(&overview.summary.message)}</h2></div>
+                    {for report(survey.as_ref()).map(warnings)}
+                </section>
             }
             if overview.binaries > 0 || overview.files + overview.problems.1 > 1 {
-                <Contents engine={engine.clone()} overview={overview.clone()} />
+                <Contents engine={engine.clone()} overview={overview.clone()} question={asked.map(|_| form.question())} />
             }
             if let Some((question, index)) = (*opened).clone() {
                 <VerdictDialog engine={engine.clone()} {question} {index} on_close={move |()| close.set(None)} />
@@ -84,6 +92,10 @@ fn verdicts(report: &Report) -> Html {
             </>
         },
     }
+}
+
+fn warnings(report: &Report) -> Html {
+    report.shared_warnings().into_iter().map(|warning| notice(Outcome::Depends, &warning.message)).collect()
 }
 
 fn markdown(report: &Report) -> Html {

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use gfxfit_core::{Binary, Bundle, CodeObject, Entry, Inventory, Payload};
+use gfxfit_core::{Binary, Bundle, CodeObject, Entry, Inventory, Module, Payload};
 
-use crate::messages::{Listing, Row, Rows};
+use crate::messages::{Listing, Row, Rows, Wanted};
 
 pub(super) fn rows(inventory: &Inventory, listing: Listing, range: Range<usize>) -> Rows {
     match listing {
@@ -16,10 +16,14 @@ pub(super) fn rows(inventory: &Inventory, listing: Listing, range: Range<usize>)
                 description: description.clone(),
                 size,
                 nested: false,
+                download: None,
             };
             window(binaries.chain(others), range, row)
         }
-        Listing::Code(index) => window(inventory.binaries().get(index).into_iter().flat_map(items), range, Item::row),
+        Listing::Code(index) => {
+            let binary = &inventory.binaries()[index];
+            window(items(binary), range, |item| item.row(binary))
+        }
     }
 }
 
@@ -34,25 +38,37 @@ fn window<T>(items: impl Iterator<Item = T> + Clone, range: Range<usize>, row: i
 #[derive(Clone, Copy)]
 enum Item<'a> {
     Bundle(&'a Bundle),
-    Entry(&'a Entry),
+    Entry(&'a Bundle, &'a Entry),
     Object(&'a CodeObject),
+    Module(&'a Module),
+    KpackArchive(&'a String),
 }
 
 fn items(binary: &Binary) -> impl Iterator<Item = Item<'_>> + Clone {
     let bundled = binary.bundles.iter().flat_map(|bundle| {
         let entries = bundle.entries.iter().filter(|entry| entry.payload != Payload::Empty);
-        std::iter::once(Item::Bundle(bundle)).chain(entries.map(Item::Entry))
+        std::iter::once(Item::Bundle(bundle)).chain(entries.map(|entry| Item::Entry(bundle, entry)))
     });
-    bundled.chain(binary.code_objects.iter().map(Item::Object))
+    let loose = binary.code_objects.iter().map(Item::Object).chain(binary.modules.iter().map(Item::Module));
+    bundled.chain(loose).chain(binary.kpack_archives.iter().map(Item::KpackArchive))
 }
 
 impl Item<'_> {
-    fn row(self) -> Row {
+    fn row(self, binary: &Binary) -> Row {
         let (name, description, size) = match self {
             Self::Bundle(bundle) => (format!("At {:#x}", bundle.offset), bundle.to_string(), bundle.size),
-            Self::Entry(entry) => (entry.id.clone(), entry.payload.to_string(), entry.size),
+            Self::Entry(_, entry) => (entry.id.clone(), entry.payload.to_string(), entry.size),
             Self::Object(object) => (format!("At {:#x}", object.offset), object.to_string(), object.size),
+            Self::Module(module) => (format!("At {:#x}", module.offset), module.to_string(), module.size),
+            Self::KpackArchive(path) => (path.clone(), "where it looks for its code".to_owned(), 0),
         };
-        Row { name, description, size, nested: matches!(self, Self::Entry(_)) }
+        let place = match self {
+            Self::Entry(bundle, entry) => entry.code_object().map(|object| (Some(bundle.offset), object.offset)),
+            Self::Object(object) => Some((None, object.offset)),
+            _ => None,
+        };
+        let download =
+            place.map(|(bundle_offset, offset)| Wanted::One { source: binary.path.clone(), bundle_offset, offset });
+        Row { name, description, size, nested: matches!(self, Self::Entry(..)), download }
     }
 }

@@ -2,6 +2,7 @@
 
 mod file_source;
 mod listings;
+mod packing;
 
 use std::cell::RefCell;
 use std::sync::{Mutex, PoisonError};
@@ -17,22 +18,23 @@ const PROGRESS_INTERVAL_MS: f64 = 80.0;
 const PROBLEMS_SHOWN: usize = 50;
 
 thread_local! {
-    static INVENTORY: RefCell<Inventory> = RefCell::default();
+    static HELD: RefCell<(Vec<PickedFile>, Inventory)> = RefCell::default();
 }
 
 /// Answers one request from the page.
 #[wasm_bindgen]
 #[allow(unreachable_pub, reason = "worker.js calls it")]
 pub fn answer(request: JsValue) -> Result<(), JsValue> {
-    let reply = INVENTORY.with_borrow_mut(|inventory| match serde_wasm_bindgen::from_value(request)? {
-        Request::Read(files) => {
-            *inventory = read(files);
+    let reply = HELD.with_borrow_mut(|(files, inventory)| match serde_wasm_bindgen::from_value(request)? {
+        Request::Read(picked) => {
+            (*inventory, *files) = (read(&picked), picked);
             to_js(&overview(inventory))
         }
         Request::Check(question) => {
             to_js::<Checked>(&gfxfit_core::check(inventory, &question).map_err(|error| error.to_string()))
         }
         Request::Rows(listing, range) => to_js(&listings::rows(inventory, listing, range)),
+        Request::Extract(wanted) => to_js(&packing::pack(files, inventory, &wanted)),
     })?;
     post(&Message::Reply(reply))
 }
@@ -41,10 +43,10 @@ fn post(message: &Message) -> Result<(), JsValue> {
     js_sys::global().unchecked_into::<DedicatedWorkerGlobalScope>().post_message(&to_js(message)?)
 }
 
-fn read(files: Vec<PickedFile>) -> Inventory {
+fn read(files: &[PickedFile]) -> Inventory {
     let reporter = Reporter::default();
     let reader = Reader::new().observed_by(&reporter);
-    files.into_iter().map(|picked| reader.read(&picked.path, &FileSource::new(picked.file))).collect()
+    files.iter().map(|picked| reader.read(&picked.path, &FileSource::new(picked.file.clone()))).collect()
 }
 
 fn overview(inventory: &Inventory) -> Overview {

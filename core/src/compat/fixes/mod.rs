@@ -200,7 +200,9 @@ fn remedy<'a>(scenario: &Scenario<'a>, trial: &Trial) -> Option<Change<'a>> {
         }
         Cause::Hidden { variable } => return Some(Change::Unset((*variable).to_owned())),
         Cause::SpirvForced => return Some(Change::Unset(FORCE_SPIRV.to_owned())),
-        Cause::SpoiledBy { usable, .. } | Cause::OtherGpuCrashesHip { usable, .. } => {
+        Cause::SpoiledBy { usable, .. }
+        | Cause::OtherGpuCrashesHip { usable, .. }
+        | Cause::GetsOtherGpusCode { usable, .. } => {
             return Some(Change::ShowOnly { variable: HIP_VISIBLE, gpus: usable.clone() });
         }
         Cause::EntryWentToOtherGpu | Cause::TooManyKindsOfGpu => {
@@ -229,6 +231,7 @@ fn remedy<'a>(scenario: &Scenario<'a>, trial: &Trial) -> Option<Change<'a>> {
             Rebuild::CompressedVersion(2)
         }
         Cause::CompressionNotRead { .. } | Cause::CompressedBundleTooLarge => Rebuild::Uncompressed,
+        Cause::ArchiveLacksCode { archive, hidden: Some(_), .. } => Rebuild::RemoveArchive(archive.clone()),
         Cause::Unlinked if matches!(shape, Shape::Bare(_)) => Rebuild::Link,
         Cause::NotMachineCode if shape.content(load.entry) == Some(&Content::Bitcode) => {
             Rebuild::WithoutRelocatableCode
@@ -238,12 +241,8 @@ fn remedy<'a>(scenario: &Scenario<'a>, trial: &Trial) -> Option<Change<'a>> {
             let (Shape::Bundle(bundle), Some((.., load))) = (shape, as_module.telling().decisive()) else {
                 return None;
             };
-            let fitting = || {
-                bundle.entries.iter().find(|entry| {
-                    entry.label().meant_target(scenario.registry).is_some_and(|target| target.processor == real.name)
-                })
-            };
-            Rebuild::Unbundle(load.entry.and_then(|entry| bundle.entries.get(entry)).or_else(fitting)?.id.clone())
+            let id = load.entry.and_then(|entry| bundle.entries.get(entry))?.id.clone();
+            Rebuild::Unbundle { id, gpu: scenario.host[scenario.gpu].target.clone() }
         }
         _ => return None,
     };

@@ -19,8 +19,13 @@ pub(super) enum Rebuild {
     Link,
     /// Have the compiler link each translation unit's GPU code.
     WithoutRelocatableCode,
-    /// Take out the entry with this ID.
-    Unbundle(String),
+    /// Take out the entry with this ID, which is what the GPU picks.
+    Unbundle {
+        id: String,
+        gpu: TargetId,
+    },
+    /// Take away the kpack archive with this file name.
+    RemoveArchive(String),
 }
 
 impl Rebuild {
@@ -32,7 +37,10 @@ impl Rebuild {
                     // A rebuild links whichever HIP is at hand.
                     pattern.hip_soname = None;
                     let Some(processor) = registry.named(name) else { continue };
-                    if pattern.role == Role::Alternatives && pattern.shapes.len() > 1 {
+                    if let Role::Tensile { catalogued: Some(catalogued) } = &mut pattern.role {
+                        catalogued.insert(name.clone());
+                    }
+                    if pattern.role != Role::Required {
                         pattern.shapes.truncate(1);
                     }
                     pattern.shapes.iter_mut().for_each(|shape| retarget(shape, processor, registry));
@@ -50,7 +58,8 @@ impl Rebuild {
             (Self::Uncompressed, Shape::Bundle(bundle)) => {
                 (bundle.compressed_version, bundle.exceeds_4_gib) = (None, false)
             }
-            (Self::Unbundle(id), Shape::Bundle(bundle)) => {
+            (Self::RemoveArchive(name), Shape::Kpack(kpack)) => kpack.offers.retain(|offer| offer.archive != *name),
+            (Self::Unbundle { id, .. }, Shape::Bundle(bundle)) => {
                 if let Some(entry) = bundle.entries.iter().find(|entry| entry.id == *id) {
                     *shape = Shape::Bare(entry.content.clone());
                 }
@@ -84,7 +93,7 @@ impl Rebuild {
     }
 
     pub(super) fn is_flag(&self) -> bool {
-        !matches!(self, Self::CompressedVersion(_) | Self::Link | Self::Unbundle(_))
+        !matches!(self, Self::CompressedVersion(_) | Self::Link | Self::Unbundle { .. } | Self::RemoveArchive(_))
     }
 
     pub(super) fn text(&self, subject: &Subject<'_>) -> String {
@@ -93,7 +102,7 @@ impl Rebuild {
             .parts
             .first()
             .map(|part| part.path.as_str())
-            .filter(|path| subject.is_one_piece() && *path != "-" && !path.contains('!'));
+            .filter(|path| subject.parts.len() == 1 && *path != "-" && !path.contains('!'));
         let path = path.map_or_else(
             || "FILE".to_owned(),
             |path| if path.starts_with(['-', '@']) { format!("./{path}") } else { path.to_owned() },
@@ -106,10 +115,8 @@ impl Rebuild {
             Self::Uncompressed => "--no-offload-compress".to_owned(),
             Self::WithoutRelocatableCode => "-fno-gpu-rdc".to_owned(),
             Self::Link => format!("ld.lld -shared {input} -o {output}"),
-            Self::Unbundle(id) => format!(
-                "clang-offload-bundler --unbundle --type=o --targets={} --input={input} --output={output}",
-                quoted(id)
-            ),
+            Self::Unbundle { gpu, .. } => format!("gfxfit extract {input} --to unbundled --gpu {gpu}"),
+            Self::RemoveArchive(name) => format!("rm ./{}", quoted(name)),
         }
     }
 
@@ -149,7 +156,8 @@ impl Rebuild {
                 "Rebuild without relocatable device code, so that the compiler finishes the job.".to_owned()
             }
             Self::Link => "Link it, together with any objects that it needs.".to_owned(),
-            Self::Unbundle(_) => "Take the code object out of the bundle, and give HSA that.".to_owned(),
+            Self::Unbundle { .. } => "Unbundle the code object, and give HSA that.".to_owned(),
+            Self::RemoveArchive(_) => "In the archives' folder, take away the one that hides the full one. Any code that only it has is lost, so keep a copy.".to_owned(),
         }
     }
 }
@@ -165,7 +173,7 @@ fn retarget(shape: &mut Shape, processor: &Processor, registry: &Registry) {
     );
     match shape {
         Shape::Bare(old) if old.object().is_some() => *old = content,
-        Shape::Bare(_) => {}
+        Shape::Bare(_) | Shape::Kpack(_) | Shape::Input(_) => {}
         Shape::Bundle(bundle) => {
             bundle.entries.retain(|entry| {
                 entry.label().meant_target(registry).is_none_or(|target| target.processor != processor.name)

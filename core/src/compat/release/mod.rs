@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-pub(crate) use naming::{for_soname, named, spans};
+pub(crate) use naming::{NEWEST_SONAME, for_soname, named, spans};
 pub(crate) use rules::{Known, LateLibrary, Matcher, Rules, SpirvSearch, UnmatchedGpu, Versions};
 pub use tables::Table;
 use tables::{Edits, Tables};
@@ -99,6 +99,11 @@ impl Release {
 
     pub(crate) fn is_debian(&self) -> bool {
         self.name.ends_with(DEBIAN_SUFFIX)
+    }
+
+    /// Its major and minor number. `latest` has none.
+    pub(crate) fn numbers(&self) -> Option<(u32, u32)> {
+        naming::numbers(&self.name)
     }
 
     /// How a sentence names it.

@@ -5,7 +5,7 @@ use crate::compat::QuestionError;
 use crate::words::{clipped, list};
 
 /// ROCm 10.0 still has `libamdhip64.so.7`.
-const NEWEST_SONAME: u32 = 7;
+pub(crate) const NEWEST_SONAME: u32 = 7;
 
 /// The profile for `6.3`, `ROCm 6.3.3`, `7.13.0a20260401`, `6.4.3-debian` or `latest`; failing that, the nearest.
 pub(crate) fn named(releases: &[Release], text: &str) -> Result<Release, QuestionError> {
@@ -57,7 +57,7 @@ fn standing_in(profile: &Release, name: String, hip_soname: u32) -> Release {
     release
 }
 
-fn numbers(text: &str) -> Option<(u32, u32)> {
+pub(super) fn numbers(text: &str) -> Option<(u32, u32)> {
     let (major, rest) = text.split_once('.')?;
     let minor = rest.split(|character: char| !character.is_ascii_digit()).next()?;
     Some((major.parse().ok()?, minor.parse().ok()?))

@@ -56,6 +56,11 @@ pub(crate) struct Rules {
     pub(crate) lacks_spirv_translator: bool,
     pub(crate) unmatched_gpu: UnmatchedGpu,
     pub(crate) late_library_voided_by: LateLibrary,
+    pub(crate) reads_kpack: bool,
+    /// If the archive that suits best lacks the code, the next is tried.
+    pub(crate) kpack_falls_through: Known,
+    /// Otherwise the object for the first GPU that has one goes to all of them.
+    pub(crate) kpack_chooses_per_gpu: Known,
 
     // Loading the chosen object.
     pub(crate) rocr_code_objects: Versions,

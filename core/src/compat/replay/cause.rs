@@ -8,6 +8,9 @@ pub(crate) enum Cause {
     NeedsOtherHip {
         soname: u32,
     },
+    NoBuildForRelease {
+        builds: Vec<String>,
+    },
     MalformedOverride {
         variable: String,
     },
@@ -57,6 +60,27 @@ pub(crate) enum Cause {
     SpirvNotSought,
     SpirvNotTranslated,
     SpirvForced,
+    KpackNotRead,
+    /// `usable` has HIP's indexes of the GPUs that are like ours.
+    GetsOtherGpusCode {
+        gpu: usize,
+        usable: Vec<usize>,
+    },
+    /// `wanted` is the archive's path from the library; `offered` is what the archives at hand have.
+    ArchiveMissing {
+        wanted: String,
+        offered: Vec<TargetId>,
+    },
+    /// `hidden` is an archive that has the code and is not tried.
+    ArchiveLacksCode {
+        archive: String,
+        key: String,
+        hidden: Option<String>,
+    },
+    NoKernelFiles {
+        catalogued: Vec<String>,
+    },
+    AwaitsLinking,
     /// `usable` has HIP's indexes of the GPUs that do have an entry.
     SpoiledBy {
         gpu: usize,
@@ -125,6 +149,10 @@ impl Cause {
     pub(crate) fn fails(self, step: StepKind, status: Option<&str>) -> Refusal {
         let status = status.filter(|&status| status != "unsettled").map(str::to_owned);
         Refusal { cause: self, step, outcome: Outcome::Fails, status }
+    }
+
+    pub(crate) fn leaves_open(self, step: StepKind) -> Refusal {
+        Refusal { cause: self, step, outcome: Outcome::Depends, status: None }
     }
 
     pub(crate) fn leaves_unknown(self, step: StepKind) -> Refusal {

@@ -38,9 +38,11 @@ impl Replay<'_> {
             (Shape::Bare(content), _) => {
                 Load { refusal: self.load_content(content, loader, devices, false).err(), ..Load::default() }
             }
-            (Shape::Bundle(_), Loader::Hsa) => {
-                Cause::BundleGivenToHsa.fails(StepKind::Entry, Some(INVALID_CODE_OBJECT)).into()
+            (Shape::Input(_), _) => Cause::NoCode { offered: Vec::new() }.fails(StepKind::Entry, None).into(),
+            (Shape::Kpack(kpack), Loader::Hip | Loader::HipModule) => {
+                self.load_kpack(kpack, devices).unwrap_or_else(Load::from)
             }
+            (_, Loader::Hsa) => Cause::BundleGivenToHsa.fails(StepKind::Entry, Some(INVALID_CODE_OBJECT)).into(),
             (Shape::Bundle(bundle), Loader::Hip) => {
                 self.load_bundle(bundle, loader, devices).unwrap_or_else(Load::from)
             }
@@ -129,7 +131,13 @@ impl Replay<'_> {
         Err(cause.fails(StepKind::Entry, Some(status)))
     }
 
-    fn load_content(&self, content: &Content, loader: Loader, devices: &Devices, bundled: bool) -> Result<(), Refusal> {
+    pub(super) fn load_content(
+        &self,
+        content: &Content,
+        loader: Loader,
+        devices: &Devices,
+        bundled: bool,
+    ) -> Result<(), Refusal> {
         let agent = &devices.agents[devices.ours];
         let refusal = match content {
             Content::Object(object) => match self.pass_gates(object, agent, loader != Loader::Hsa) {

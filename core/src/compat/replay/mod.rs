@@ -1,8 +1,10 @@
 //! The runtime's own steps, replayed: see the GPU, choose an entry, read its ISA, match the agent, link.
 
 mod agents;
+mod alternatives;
 mod cause;
 mod gates;
+mod kpack;
 mod load;
 mod no_entry;
 mod select;

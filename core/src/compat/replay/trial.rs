@@ -1,7 +1,7 @@
 //! Everything in the input on one GPU, and how the single loads add up.
 
-use super::{Agent, Cause, Devices, Load, Refusal, Replay};
-use crate::compat::subject::{Content, Pattern, Role, Shape};
+use super::{Agent, Cause, Devices, Fact, Load, Refusal, Replay};
+use crate::compat::subject::{Fit, Pattern, Role};
 use crate::compat::{Loader, Outcome, StepKind};
 
 /// One replay of the whole input, in one world.
@@ -15,7 +15,7 @@ pub(crate) struct Trial {
 
 pub(crate) struct PatternTrial {
     pub(crate) loader: Loader,
-    /// The shapes that count for this GPU, by index, and how each fared. Never empty.
+    /// The shapes that count for this GPU, by index, and how each fared. Empty for another release's build.
     pub(crate) loads: Vec<(usize, Load)>,
     pub(crate) outcome: Outcome,
 }
@@ -43,15 +43,7 @@ impl Replay<'_> {
         let hip = rocr.as_ref().map_err(Cause::clone).and_then(|rocr| self.hip_devices(rocr));
         let try_pattern = |pattern: &Pattern| {
             let loader = self.loader.unwrap_or(pattern.loader);
-            let devices = if loader == Loader::Hsa { &rocr } else { &hip };
-            let refuse_all =
-                |refusal: Refusal| (0..pattern.shapes.len()).map(|shape| (shape, refusal.clone().into())).collect();
-            let loads: Vec<(usize, Load)> =
-                match (pattern.hip_soname.filter(|&soname| soname != self.rules().hip_soname), devices) {
-                    (Some(soname), _) => refuse_all(Cause::NeedsOtherHip { soname }.fails(StepKind::Start, None)),
-                    (_, Err(cause)) => refuse_all(self.device_refusal(cause.clone(), loader)),
-                    (_, Ok(devices)) => self.load_pattern(pattern, loader, devices),
-                };
+            let loads = self.load_pattern(pattern, loader, if loader == Loader::Hsa { &rocr } else { &hip });
             PatternTrial { loader, outcome: Outcome::of_all(loads.iter().map(|(_, load)| load.outcome())), loads }
         };
         let patterns: Vec<PatternTrial> = self.patterns.iter().map(try_pattern).collect();
@@ -59,62 +51,38 @@ impl Replay<'_> {
         Trial { agent: rocr.ok().map(|mut rocr| rocr.agents.swap_remove(rocr.ours)), patterns, outcome }
     }
 
-    fn load_pattern(&self, pattern: &Pattern, loader: Loader, devices: &Devices) -> Vec<(usize, Load)> {
-        let loads = pattern.shapes.iter().map(|shape| self.load(shape, loader, devices)).enumerate().collect();
-        match pattern.role {
-            Role::Required => loads,
-            Role::Alternatives => self.own_alternatives(&pattern.shapes, loads, &devices.agents[devices.ours]),
+    fn load_pattern(&self, pattern: &Pattern, loader: Loader, devices: &Result<Devices, Cause>) -> Vec<(usize, Load)> {
+        let refuse_all =
+            |refusal: Refusal| (0..pattern.shapes.len()).map(|shape| (shape, refusal.clone().into())).collect();
+        if let Some(build) = &pattern.build {
+            match build.fit(self.release) {
+                Fit::Another => return Vec::new(),
+                Fit::Exact => {}
+                Fit::Nearest if self.world.assume(Fact::NearestBuildIsUsed) => {}
+                Fit::Nearest | Fit::None => {
+                    return refuse_all(Cause::NoBuildForRelease { builds: build.names() }.fails(StepKind::Start, None));
+                }
+            }
         }
-    }
-
-    /// Of code objects for many targets, those that a program would use on this GPU.
-    fn own_alternatives(&self, shapes: &[Shape], loads: Vec<(usize, Load)>, agent: &Agent) -> Vec<(usize, Load)> {
-        let rank = |(shape, load): &(usize, Load)| {
-            let target =
-                shapes[*shape].targets(self.registry).into_iter().find(|target| self.is_meant_for(target, agent));
-            let Some(target) = target else { return Some(Kinship::Borrowed).filter(|_| load.refusal.is_none()) };
-            let object = shapes[*shape].content(None).and_then(Content::object);
-            Some(match object {
-                _ if load.refusal.is_some() && target.clash_with(&agent.isa).is_some() => Kinship::OtherMode,
-                Some(object) if object.header.legacy_version.is_some() => Kinship::Legacy,
-                _ if target.processor == agent.isa.processor => Kinship::Specific,
-                _ => Kinship::Generic,
-            })
+        if pattern.role == Role::LinkerInputs {
+            return self.own_linker_inputs(&pattern.shapes);
+        }
+        if let Some(soname) = pattern.hip_soname.filter(|&soname| soname != self.rules().hip_soname) {
+            return refuse_all(Cause::NeedsOtherHip { soname }.fails(StepKind::Start, None));
+        }
+        let devices = match devices {
+            Ok(devices) => devices,
+            Err(cause) => return refuse_all(self.device_refusal(cause.clone(), loader)),
         };
-        let mut tiers = std::collections::BTreeMap::<_, Vec<_>>::new();
-        for load in &loads {
-            rank(load).inspect(|&rank| tiers.entry(rank).or_default().push(load.clone()));
+        let agent = &devices.agents[devices.ours];
+        let loads = || pattern.shapes.iter().map(|shape| self.load(shape, loader, devices)).enumerate().collect();
+        match &pattern.role {
+            Role::Required => loads(),
+            Role::Tensile { catalogued: Some(catalogued) } if !catalogued.contains(&agent.isa.processor) => {
+                let cause = Cause::NoKernelFiles { catalogued: catalogued.iter().cloned().collect() };
+                refuse_all(self.absence(cause, None))
+            }
+            _ => self.own_alternatives(pattern, loads(), agent),
         }
-        // A tier that partly loads is what the program would use, so a later one does not make up for it.
-        let used = tiers.values().position(|tier| tier.iter().any(|(_, load)| load.refusal.is_none()));
-        if let Some(tier) = tiers.into_values().nth(used.unwrap_or(0)) {
-            return tier;
-        }
-
-        let doubtful: Vec<_> = loads.iter().filter(|(_, load)| load.outcome() == Outcome::Unknown).cloned().collect();
-        if !doubtful.is_empty() {
-            return doubtful;
-        }
-        let (shape, mut load) = loads[0].clone();
-        let cause = Cause::NoCode { offered: shapes.iter().flat_map(|shape| shape.targets(self.registry)).collect() };
-        if self.input_is_incomplete {
-            load.refusal = Some(cause.leaves_unknown(StepKind::Entry));
-        } else if let (Some(refusal), [_, _, ..]) = (&mut load.refusal, shapes) {
-            (refusal.cause, refusal.step) = (cause, StepKind::Entry);
-        }
-        vec![(shape, load)]
     }
-}
-
-/// How closely a code object belongs to a GPU, closest first.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Kinship {
-    Specific,
-    Generic,
-    /// Code object v1 or v2.
-    Legacy,
-    /// For another processor, but this runtime takes it.
-    Borrowed,
-    /// For this processor with XNACK or sramecc the other way.
-    OtherMode,
 }

@@ -23,6 +23,10 @@ pub(crate) enum Fact {
     SameVersionIsEnough,
     HipTakesXnackOffCode,
     VariableIsHarmless(String),
+    /// Where a package has no build for this very release.
+    NearestBuildIsUsed,
+    KpackFallsThrough,
+    KpackChoosesPerGpu,
 }
 
 /// One way that the unstated facts could be.

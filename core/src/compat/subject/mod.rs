@@ -1,15 +1,22 @@
 //! An inventory arranged for judging: what must load, what is one choice among several, and what is the same twice.
 
+mod arrange;
+mod caveats;
+mod kpack;
 mod shape;
+mod siblings;
 
-use std::collections::{BTreeMap, HashMap};
+use std::rc::Rc;
 
+pub(crate) use kpack::KpackShape;
 pub(crate) use shape::{BundleShape, Content, EntryShape, Object, Pattern, Role, Shape};
+pub(crate) use siblings::{Build, Fit};
 
-use super::Loader;
 use super::replay::Trial;
-use crate::inventory::{Binary, Bundle, CodeObject, FileKind, Inventory};
+use super::{Loader, Note};
+use crate::inventory::{Bundle, CodeObject, Inventory};
 use crate::problem::Problem;
+use crate::registry::TargetId;
 use crate::words::file_name;
 
 pub(crate) struct Subject<'a> {
@@ -20,6 +27,8 @@ pub(crate) struct Subject<'a> {
     pub(crate) patterns: Vec<Pattern>,
     /// In the order of the input.
     pub(crate) parts: Vec<Part<'a>>,
+    /// Warnings that hold whatever the GPU.
+    pub(crate) caveats: Vec<Note>,
 }
 
 /// A library's bundles, or a set of code objects that are alternatives.
@@ -30,32 +39,39 @@ pub(crate) struct Part<'a> {
     pub(crate) pieces: Vec<Vec<Piece<'a>>>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(crate) enum Piece<'a> {
     Bundle(&'a Bundle),
     Object(&'a CodeObject),
     /// A file that began as GPU code and could not be read.
     Broken(&'a Problem),
     /// A bundle that a log describes.
-    Described,
+    Described(Shape),
+    /// A bundle that is kept in kpack archives, with the code object for each of its offers.
+    Kpack(Rc<(KpackShape, Vec<Option<&'a CodeObject>>)>),
+    /// Something for a linker, and the target that it is for if it says.
+    Input(Option<&'a TargetId>),
 }
 
 impl<'a> Piece<'a> {
     /// The code object that a loader ends up with when it chooses `entry`.
-    fn object(self, entry: Option<usize>) -> Option<&'a CodeObject> {
+    fn object(&self, entry: Option<usize>) -> Option<&'a CodeObject> {
         match self {
             Self::Bundle(bundle) => bundle.entries.get(entry?)?.code_object(),
             Self::Object(object) => Some(object),
-            Self::Broken(_) | Self::Described => None,
+            Self::Kpack(kpack) => *kpack.1.get(entry?)?,
+            Self::Broken(_) | Self::Described(_) | Self::Input(_) => None,
         }
     }
 
-    fn shape(self, loader: Loader) -> Shape {
+    fn shape(&self, loader: Loader) -> Shape {
         let mut shape = match self {
-            Self::Bundle(bundle) => bundle.into(),
-            Self::Object(object) => Shape::Bare(object.into()),
+            Self::Bundle(bundle) => (*bundle).into(),
+            Self::Object(object) => Shape::Bare((*object).into()),
             Self::Broken(problem) => Shape::Bare(problem.kind.into()),
-            Self::Described => Shape::Bare(Content::Unread),
+            Self::Described(shape) => shape.clone(),
+            Self::Kpack(kpack) => Shape::Kpack(kpack.0.clone()),
+            Self::Input(target) => Shape::Input(target.cloned()),
         };
         // A library that is cut short does not load "in part": what the whole one would do is simply not known.
         let cut =
@@ -67,38 +83,24 @@ impl<'a> Piece<'a> {
 
 impl<'a> Subject<'a> {
     pub(crate) fn of(inventory: &'a Inventory) -> Self {
-        let mut builder = Builder::default();
-        let mut loose = Vec::new();
-        for binary in inventory.binaries() {
-            let (path, soname) = (binary.path.as_str(), hip_soname(binary));
-            let bundles = binary.bundles.iter().map(Piece::Bundle);
-            let objects = binary.code_objects.iter().map(Piece::Object);
-            let standalone = matches!(binary.kind, FileKind::CodeObject | FileKind::Bundle);
-            let loader = if binary.kind.is_host_code() { Loader::Hip } else { Loader::HipModule };
-            builder.add(path, Role::Required, loader, soname, bundles);
-            if standalone {
-                loose.extend(objects.map(|object| (path, object)));
-            } else {
-                builder.add(path, Role::Alternatives, Loader::Hsa, soname, objects);
-            }
-        }
-        let folder = common_folder(loose.iter().map(|&(path, _)| path));
-        builder.add(folder, Role::Alternatives, Loader::HipModule, None, loose.iter().map(|&(_, object)| object));
-
-        // Among other code a broken file is only a problem; alone, it is the thing to judge.
-        if let ([binary], [], [problem, ..]) = (inventory.binaries(), &builder.parts[..], inventory.problems()) {
-            builder.add(&binary.path, Role::Required, Loader::HipModule, None, [Piece::Broken(problem)]);
-        }
-        let patterns: BTreeMap<usize, Pattern> =
-            builder.patterns.into_iter().map(|(pattern, index)| (index, pattern)).collect();
-        Self { name: name(inventory), inventory, patterns: patterns.into_values().collect(), parts: builder.parts }
+        Self::arranged(name(inventory), inventory, arrange::arrange(inventory))
     }
 
     /// A fat binary that is known only by description.
     pub(crate) fn of_shape(name: &str, shape: Shape, inventory: &'a Inventory) -> Self {
-        let pattern = Pattern { role: Role::Required, loader: Loader::Hip, hip_soname: None, shapes: vec![shape] };
-        let part = Part { path: name.to_owned(), pattern: 0, pieces: vec![vec![Piece::Described]] };
-        Self { name: name.to_owned(), inventory, patterns: vec![pattern], parts: vec![part] }
+        let mut arrangement = arrange::Arrangement::default();
+        arrangement.add(name, Pattern::new(Role::Required, Loader::Hip), vec![Piece::Described(shape)]);
+        Self::arranged(name.to_owned(), inventory, arrangement)
+    }
+
+    fn arranged(name: String, inventory: &'a Inventory, arrangement: arrange::Arrangement<'a>) -> Self {
+        let (patterns, parts) = (arrangement.patterns.into_iter().collect(), arrangement.parts);
+        Self { name, inventory, patterns, parts, caveats: caveats::caveats(inventory) }
+    }
+
+    /// The release of the runtime that the input brings with it, if it does and says which.
+    pub(crate) fn shipped_release(&self) -> Option<String> {
+        caveats::shipped_release(self.inventory)
     }
 
     /// The code objects that load in a trial of this subject's own shapes.
@@ -123,47 +125,13 @@ impl<'a> Subject<'a> {
     }
 }
 
-#[derive(Default)]
-struct Builder<'a> {
-    patterns: HashMap<Pattern, usize>,
-    parts: Vec<Part<'a>>,
-}
-
-impl<'a> Builder<'a> {
-    fn add(
-        &mut self,
-        path: &str,
-        role: Role,
-        loader: Loader,
-        hip_soname: Option<u32>,
-        all: impl IntoIterator<Item = Piece<'a>>,
-    ) {
-        let (mut shapes, mut pieces, mut places) = (Vec::new(), Vec::<Vec<_>>::new(), HashMap::new());
-        for piece in all {
-            let place = *places.entry(piece.shape(loader)).or_insert_with_key(|shape| {
-                shapes.push(shape.clone());
-                pieces.push(Vec::new());
-                shapes.len() - 1
-            });
-            pieces[place].push(piece);
-        }
-        if !shapes.is_empty() {
-            let next = self.patterns.len();
-            let pattern = *self.patterns.entry(Pattern { role, loader, hip_soname, shapes }).or_insert(next);
-            self.parts.push(Part { path: path.to_owned(), pattern, pieces });
-        }
-    }
-}
-
-fn hip_soname(binary: &Binary) -> Option<u32> {
-    binary.needs.iter().find_map(|name| name.strip_prefix("libamdhip64.so.")?.split('.').next()?.parse().ok())
-}
-
 fn name(inventory: &Inventory) -> String {
+    // A member stands for its package: that is what the user gave.
+    let given = |path: &'_ str| path.find('!').unwrap_or(path.len());
     let binaries = inventory.binaries().iter().map(|binary| binary.path.as_str());
     let others = inventory.other_files().iter().map(|file| file.path.as_str());
     let problems = inventory.problems().iter().map(|problem| problem.path.as_str());
-    match file_name(common_folder(binaries.chain(others).chain(problems))) {
+    match file_name(common_folder(binaries.chain(others).chain(problems).map(|path| &path[..given(path)]))) {
         "" | "." | ".." | "-" => "The input".to_owned(),
         name => name.to_owned(),
     }

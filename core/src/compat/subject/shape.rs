@@ -1,5 +1,8 @@
 //! GPU code reduced to what a loader looks at. A library's hundreds of bundles usually have one shape between them.
 
+use std::collections::BTreeSet;
+
+use super::{Build, KpackShape};
 use crate::compat::Loader;
 use crate::inventory::{Bundle, CodeObject, Header, Payload};
 use crate::problem::ProblemKind;
@@ -13,15 +16,27 @@ pub(crate) struct Pattern {
     pub(crate) loader: Loader,
     /// The N of the `libamdhip64.so.N` that its file links.
     pub(crate) hip_soname: Option<u32>,
+    /// Where its file is one of several that are built for different releases.
+    pub(crate) build: Option<Build>,
     pub(crate) shapes: Vec<Shape>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+impl Pattern {
+    pub(super) fn new(role: Role, loader: Loader) -> Self {
+        Self { role, loader, hip_soname: None, build: None, shapes: Vec::new() }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Role {
     /// Each must load, as the bundles of a library must.
     Required,
     /// The program picks those for its GPU, as with loose or raw code objects.
     Alternatives,
+    /// Alternatives that are found through a catalogue. `None` is one catalogue for every processor.
+    Tensile { catalogued: Option<BTreeSet<String>> },
+    /// Nothing loads these. They cover a GPU or they do not.
+    LinkerInputs,
 }
 
 /// What a loader is handed.
@@ -29,6 +44,8 @@ pub(crate) enum Role {
 pub(crate) enum Shape {
     Bare(Content),
     Bundle(BundleShape),
+    Kpack(KpackShape),
+    Input(Option<TargetId>),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -137,6 +154,8 @@ impl Shape {
         match self {
             Self::Bare(content) => Some(content),
             Self::Bundle(bundle) => Some(&bundle.entries.get(index?)?.content),
+            Self::Kpack(kpack) => Some(&kpack.offers.get(index?)?.content),
+            Self::Input(_) => None,
         }
     }
 
@@ -144,6 +163,8 @@ impl Shape {
         match self {
             Self::Bare(content) => vec![content],
             Self::Bundle(bundle) => bundle.entries.iter_mut().map(|entry| &mut entry.content).collect(),
+            Self::Kpack(kpack) => kpack.offers.iter_mut().map(|offer| &mut offer.content).collect(),
+            Self::Input(_) => Vec::new(),
         }
     }
 
@@ -151,6 +172,11 @@ impl Shape {
     pub(crate) fn targets(&self, registry: &Registry) -> Vec<TargetId> {
         match self {
             Self::Bare(content) => content.object().map(|object| object.header.target(registry)).into_iter().collect(),
+            Self::Input(target) => target.iter().cloned().collect(),
+            Self::Kpack(kpack) => {
+                let filled = kpack.offers.iter().filter(|offer| offer.content != Content::Empty);
+                filled.filter_map(|offer| TargetId::literal(&offer.target).ok()).collect()
+            }
             Self::Bundle(bundle) => {
                 let filled = bundle.entries.iter().filter(|entry| entry.content != Content::Empty);
                 filled

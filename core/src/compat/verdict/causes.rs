@@ -22,8 +22,11 @@ pub(super) struct Wording<'a> {
 
 impl Wording<'_> {
     pub(super) fn cause(&self, cause: &Cause, loader: Loader) -> Note {
-        let (code, clause) =
-            self.seeing_the_gpu(cause).or_else(|| self.choosing(cause)).unwrap_or_else(|| self.loading(cause, loader));
+        let (code, clause) = self
+            .seeing_the_gpu(cause)
+            .or_else(|| self.choosing(cause))
+            .or_else(|| self.in_package(cause))
+            .unwrap_or_else(|| self.loading(cause, loader));
         Note::new(code, sentence(&clause))
     }
 
@@ -142,6 +145,70 @@ impl Wording<'_> {
         })
     }
 
+    fn in_package(&self, cause: &Cause) -> Option<(&'static str, String)> {
+        let (rocm, processor) = (self.scenario.release.title(), self.processor());
+        let names = |targets: &[TargetId]| short_list(targets.iter().collect::<BTreeSet<_>>(), TARGETS_LISTED);
+        Some(match cause {
+            Cause::NoBuildForRelease { builds } => {
+                ("no-build-for-release", format!("there is no build for {rocm}, only for {}", list(builds, "and")))
+            }
+            Cause::KpackNotRead => (
+                "kpack-not-read",
+                format!(
+                    "the GPU code is kept in kpack archives, which {rocm} cannot read; that takes ROCm {}",
+                    self.releases_where(|release| release.rules.reads_kpack)
+                ),
+            ),
+            Cause::ArchiveMissing { wanted, offered } if offered.is_empty() => (
+                "code-elsewhere",
+                format!(
+                    "the GPU code is kept outside this file. For {processor} it wants {wanted}: give gfxfit that archive too"
+                ),
+            ),
+            Cause::ArchiveMissing { wanted, offered } => (
+                "code-elsewhere",
+                format!(
+                    "the GPU code is kept outside this file, and the archives at hand are for {}. For {processor} it wants {wanted}: install the package that has it, such as PyTorch's extra device-{processor}",
+                    names(offered)
+                ),
+            ),
+            Cause::ArchiveLacksCode { archive, key, hidden } => {
+                let hidden = hidden
+                    .as_ref()
+                    .map(|hidden| format!(". {hidden} has it, but {rocm} does not go on to that"))
+                    .unwrap_or_default();
+                (
+                    "archive-lacks-code",
+                    format!("the loader chooses {archive}, which lacks {}{hidden}", clipped(key, 100)),
+                )
+            }
+            Cause::GetsOtherGpusCode { gpu, .. } => (
+                "spoiled-by-other-gpu",
+                format!(
+                    "{rocm} takes one code object from the kpack archives, for {}, and gives it to every GPU",
+                    self.device(*gpu)
+                ),
+            ),
+            Cause::NoKernelFiles { catalogued } => {
+                let catalogued: Vec<TargetId> = catalogued.iter().map(TargetId::plain).collect();
+                (
+                    "no-kernel-files",
+                    format!(
+                        "the library has no kernel files for {processor} (TensileLibrary_lazy_{processor}.dat), only for {}",
+                        names(&catalogued)
+                    ),
+                )
+            }
+            Cause::AwaitsLinking => (
+                "linker-input",
+                format!(
+                    "the code for {processor} is input to a compiler or linker, so whether it loads depends on the program that is built from it"
+                ),
+            ),
+            _ => return None,
+        })
+    }
+
     fn loading(&self, cause: &Cause, loader: Loader) -> (&'static str, String) {
         let (rocm, processor) = (self.scenario.release.title(), self.processor());
         match cause {
@@ -255,6 +322,9 @@ impl Wording<'_> {
             Fact::ContestedEntryGoesToFirst => ("depends-on-runtime", "It depends on which of two kinds of GPU gets the one entry that suits both: comgr serves an entry only once.".to_owned()),
             Fact::SameVersionIsEnough => ("depends-on-runtime", format!("It depends on whether {processor} takes code for another processor with the same version number, which is not established.")),
             Fact::HipTakesXnackOffCode => ("depends-on-runtime", format!("It depends on whether HIP takes xnack- code on {processor}, as ROCr does. That is not established.")),
+            Fact::NearestBuildIsUsed => ("depends-on-release", format!("It depends on whether the package falls back on its nearest build, since it has none for {rocm}.")),
+            Fact::KpackFallsThrough => ("depends-on-runtime", format!("It depends on whether {rocm} tries a second kpack archive, as the loader does since August 2026.")),
+            Fact::KpackChoosesPerGpu => ("depends-on-runtime", format!("It depends on whether {rocm} takes code from the kpack archives for each GPU, as the loader does since July 2026.")),
             Fact::VariableIsHarmless(name) => ("depends-on-variable", format!("It depends on {name}, whose effect gfxfit does not replay. Without it the code loads.")),
         };
         Note::new(code, message)

@@ -10,8 +10,9 @@ use indexmap::IndexMap;
 use self::causes::Wording;
 use super::release::{LATEST, Release, spans};
 use super::replay::{Cause, Judgement, Scenario, Trial};
-use super::subject::Subject;
+use super::subject::{Fit, Subject};
 use super::{BinaryOutcome, Note, Outcome, Picked, Verdict, fixes};
+use crate::words::list;
 
 const ADVICE: &str = "If the program still fails, the cause is elsewhere: another library that it loads, kernels that it \
     compiles at run time, or the driver. Check its whole folder or wheel, and run it with AMD_LOG_LEVEL=1.";
@@ -25,31 +26,53 @@ struct Case<'a> {
     outcome: Outcome,
 }
 
-pub(super) fn verdict(
-    subject: &Subject<'_>,
-    releases: &[Release],
-    asked: &Scenario<'_>,
-    release_is_given: bool,
-) -> Verdict {
-    let listed = releases.iter().filter(|release| release.listed);
-    let elsewhere: Vec<(&Release, Judgement)> =
-        listed.map(|release| (release, Scenario { release, ..asked.clone() }.judge())).collect();
+/// What is known of the user's release.
+#[derive(Clone, Copy)]
+pub(super) enum Knowledge<'a> {
+    Given,
+    /// The input brings its runtime along, so the installed release plays no part.
+    Shipped,
+    /// With the releases that the input has separate builds for, if it has.
+    Unknown {
+        builds: &'a [Release],
+    },
+}
 
-    // Whether one GPU spoils another has changed from release to release, so there the newest cannot stand for all.
-    let spoiling = spoiling_release(&elsewhere).filter(|_| !release_is_given);
-    let scenario = &Scenario { release: spoiling.unwrap_or(asked.release), ..asked.clone() };
+pub(super) fn verdict<'a>(
+    subject: &Subject<'_>,
+    releases: &'a [Release],
+    asked: &Scenario<'a>,
+    knowledge: Knowledge<'a>,
+) -> Verdict {
+    let is_shipped = matches!(knowledge, Knowledge::Shipped);
+    let judge_on = |release| {
+        (release, Scenario { release: if is_shipped { asked.release } else { release }, ..asked.clone() }.judge())
+    };
+    let elsewhere: Vec<(&Release, Judgement)> =
+        releases.iter().filter(|release| release.listed).map(judge_on).collect();
+    let (builds, turning_point) = match knowledge {
+        Knowledge::Given | Knowledge::Shipped => (Vec::new(), None),
+        Knowledge::Unknown { builds } => {
+            let builds: Vec<_> = builds.iter().map(judge_on).collect();
+            let turning_point = differing_build(&builds).or_else(|| spoiling_release(&elsewhere));
+            (builds, turning_point)
+        }
+    };
+    let scenario =
+        &Scenario { release: turning_point.as_ref().map_or(asked.release, |&(release, _)| release), ..asked.clone() };
     let judgement = &scenario.judge();
-    let outcome = if spoiling.is_some() { Outcome::Depends } else { judgement.outcome };
+    let outcome = if turning_point.is_some() { Outcome::Depends } else { judgement.outcome };
     let case = Case { subject, releases, scenario, judgement, outcome };
 
     let (trial, real, gpu) = (judgement.telling(), scenario.real(scenario.gpu), &scenario.host[scenario.gpu]);
     let (mut reasons, mut warnings) = (case.reasons(trial), case.warnings(trial));
-    if spoiling.is_some() {
-        let loading =
-            spans(elsewhere.iter().map(|(release, judged)| (release.name.as_str(), judged.outcome == Outcome::Loads)));
-        reasons.insert(0, Note::new("depends-on-release", format!("It depends on the ROCm release: beside the other GPUs it loads on {loading}. `hipconfig --version` shows yours.")));
+    if let Some((_, clause)) = &turning_point {
+        let message = format!(
+            "It depends on the ROCm release: {clause}. `hipconfig --version` shows yours, as does `cat /opt/rocm/.info/version`."
+        );
+        reasons.insert(0, Note::new("depends-on-release", message));
     }
-    let found = fixes::find(subject, scenario, judgement, &elsewhere);
+    let found = fixes::find(subject, scenario, judgement, if is_shipped { &[] } else { &elsewhere });
     warnings.extend(found.withheld);
     let refusal = trial.decisive().and_then(|(_, _, load)| load.refusal.as_ref());
     Verdict {
@@ -58,7 +81,9 @@ pub(super) fn verdict(
         product: gpu.product.clone().or_else(|| real.products.first().cloned()),
         family: real.family.clone(),
         outcome,
-        message: case.sentence(Some(&elsewhere[..]).filter(|_| !release_is_given && spoiling.is_none())),
+        message: case.sentence(
+            Some(&elsewhere[..]).filter(|_| matches!(knowledge, Knowledge::Unknown { .. }) && turning_point.is_none()),
+        ),
         rocm: scenario.release.name.clone(),
         loader: trial.decisive().map(|(pattern, ..)| trial.patterns[pattern].loader),
         error: refusal.and_then(|refusal| refusal.status.clone()).filter(|_| outcome.is_no()),
@@ -71,19 +96,32 @@ pub(super) fn verdict(
         isas: case.isas(),
         missing_tables: case.missing_tables(trial).into_iter().map(|(_, table)| table).collect(),
         releases: elsewhere.iter().map(|(release, judged)| (release.name.clone(), judged.outcome)).collect(),
-        binaries: case.binaries(),
+        binaries: case.binaries(&builds),
         evidence: scenario.release.evidence(),
     }
 }
 
-/// The newest of AMD's releases on which another GPU spoils the load, provided that there is one on which it does not.
-fn spoiling_release<'a>(elsewhere: &[(&'a Release, Judgement)]) -> Option<&'a Release> {
+/// Where some of a package's builds load and some do not: the newest release whose build does not, and a clause.
+fn differing_build<'a>(builds: &[(&'a Release, Judgement)]) -> Option<(&'a Release, String)> {
+    let (loading, others): (Vec<_>, Vec<_>) = builds.iter().partition(|(_, judged)| judged.outcome == Outcome::Loads);
+    let names = |builds: &[&(&Release, Judgement)]| list(builds.iter().map(|(release, _)| &release.name), "and");
+    let clause =
+        format!("there is a build for each, and it loads with {} but not with {}", names(&loading), names(&others));
+    others.last().filter(|_| !loading.is_empty()).map(|(release, _)| (*release, clause))
+}
+
+/// Where another GPU spoils the load on some of AMD's releases only: the newest of those, and a clause.
+fn spoiling_release<'a>(elsewhere: &[(&'a Release, Judgement)]) -> Option<(&'a Release, String)> {
     let amd = || elsewhere.iter().filter(|(release, _)| !release.is_debian());
     let is_spoiled = |judged: &Judgement| {
-        judged.telling().refusals().any(|refusal| matches!(refusal.cause, Cause::SpoiledBy { .. }))
+        judged
+            .telling()
+            .refusals()
+            .any(|refusal| matches!(refusal.cause, Cause::SpoiledBy { .. } | Cause::GetsOtherGpusCode { .. }))
     };
     let (release, _) = amd().rfind(|(_, judged)| is_spoiled(judged))?;
-    amd().any(|(_, judged)| judged.outcome == Outcome::Loads).then_some(release)
+    let loading = spans(amd().map(|(release, judged)| (release.name.as_str(), judged.outcome == Outcome::Loads)));
+    (!loading.is_empty()).then(|| (*release, format!("beside the other GPUs it loads on {loading}")))
 }
 
 impl Case<'_> {
@@ -142,12 +180,20 @@ impl Case<'_> {
         agreed.unwrap_or_default()
     }
 
-    fn binaries(&self) -> Vec<BinaryOutcome> {
+    /// With `builds`, each of a package's builds is judged on the release that it is for.
+    fn binaries(&self, builds: &[(&Release, Judgement)]) -> Vec<BinaryOutcome> {
         let mut outcomes: IndexMap<&str, Outcome> = IndexMap::new();
         for part in &self.subject.parts {
-            let outcome = outcomes.entry(&part.path).or_insert(Outcome::NoGpuCode);
-            let judged = self.judgement.outcome_of(part.pattern);
-            let judged = if self.depends_on_release() && judged.is_no() { Outcome::Depends } else { judged };
+            let pattern = &self.scenario.patterns[part.pattern];
+            let own = builds
+                .iter()
+                .find(|(release, _)| pattern.build.as_ref().is_some_and(|build| build.fit(release) == Fit::Exact));
+            let judged = match own.map_or(self.judgement, |(_, judged)| judged).outcome_of(part.pattern) {
+                Outcome::NoGpuCode => continue,
+                judged if judged.is_no() && self.depends_on_release() && builds.is_empty() => Outcome::Depends,
+                judged => judged,
+            };
+            let outcome = outcomes.entry(&part.path).or_insert(judged);
             *outcome = Outcome::of_all([*outcome, judged]);
         }
         for problem in self.subject.inventory.problems() {

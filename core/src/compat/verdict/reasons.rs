@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use super::Case;
 use super::causes::Wording;
 use crate::compat::replay::{Cause, Trial};
-use crate::compat::subject::Piece;
+use crate::compat::subject::{Piece, Role};
 use crate::compat::{Note, Outcome, StepKind, Table};
 use crate::words::{count, file_name, list, number, short_list};
 
@@ -68,12 +68,19 @@ impl Case<'_> {
             }
         }
 
-        let is_everywhere = struck.len() == 1 && trial.outcome == Outcome::Fails;
+        let is_everywhere = struck.len() == 1 && trial.outcome != Outcome::Partial && self.subject.parts.len() == 1;
         let place = |(&index, &pieces): (&usize, &usize)| {
             let (part, loads) = (&self.subject.parts[index], &trial.patterns[self.subject.parts[index].pattern].loads);
             let all: usize = loads.iter().map(|(shape, _)| part.pieces[*shape].len()).sum();
-            let noun = if matches!(part.pieces[0][0], Piece::Bundle(_)) { "bundle" } else { "code object" };
-            let name = file_name(&part.path);
+            let noun =
+                if matches!(part.pieces[0][0], Piece::Bundle(_) | Piece::Kpack(_)) { "bundle" } else { "code object" };
+            // Tensile's folders are all called "library".
+            let is_store = matches!(self.scenario.patterns[part.pattern].role, Role::Tensile { .. });
+            let name = if is_store {
+                part.path.rmatch_indices(['/', '!']).nth(1).map_or(&part.path[..], |(at, _)| &part.path[at + 1..])
+            } else {
+                file_name(&part.path)
+            };
             if pieces < all {
                 format!("{name} ({} of {})", number(pieces as u64), count(all, noun))
             } else {

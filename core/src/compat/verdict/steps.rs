@@ -41,7 +41,7 @@ impl Case<'_> {
                 .hip_soname
                 .map(|soname| (StepKind::Start, format!("The file links libamdhip64.so.{soname}, which {rocm} has."))),
         );
-        let Some(agent) = agent else { return steps };
+        let Some(agent) = agent.filter(|_| pattern.role != Role::LinkerInputs) else { return steps };
 
         let runtime = if loader == Loader::Hsa { "ROCr" } else { "HIP" };
         let renamed =
@@ -56,7 +56,14 @@ impl Case<'_> {
                 let id = clipped(&bundle.entries[entry].id, 80);
                 steps.push((StepKind::Entry, format!("Of the {form}'s {}, HIP takes {id}.", count(entries, "entry"))));
             }
-            _ if pattern.role == Role::Alternatives && pattern.shapes.len() > 1 => {
+            (Shape::Kpack(kpack), Some(offer)) => {
+                let offer = &kpack.offers[offer];
+                steps.push((
+                    StepKind::Entry,
+                    format!("HIP takes the {} code from {}.", clipped(&offer.target, 60), offer.archive),
+                ));
+            }
+            _ if pattern.role != Role::Required && pattern.shapes.len() > 1 => {
                 steps.push((
                     StepKind::Entry,
                     "The program is taken to pick the code objects built for this GPU.".to_owned(),

@@ -1,14 +1,18 @@
 //! What can still go wrong with code that loads, and what a verdict had to assume.
 
+use std::collections::BTreeMap;
+
 use super::Case;
 use crate::compat::environment::{self, XNACK};
 use crate::compat::release::LateLibrary;
 use crate::compat::replay::{Scenario, Trial};
-use crate::compat::subject::{Content, Shape};
+use crate::compat::subject::{Content, Part, Role, Shape};
 use crate::compat::{Note, Outcome, Safety, kernels};
-use crate::inventory::FileKind;
 use crate::registry::overrides::assess;
-use crate::words::{count, file_name, short_list};
+use crate::words::{count, file_name, number};
+
+/// A target with this many times fewer code objects than the best-served one is warned of.
+const FAR_FEWER: usize = 4;
 
 impl Case<'_> {
     pub(super) fn warnings(&self, trial: &Trial) -> Vec<Note> {
@@ -23,7 +27,12 @@ impl Case<'_> {
         );
         warnings
             .extend(kernels::hostcall(&objects).map(|clause| Note::new("needs-pcie-atomics", format!("{clause}."))));
-        for note in self.loading_quirks(trial).chain(self.variables()).chain(self.lfs_pointers()) {
+        for note in self
+            .loading_quirks(trial)
+            .chain(self.variables())
+            .chain(self.thin_coverage(trial))
+            .chain(self.subject.caveats.clone())
+        {
             if !warnings.contains(&note) {
                 warnings.push(note);
             }
@@ -119,14 +128,28 @@ impl Case<'_> {
         unknown.chain(assumed_node)
     }
 
-    fn lfs_pointers(&self) -> Option<Note> {
-        let pointers: Vec<_> =
-            self.subject.inventory.other_files().iter().filter(|file| file.kind == FileKind::GitLfsPointer).collect();
-        let names = short_list(pointers.iter().map(|file| file_name(&file.path)), 3);
-        let message = format!(
-            "Not checked: {} in place of the real files ({names}). Run `git lfs pull`.",
-            count(pointers.len(), "Git LFS pointer")
-        );
-        (!pointers.is_empty() && self.outcome != Outcome::NoGpuCode).then(|| Note::new("git-lfs-pointer", message))
+    /// A GPU counts as covered when any code objects of its own are there, so a near miss has to be told.
+    fn thin_coverage(&self, trial: &Trial) -> Vec<Note> {
+        let thin = |part: &Part<'_>| {
+            let (pattern, judged) = (&self.scenario.patterns[part.pattern], &trial.patterns[part.pattern]);
+            let own: usize = judged.loads.iter().map(|(shape, _)| part.pieces[*shape].len()).sum();
+            let mut by_processor = BTreeMap::<String, usize>::new();
+            for (shape, pieces) in pattern.shapes.iter().zip(&part.pieces).filter(|_| pattern.role != Role::Required) {
+                shape
+                    .targets(self.scenario.registry)
+                    .into_iter()
+                    .for_each(|target| *by_processor.entry(target.processor).or_default() += pieces.len());
+            }
+            let (best, most) = by_processor.into_iter().max_by_key(|&(_, number)| number)?;
+            let message = format!(
+                "{} has {} for this GPU and {} for {best}, so some kernels are probably missing.",
+                file_name(&part.path),
+                count(own, "code object"),
+                number(most as u64)
+            );
+            (judged.outcome == Outcome::Loads && own * FAR_FEWER <= most)
+                .then(|| Note::new("few-code-objects", message))
+        };
+        self.subject.parts.iter().filter_map(thin).collect()
     }
 }

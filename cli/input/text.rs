@@ -1,24 +1,19 @@
 //! Text that an argument points at: a machine's description, a log or a registry file.
 
-use std::fs::File;
-use std::io::{self, Read};
+use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Context, Result};
 
-pub(crate) const STDIN: &str = "-";
+use super::{STDIN, open_stream};
 
 /// More than core accepts, even in UTF-16, so that it is core that refuses an endless input.
 const MOST_BYTES: u64 = 32 << 20;
 
 pub(crate) fn file(path: &Path) -> Result<String> {
-    let read = || {
-        let input: Box<dyn Read> =
-            if path == Path::new(STDIN) { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
-        let mut bytes = Vec::new();
-        input.take(MOST_BYTES).read_to_end(&mut bytes).map(|_| bytes)
-    };
-    let bytes = read().with_context(|| format!("cannot read {}", path.display()))?;
+    let mut bytes = Vec::new();
+    let read = open_stream(path).and_then(|input| input.take(MOST_BYTES).read_to_end(&mut bytes));
+    read.with_context(|| format!("cannot read {}", path.display()))?;
     // This honours a byte order mark, such as the one before PowerShell's UTF-16.
     Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
 }

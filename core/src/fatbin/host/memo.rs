@@ -9,15 +9,20 @@ use std::ops::Range;
 
 use memchr::memmem;
 
-use super::scan::OVERLAP;
+use crate::fatbin::scan::OVERLAP;
 use crate::input::{Source, clamped};
 use crate::limits::REMEMBERED_BYTES;
 
+/// A name is remembered if it has one of these in it.
+const NAMES: [&str; 7] =
+    [".hip", ".so\0", ".so.", ".rocm_kpack_ref", ".tgtimg", ".llvm.offloading", "__CLANG_OFFLOAD_BUNDLE__"];
+/// kpack's marker and wrappers, each with how much to remember from just before it on.
+const RECORDS: [(&str, u64); 2] = [("kpack_search_paths", 64 << 10), ("HIPK", 24)];
+const MOST_TABLES: usize = 64;
+
 /// Reads as the file did where it was remembered, and as zeros elsewhere.
-pub(super) struct Memo {
+pub(in crate::fatbin) struct Memo {
     tables: Vec<Range<u64>>,
-    /// A name is remembered if it contains one of these.
-    keywords: &'static [&'static str],
     /// By offset. They never overlap.
     pieces: BTreeMap<u64, Vec<u8>>,
     held: u64,
@@ -25,8 +30,8 @@ pub(super) struct Memo {
 }
 
 impl Memo {
-    pub(super) fn new(tables: Vec<Range<u64>>, keywords: &'static [&'static str]) -> Self {
-        Self { tables, keywords, pieces: BTreeMap::new(), held: 0, size: 0 }
+    pub(super) fn new(tables: Vec<Range<u64>>) -> Self {
+        Self { tables, pieces: BTreeMap::new(), held: 0, size: 0 }
     }
 
     /// Whether anything was passed over for lack of room.
@@ -34,19 +39,36 @@ impl Memo {
         self.held >= REMEMBERED_BYTES
     }
 
-    pub(super) fn offer(&mut self, offset: u64, chunk: &[u8]) {
+    pub(in crate::fatbin) fn offer(&mut self, offset: u64, chunk: &[u8]) {
+        let mut records = Vec::new();
+        for (keyword, length) in RECORDS {
+            let found = memmem::find_iter(chunk, keyword).map(|at| offset + at as u64);
+            records.extend(found.map(|at| at.saturating_sub(OVERLAP / 2)..at + length));
+        }
+        let chunk_end = offset + chunk.len() as u64;
         let within_chunk = |at: u64| clamped(at.saturating_sub(offset)).min(chunk.len());
-        let mut wanted: Vec<_> =
-            self.tables.iter().map(|table| within_chunk(table.start)..within_chunk(table.end)).collect();
+        let mut wanted: Vec<_> = self
+            .tables
+            .iter()
+            .chain(&records)
+            .map(|table| within_chunk(table.start)..within_chunk(table.end))
+            .collect();
+        self.tables.retain(|table| table.end > offset);
+        self.tables.extend(
+            records
+                .into_iter()
+                .filter(|record| record.end > chunk_end)
+                .take(MOST_TABLES.saturating_sub(self.tables.len())),
+        );
         let reach = clamped(OVERLAP / 2);
-        for keyword in self.keywords {
+        for keyword in NAMES {
             let mut from = 0;
             while let Some(at) = memmem::find(&chunk[from..], keyword.as_bytes()).map(|at| from + at) {
                 let (earliest, latest) = (at.saturating_sub(reach), chunk.len().min(at + reach));
                 let start = memchr::memrchr(0, &chunk[earliest..at]).map_or(earliest, |nul| earliest + nul + 1);
                 let end = memchr::memchr(0, &chunk[at..latest]).map(|nul| at + nul);
                 wanted.extend(end.map(|end| start..end));
-                from = end.unwrap_or(at + 1);
+                from = end.unwrap_or(at).max(at + 1);
             }
         }
         for range in wanted {

@@ -1,0 +1,116 @@
+//! The packager's gate: does every bundle hold exactly these targets?
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+use super::QuestionError;
+use super::subject::{Content, EntryShape, Role, Shape, Subject};
+use crate::paste::{Paste, build_targets};
+use crate::registry::{Registry, TargetId};
+use crate::words::{count, list};
+
+/// The answer to [`Question::expect_targets`](crate::Question::expect_targets).
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct ExpectedTargets {
+    /// `None` if nothing differs, but there is no GPU code or some of the input could not be read.
+    pub passed: Option<bool>,
+    /// The answer in a sentence.
+    pub message: String,
+    /// One for each file and way of differing.
+    pub mismatches: Vec<TargetMismatch>,
+}
+
+/// Bundles of one file that differ from the expected list in the same way.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct TargetMismatch {
+    /// A file, or the folder or package of a set of loose code objects.
+    pub path: String,
+    /// How many bundles. A set of loose code objects counts as one.
+    pub bundles: u64,
+    /// Expected, and not there.
+    pub missing: Vec<TargetId>,
+    /// There, and not expected.
+    pub extra: Vec<TargetId>,
+}
+
+impl fmt::Display for TargetMismatch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let ways = [("without", &self.missing), ("also with", &self.extra)]
+            .into_iter()
+            .filter(|(_, targets)| !targets.is_empty());
+        let ways: Vec<String> = ways.map(|(way, targets)| format!("{way} {}", list(targets, "and"))).collect();
+        write!(f, "{}: {} {}", self.path, count(self.bundles, "bundle"), ways.join(", "))
+    }
+}
+
+pub(super) fn check(subject: &Subject<'_>, text: &str, registry: &Registry) -> Result<ExpectedTargets, QuestionError> {
+    let expected: BTreeSet<TargetId> = build_targets(Paste::new(text)?.text(), registry)?.into_iter().collect();
+    let (mut differing, mut total) = (IndexMap::<_, u64>::new(), 0);
+    let mut is_complete = subject.inventory.problems().is_empty();
+    for part in &subject.parts {
+        let pattern = &subject.patterns[part.pattern];
+        let known = pattern
+            .shapes
+            .iter()
+            .zip(&part.pieces)
+            .filter_map(|(shape, pieces)| Some((held(shape, registry)?, pieces.len() as u64)));
+        let mut units: Vec<(BTreeSet<TargetId>, u64)> = known.collect();
+        is_complete &= units.len() == pattern.shapes.len();
+        if pattern.role != Role::Required && !units.is_empty() {
+            units = vec![(units.into_iter().flat_map(|(targets, _)| targets).collect(), 1)];
+        }
+        for (targets, bundles) in units {
+            total += bundles;
+            *differing.entry((&part.path, targets)).or_default() += bundles;
+        }
+    }
+
+    differing.retain(|(_, targets), _| *targets != expected);
+    let mismatch = |((path, targets), bundles): ((&String, BTreeSet<TargetId>), u64)| TargetMismatch {
+        path: path.clone(),
+        bundles,
+        missing: expected.difference(&targets).cloned().collect(),
+        extra: targets.difference(&expected).cloned().collect(),
+    };
+    let mismatches: Vec<TargetMismatch> = differing.into_iter().map(mismatch).collect();
+    let (wrong, all, names) = (
+        mismatches.iter().map(|mismatch| mismatch.bundles).sum::<u64>(),
+        count(total, "bundle"),
+        list(&expected, "and"),
+    );
+    let (passed, message) = match wrong {
+        0 if total == 0 => (None, format!("There is no GPU code here to compare with {names}.")),
+        0 if !is_complete => {
+            (None, format!("What could be read holds exactly {names}, but some of the code could not."))
+        }
+        0 => (Some(true), format!("Every bundle holds exactly {names} ({all} checked).")),
+        _ => (
+            Some(false),
+            format!(
+                "Not every bundle holds exactly {names}: {wrong} of {all} {}.",
+                if wrong == 1 { "differs" } else { "differ" }
+            ),
+        ),
+    };
+    Ok(ExpectedTargets { passed, message, mismatches })
+}
+
+/// `None` where that is not known.
+fn held(shape: &Shape, registry: &Registry) -> Option<BTreeSet<TargetId>> {
+    // The header cannot be wrong, as a label can. But v3's always has features, which no target list had.
+    let target = |entry: &EntryShape| {
+        let is_v4_or_later = entry.content.object().is_some_and(|object| object.header.version() >= Some(4));
+        entry.header_target(registry).filter(|_| is_v4_or_later).or_else(|| entry.label().meant_target(registry))
+    };
+    match shape {
+        Shape::Bundle(bundle) => {
+            Some(bundle.entries.iter().filter(|entry| entry.content != Content::Empty).filter_map(target).collect())
+        }
+        _ => Some(shape.targets(registry).into_iter().collect()).filter(|targets: &BTreeSet<_>| !targets.is_empty()),
+    }
+}

@@ -1,0 +1,84 @@
+//! Packages with one build of a library for each ROCm release, such as `libbitsandbytes_rocm63.so`.
+
+use std::collections::{BTreeSet, HashMap};
+
+use super::Pattern;
+use crate::compat::release::{self, NEWEST_SONAME, Release};
+use crate::inventory::Binary;
+use crate::paste::pattern;
+
+/// A major number, and a minor one if the name has it.
+type Numbers = (u32, Option<u32>);
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Build {
+    own: Numbers,
+    all: BTreeSet<Numbers>,
+}
+
+/// How a build stands to a release. Of a set of builds, all but one are `Another`.
+#[derive(PartialEq)]
+pub(crate) enum Fit {
+    Exact,
+    /// None is exact, and this is the closest that can link with the release.
+    Nearest,
+    /// None can link with it, and this one speaks for them all.
+    None,
+    Another,
+}
+
+/// The binaries whose paths differ only in the release that they name.
+pub(super) fn builds(binaries: &[Binary]) -> HashMap<&str, Build> {
+    let mention = pattern!(r"(?i)rocm[-_]?(10|[4-9])(?:[._]?(\d{1,2}))?(?:\.\d+)*");
+    let mut families: HashMap<String, Vec<(&str, Numbers)>> = HashMap::new();
+    for path in binaries.iter().filter(|binary| binary.kind.is_host_code()).map(|binary| binary.path.as_str()) {
+        let Some(found) = mention.captures_iter(path).last() else { continue };
+        let number = |group| found.get(group).and_then(|digits| digits.as_str().parse().ok());
+        let family = path.replace(&found[0], "\0");
+        families.entry(family).or_default().extend(number(1).map(|major| (path, (major, number(2)))));
+    }
+    let mut builds = HashMap::new();
+    for members in families.into_values() {
+        let all: BTreeSet<Numbers> = members.iter().map(|&(_, numbers)| numbers).collect();
+        builds.extend(
+            members.into_iter().filter(|_| all.len() > 1).map(|(path, own)| (path, Build { own, all: all.clone() })),
+        );
+    }
+    builds
+}
+
+fn name((major, minor): Numbers) -> String {
+    minor.map_or_else(|| major.to_string(), |minor| format!("{major}.{minor}"))
+}
+
+impl Build {
+    pub(crate) fn fit(&self, release: &Release) -> Fit {
+        let (major, minor) = release.numbers().unwrap_or((u32::MAX, 0));
+        let exact = self.all.iter().rfind(|build| build.0 == major && build.1.is_none_or(|own| own == minor));
+        let linkable = || self.all.iter().filter(|build| build.0.min(NEWEST_SONAME) == release.rules.hip_soname);
+        let nearest = linkable().rfind(|&&build| build <= (major, Some(minor))).or_else(|| linkable().next());
+        let chosen = [(exact, Fit::Exact), (nearest, Fit::Nearest), (self.all.last(), Fit::None)]
+            .into_iter()
+            .find_map(|(build, fit)| Some((build?, fit)));
+        chosen.filter(|(build, _)| **build == self.own).map_or(Fit::Another, |(_, fit)| fit)
+    }
+
+    pub(crate) fn names(&self) -> Vec<String> {
+        self.all.iter().copied().map(name).collect()
+    }
+
+    /// The releases that any of these patterns has a build for, oldest first.
+    pub(crate) fn releases(patterns: &[Pattern], releases: &[Release]) -> Vec<Release> {
+        let all: BTreeSet<Numbers> =
+            patterns.iter().filter_map(|pattern| pattern.build.as_ref()).map(|build| build.own).collect();
+        let release = |(major, minor): Numbers| {
+            let of_major = releases
+                .iter()
+                .filter(|release| release.listed)
+                .filter_map(Release::numbers)
+                .filter(|numbers| numbers.0 == major);
+            release::named(releases, &name((major, minor.or(of_major.map(|(_, minor)| minor).max()).or(Some(0))))).ok()
+        };
+        all.into_iter().filter_map(release).collect()
+    }
+}

@@ -1,0 +1,124 @@
+//! Taking code objects out: which ones, under what names, and their delivery during a second read.
+
+use std::collections::{BTreeMap, HashSet, VecDeque};
+use std::sync::{Mutex, PoisonError};
+
+use serde::Serialize;
+
+use crate::compat::{self, Question, QuestionError};
+use crate::inventory::{CodeObject, Inventory};
+use crate::registry::TargetId;
+use crate::words::file_name;
+
+/// Keeps a whole name within the 100 bytes of a plain tar header, and so within any file system's limit.
+const STEM_BYTES: usize = 48;
+const TARGET_BYTES: usize = 32;
+
+/// A code object to take out with [`Reader::extract`](crate::Reader::extract).
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Extract {
+    /// A file name that is safe anywhere, and that no other code object of the inventory has.
+    pub name: String,
+    /// From its ELF header.
+    pub target: TargetId,
+    /// The path of the binary that holds it.
+    pub source: String,
+    /// The offset there of its bundle, if it is in one.
+    pub bundle_offset: Option<u64>,
+    /// As [`CodeObject::offset`].
+    pub offset: u64,
+}
+
+/// Lists every code object or, if the question names GPUs, those that would be loaded on them.
+///
+/// # Errors
+///
+/// If the question cannot be put.
+pub fn plan_extraction(inventory: &Inventory, question: &Question) -> Result<Vec<Extract>, QuestionError> {
+    let kept = inventory.filtered(&question.include, &question.exclude)?;
+    let picked = compat::picked_objects(&kept, question)?;
+    let picked: Option<HashSet<*const CodeObject>> =
+        picked.map(|objects| objects.into_iter().map(std::ptr::from_ref).collect());
+    let everything = kept.binaries().iter().flat_map(|binary| {
+        let bundled = binary.bundles.iter().flat_map(|bundle| {
+            // Entries that share a payload are one code object.
+            let mut seen = HashSet::new();
+            bundle
+                .code_objects()
+                .filter(move |object| seen.insert(object.offset))
+                .map(|object| (Some(bundle.offset), object))
+        });
+        bundled
+            .chain(binary.code_objects.iter().map(|object| (None, object)))
+            .map(move |(bundle, object)| (&binary.path, bundle, object))
+    });
+    let wanted = everything
+        .enumerate()
+        .filter(|(_, (.., object))| picked.as_ref().is_none_or(|picked| picked.contains(&std::ptr::from_ref(*object))));
+    let extract = |(index, (path, bundle_offset, object)): (usize, (&String, Option<u64>, &CodeObject))| {
+        let (stem, target) = (safe(file_name(path), STEM_BYTES), safe(&object.target.to_string(), TARGET_BYTES));
+        let name = format!("{index:04}-{stem}.{target}.{}", if object.linked { "hsaco" } else { "o" });
+        Extract { name, target: object.target.clone(), source: path.clone(), bundle_offset, offset: object.offset }
+    };
+    Ok(wanted.map(extract).collect())
+}
+
+fn safe(text: &str, most: usize) -> String {
+    let plain =
+        |character: char| if character.is_ascii_alphanumeric() || "._+-".contains(character) { character } else { '_' };
+    text.chars().map(plain).take(most).collect::<String>().replace("..", "__")
+}
+
+/// A binary's path, a bundle's offset and a code object's.
+type Place = (String, Option<u64>, u64);
+type Receiver<'a> = dyn Fn(&Extract, &[u8]) + Sync + 'a;
+
+/// A plan being carried out, by [`Reader::extract`](crate::Reader::extract) on each input.
+pub struct Extraction<'a> {
+    /// An archive may have two members of one name, so a place can come up twice.
+    awaited: Mutex<BTreeMap<Place, VecDeque<&'a Extract>>>,
+    receive: &'a Receiver<'a>,
+}
+
+impl<'a> Extraction<'a> {
+    /// `receive` gets the bytes of each code object in `plan`, in any order and on any thread. A call that never comes
+    /// means that the file has changed since the plan was made.
+    pub fn new(plan: &'a [Extract], receive: &'a (impl Fn(&Extract, &[u8]) + Sync)) -> Self {
+        let mut awaited = BTreeMap::<_, VecDeque<_>>::new();
+        for extract in plan {
+            awaited
+                .entry((extract.source.clone(), extract.bundle_offset, extract.offset))
+                .or_default()
+                .push_back(extract);
+        }
+        Self { awaited: Mutex::new(awaited), receive }
+    }
+
+    /// Whether anything is awaited from this file or, if it is a package, from its members.
+    pub(crate) fn concerns(&self, path: &str) -> bool {
+        let awaited = self.awaited.lock().unwrap_or_else(PoisonError::into_inner);
+        let first_from =
+            |start: &str| awaited.range((start.to_owned(), None, 0)..).next().map(|((source, ..), _)| source);
+        let members = format!("{path}!");
+        first_from(path).is_some_and(|source| source == path)
+            || first_from(&members).is_some_and(|source| source.starts_with(&members))
+    }
+}
+
+/// An [`Extraction`] less its lifetime, which the parsers could not shorten.
+pub(crate) trait Deliver: Sync {
+    fn claim(&self, path: &str, bundle: Option<u64>, offset: u64) -> Option<&Extract>;
+    fn receive(&self, extract: &Extract, bytes: &[u8]);
+}
+
+impl Deliver for Extraction<'_> {
+    fn claim(&self, path: &str, bundle: Option<u64>, offset: u64) -> Option<&Extract> {
+        let mut awaited = self.awaited.lock().unwrap_or_else(PoisonError::into_inner);
+        awaited.get_mut(&(path.to_owned(), bundle, offset))?.pop_front()
+    }
+
+    fn receive(&self, extract: &Extract, bytes: &[u8]) {
+        (self.receive)(extract, bytes);
+    }
+}

@@ -1,0 +1,67 @@
+//! A host binary, by either of two routes that must agree.
+//!
+//! The section walk reads the tables first, goes straight to the fat binary and leaves out sections that cannot hold
+//! GPU code. The forward scan passes over everything and meets the tables last.
+
+mod coff;
+mod elf;
+mod layout;
+mod memo;
+
+use std::ops::Range;
+
+pub(crate) use coff::{Coff, is_coff_object, is_pe};
+pub(crate) use elf::HostElf;
+pub use elf::Linkage;
+pub(super) use memo::Memo;
+
+use self::layout::Layout;
+use super::Finds;
+use super::scan::{Plan, scan};
+use crate::input::Window;
+use crate::inventory::FileKind;
+use crate::problem::{Fault, Result};
+use crate::read::Context;
+
+/// A format of host binary, opened as far as its first headers.
+pub(crate) trait Host: Sized {
+    fn open(window: &mut Window<'_>) -> Result<Self>;
+    fn kind(&self) -> FileKind;
+    /// Where the first headers say that the file ends.
+    fn declared_end(&self) -> u64;
+    /// The tables that [`Host::layout`] will read.
+    fn tables(&self) -> Vec<Range<u64>>;
+    fn layout(&self, window: &mut Window<'_>) -> Result<Layout>;
+}
+
+pub(crate) fn read<'a, H: Host>(window: &mut Window<'a>, context: &Context<'a>) -> (FileKind, Finds) {
+    let host = match H::open(window) {
+        Ok(host) => host,
+        Err(fault) => {
+            let finds = scan(window, Plan::everything(), context).0;
+            return (FileKind::Data, [finds, fault.within("the file", 0).into()].into_iter().collect());
+        }
+    };
+    let mut plan = Plan { declared_end: host.declared_end(), ..Plan::everything() };
+    let ((finds, covered), layout) = if window.is_seekable() {
+        let layout = host.layout(window);
+        if let Ok(layout) = &layout {
+            plan.ranges = layout.ranges_to_scan();
+        }
+        (scan(window, plan, context), layout)
+    } else {
+        let mut memo = Memo::new(host.tables());
+        let scanned = scan(window, Plan { memo: Some(&mut memo), ..plan }, context);
+        memo.size = window.finish();
+        let layout = match memo.is_full() {
+            true => Err(Fault::too_large(0, "its tables are too large to remember while reading forwards")),
+            false => host.layout(&mut Window::over(&memo)),
+        };
+        (scanned, layout)
+    };
+    let from_layout = layout.map(|layout| layout.into_finds(&covered, &finds.faults)).unwrap_or_else(|fault| {
+        let offset = fault.offset;
+        fault.within("the file", offset).into()
+    });
+    (host.kind(), [finds, from_layout].into_iter().collect())
+}

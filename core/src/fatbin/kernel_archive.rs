@@ -1,0 +1,35 @@
+//! AOTriton's `.aks2`: a short header, then a directory and one kernel's code objects in an xz stream.
+
+use super::Finds;
+use super::scan::{Plan, scan};
+use crate::input::{Cursor, Fields, Window};
+use crate::package::Codec;
+use crate::problem::{Fault, Result};
+use crate::read::Context;
+
+pub(crate) const MAGIC: &[u8] = b"AKS2";
+
+const HEADER_BYTES: u64 = 16;
+const ROW_BYTES: u64 = 20;
+
+pub(crate) fn read(window: &mut Window<'_>, context: &Context<'_>) -> Result<Finds> {
+    let images = window.exact(0, HEADER_BYTES, "its header")?.u32_at(8).unwrap_or_default();
+    let mut stream = Cursor::new(window, HEADER_BYTES..u64::MAX);
+    let mut plain = context.unpacking(Codec::Xz.decoder(&mut stream));
+
+    // An image of size 0 is a compilation that failed.
+    let (mut position, mut expected) = (0, 0);
+    for _ in 0..images {
+        plain.release(position);
+        let row = plain.exact(position, ROW_BYTES, "its directory")?;
+        expected += usize::from(row.u32_at(12) != Some(0));
+        position += ROW_BYTES + u64::from(row.u32_at(16).unwrap_or_default());
+    }
+    let mut finds = scan(&mut plain, Plan::within(position..u64::MAX), context).0;
+    plain.finish();
+    let found = finds.objects.len();
+    let miscounted = (found != expected && finds.faults.is_empty())
+        .then(|| Fault::damaged(0, format!("it lists {expected} images, and {found} are code objects")));
+    finds.faults.extend(plain.failure().or(miscounted).map(|fault| fault.within("the archive", 0)));
+    Ok(finds)
+}

@@ -1,0 +1,134 @@
+//! kpack: archives of code objects, and the marker by which a library points at them.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+
+use serde::Deserialize;
+
+use super::Finds;
+use super::scan::{Plan, scan};
+use crate::input::{Cursor, Fields, Window};
+use crate::inventory::{CodeObject, Kpack, KpackEntry};
+use crate::limits::KPACK_TABLE_BYTES;
+use crate::mach;
+use crate::problem::{Fault, Result};
+use crate::read::Context;
+
+pub(crate) const MAGIC: &[u8] = b"KPAK";
+
+const DATA_START: u64 = 64;
+const WRAPPER_MAGIC: &[u8] = b"HIPK";
+const WRAPPER_BYTES: usize = 24;
+/// As much of the marker as the runtime reads.
+const MARKER_BYTES: u64 = 64 << 10;
+
+#[derive(Deserialize)]
+struct Marker {
+    kernel_name: String,
+    kpack_search_paths: Vec<String>,
+}
+
+#[derive(Deserialize)]
+struct Contents {
+    gfx_arches: Vec<String>,
+    /// `name#N`, then the target.
+    toc: BTreeMap<String, BTreeMap<String, Ordinal>>,
+    #[serde(default)]
+    blobs: Vec<Blob>,
+}
+
+#[derive(Deserialize)]
+struct Ordinal {
+    ordinal: usize,
+}
+
+#[derive(Deserialize)]
+struct Blob {
+    offset: u64,
+}
+
+fn message_pack<T: serde::de::DeserializeOwned>(bytes: &[u8]) -> Option<T> {
+    let mut decoder = rmp_serde::Deserializer::from_read_ref(bytes);
+    decoder.set_max_depth(16);
+    T::deserialize(&mut decoder).ok()
+}
+
+pub(super) fn read_reference(
+    window: &mut Window<'_>,
+    marker: Range<u64>,
+    wrappers: Option<Range<u64>>,
+) -> Result<Kpack> {
+    let parsed: Option<Marker> = message_pack(window.peek(marker.start, MARKER_BYTES.min(marker.end - marker.start))?);
+    let parsed =
+        parsed.ok_or_else(|| Fault::damaged(marker.start, "the marker that names its kpack archives is malformed"))?;
+    let wrappers = wrappers.unwrap_or_default();
+    let wrappers = window.peek(wrappers.start, wrappers.end - wrappers.start)?.chunks_exact(WRAPPER_BYTES);
+    let mut bundles: BTreeSet<u32> = wrappers
+        .filter(|wrapper| wrapper.starts_with(WRAPPER_MAGIC))
+        .filter_map(|wrapper| wrapper.u32_at(16))
+        .collect();
+    bundles.extend(bundles.is_empty().then_some(0));
+    Ok(Kpack::Reference { name: parsed.kernel_name, bundles, search_paths: parsed.kpack_search_paths })
+}
+
+/// The table of contents comes last, so the objects are read first, in the order of their ordinals.
+pub(crate) fn read_archive<'a>(window: &mut Window<'a>, context: &Context<'a>) -> Result<Finds> {
+    let header = window.exact(0, 16, "its header")?;
+    let (version, table) = (header.u32_at(4).unwrap_or_default(), header.u64_at(8).unwrap_or_default());
+    if version != 1 {
+        return Err(Fault::unsupported(0, format!("gfxfit reads version 1, and this is {version}")));
+    }
+    let is_compressed = table > DATA_START + 8 && window.peek(DATA_START + 8, 4)? == super::zstd::MAGIC;
+    let (mut finds, frames) = match is_compressed {
+        true => read_frames(window, table, context)?,
+        false => (scan(window, Plan::within(DATA_START.min(table)..table), context).0, Vec::new()),
+    };
+
+    window.pass_to(table.saturating_add(1), "its table of contents")?;
+    let bytes = window.peek(table, KPACK_TABLE_BYTES)?;
+    let Some(contents) = message_pack::<Contents>(bytes) else {
+        finds
+            .faults
+            .push(Fault::damaged(table, "the archive's table of contents is malformed, cut short or too large"));
+        return Ok(finds);
+    };
+    let offsets = if is_compressed { frames } else { contents.blobs.iter().map(|blob| blob.offset).collect() };
+    let object =
+        |ordinal: usize| finds.objects.binary_search_by_key(offsets.get(ordinal)?, |object| object.offset).ok();
+    let entries = contents.toc.iter().flat_map(|(key, targets)| {
+        targets.iter().map(|(target, entry)| KpackEntry {
+            key: key.clone(),
+            target: target.clone(),
+            object: object(entry.ordinal),
+        })
+    });
+    let entries: Vec<KpackEntry> = entries.collect();
+    if let Some(entry) = entries.iter().find(|entry| entry.object.is_none()).filter(|_| finds.faults.is_empty()) {
+        finds.faults.push(Fault::damaged(
+            table,
+            format!("the archive's entry for {} on {} is no code object", entry.key, entry.target),
+        ));
+    }
+    Ok(Finds { kpack: Some(Kpack::Archive { targets: contents.gfx_arches, entries }), ..finds })
+}
+
+/// A count, then a length and a zstd frame for each code object. Also returns where each frame begins.
+fn read_frames(window: &mut Window<'_>, end: u64, context: &Context<'_>) -> Result<(Finds, Vec<u64>)> {
+    let (mut finds, mut frames, mut position) = (Finds::default(), Vec::new(), DATA_START + 4);
+    for _ in 0..window.exact(DATA_START, 4, "its data")?.u32_at(0).unwrap_or_default() {
+        let length = window.exact(position, 4, "its data")?.u32_at(0).unwrap_or_default();
+        let frame = position + 4..position + 4 + u64::from(length);
+        if frame.end > end || finds.faults.len() == crate::limits::PROBLEMS_PER_FILE {
+            return Err(Fault::damaged(position, "its compressed code objects are not where it says"));
+        }
+        let mut plain = context.unpacking(context.zstd().frame(Cursor::new(window, frame.clone())));
+        let read = mach::decode(&mut plain, 0..u64::MAX).map(|object| CodeObject { offset: frame.start, ..object });
+        match read.and_then(|object| context.found(&mut plain, 0..object.size, &object).map(|()| object)) {
+            Ok(object) => finds.objects.push(object),
+            Err(fault) => finds.faults.push(fault.within("the code object", frame.start)),
+        }
+        frames.push(frame.start);
+        position = frame.end;
+    }
+    Ok((finds, frames))
+}
