@@ -94,7 +94,7 @@ need_corpus() {
 
 need_peers() {
   need llvm-readobj-22 llvm-22
-  need hyperfine hyperfine
   need /usr/bin/time time
   need xz xz-utils
+  need curl curl
 }

@@ -30,6 +30,7 @@ mod input;
 mod inventory;
 mod limits;
 mod mach;
+mod message_pack;
 mod package;
 mod paste;
 mod problem;

@@ -50,3 +50,4 @@ pub(crate) const NEEDED_LIBRARIES: usize = 1024;
 
 /// The table of contents of a kpack archive, which takes about 100 bytes for each code object.
 pub(crate) const KPACK_TABLE_BYTES: u64 = 64 * MIB;
+pub(crate) const KPACK_ENTRIES: usize = 100_000;

@@ -19,7 +19,8 @@ pub(crate) struct Page {
     runtime: Runtime,
     pub(crate) url: String,
     pub(crate) server: Option<Running>,
-    _driver: Running,
+    #[allow(dead_code, reason = "it lives as long as the page")]
+    pub(crate) driver: Running,
 }
 
 impl Page {
@@ -52,8 +53,7 @@ impl Page {
                 .connect(&format!("http://127.0.0.1:{port}"))
                 .await
         };
-        let page =
-            Self { client: runtime.block_on(connect).unwrap(), runtime, url, server: Some(server), _driver: driver };
+        let page = Self { client: runtime.block_on(connect).unwrap(), runtime, url, server: Some(server), driver };
         page.visit(query);
         page
     }

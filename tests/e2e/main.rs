@@ -4,5 +4,6 @@ mod browser;
 mod command;
 mod corpus;
 mod page;
+mod released;
 mod screenshot;
 mod support;

@@ -1,16 +1,15 @@
 //! kpack: archives of code objects, and the marker by which a library points at them.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::ops::Range;
-
-use serde::Deserialize;
 
 use super::Finds;
 use super::scan::{Plan, scan};
-use crate::input::{Cursor, Fields, Window};
+use crate::input::{Cursor, Fields, Window, c_string, clamped};
 use crate::inventory::{CodeObject, Kpack, KpackEntry};
-use crate::limits::KPACK_TABLE_BYTES;
+use crate::limits::{KPACK_ENTRIES, KPACK_TABLE_BYTES, NAME_BYTES};
 use crate::mach;
+use crate::message_pack::Values;
 use crate::problem::{Fault, Result};
 use crate::read::Context;
 
@@ -22,45 +21,17 @@ const WRAPPER_BYTES: usize = 24;
 /// As much of the marker as the runtime reads.
 const MARKER_BYTES: u64 = 64 << 10;
 
-#[derive(Deserialize)]
-struct Marker {
-    kernel_name: String,
-    kpack_search_paths: Vec<String>,
-}
-
-#[derive(Deserialize)]
-struct Contents {
-    gfx_arches: Vec<String>,
-    /// `name#N`, then the target.
-    toc: BTreeMap<String, BTreeMap<String, Ordinal>>,
-    #[serde(default)]
-    blobs: Vec<Blob>,
-}
-
-#[derive(Deserialize)]
-struct Ordinal {
-    ordinal: usize,
-}
-
-#[derive(Deserialize)]
-struct Blob {
-    offset: u64,
-}
-
-fn message_pack<T: serde::de::DeserializeOwned>(bytes: &[u8]) -> Option<T> {
-    let mut decoder = rmp_serde::Deserializer::from_read_ref(bytes);
-    decoder.set_max_depth(16);
-    T::deserialize(&mut decoder).ok()
-}
-
 pub(super) fn read_reference(
     window: &mut Window<'_>,
     marker: Range<u64>,
     wrappers: Option<Range<u64>>,
 ) -> Result<Kpack> {
-    let parsed: Option<Marker> = message_pack(window.peek(marker.start, MARKER_BYTES.min(marker.end - marker.start))?);
-    let parsed =
-        parsed.ok_or_else(|| Fault::damaged(marker.start, "the marker that names its kpack archives is malformed"))?;
+    let bytes = window.peek(marker.start, MARKER_BYTES.min(marker.end - marker.start))?;
+    let name = Values(bytes).field("kernel_name").and_then(|mut name| name.text());
+    let search_paths = Values(bytes).field("kpack_search_paths").and_then(|mut paths| paths.items(Values::text));
+    let (name, search_paths) = name
+        .zip(search_paths)
+        .ok_or_else(|| Fault::damaged(marker.start, "the marker that names its kpack archives is malformed"))?;
     let wrappers = wrappers.unwrap_or_default();
     let wrappers = window.peek(wrappers.start, wrappers.end - wrappers.start)?.chunks_exact(WRAPPER_BYTES);
     let mut bundles: BTreeSet<u32> = wrappers
@@ -68,7 +39,7 @@ pub(super) fn read_reference(
         .filter_map(|wrapper| wrapper.u32_at(16))
         .collect();
     bundles.extend(bundles.is_empty().then_some(0));
-    Ok(Kpack::Reference { name: parsed.kernel_name, bundles, search_paths: parsed.kpack_search_paths })
+    Ok(Kpack::Reference { name, bundles, search_paths })
 }
 
 /// The table of contents comes last, so the objects are read first, in the order of their ordinals.
@@ -86,30 +57,41 @@ pub(crate) fn read_archive<'a>(window: &mut Window<'a>, context: &Context<'a>) -
 
     window.pass_to(table.saturating_add(1), "its table of contents")?;
     let bytes = window.peek(table, KPACK_TABLE_BYTES)?;
-    let Some(contents) = message_pack::<Contents>(bytes) else {
+    let Some((targets, entries)) = read_contents(bytes, is_compressed.then_some(frames), &finds.objects) else {
         finds
             .faults
             .push(Fault::damaged(table, "the archive's table of contents is malformed, cut short or too large"));
         return Ok(finds);
     };
-    let offsets = if is_compressed { frames } else { contents.blobs.iter().map(|blob| blob.offset).collect() };
-    let object =
-        |ordinal: usize| finds.objects.binary_search_by_key(offsets.get(ordinal)?, |object| object.offset).ok();
-    let entries = contents.toc.iter().flat_map(|(key, targets)| {
-        targets.iter().map(|(target, entry)| KpackEntry {
-            key: key.clone(),
-            target: target.clone(),
-            object: object(entry.ordinal),
-        })
-    });
-    let entries: Vec<KpackEntry> = entries.collect();
     if let Some(entry) = entries.iter().find(|entry| entry.object.is_none()).filter(|_| finds.faults.is_empty()) {
         finds.faults.push(Fault::damaged(
             table,
             format!("the archive's entry for {} on {} is no code object", entry.key, entry.target),
         ));
     }
-    Ok(Finds { kpack: Some(Kpack::Archive { targets: contents.gfx_arches, entries }), ..finds })
+    Ok(Finds { kpack: Some(Kpack::Archive { targets, entries }), ..finds })
+}
+
+/// The archive's targets, and its entries in the order of their keys. `frames` are the places of compressed objects.
+fn read_contents(
+    table: &[u8],
+    frames: Option<Vec<u64>>,
+    objects: &[CodeObject],
+) -> Option<(Vec<String>, Vec<KpackEntry>)> {
+    let offsets = frames.or_else(|| Values(table).field("blobs")?.items(|blob| blob.field("offset")?.wide_number()))?;
+    let mut entries = Vec::new();
+    Values(table).field("toc")?.entries(|key, mut targets| {
+        targets.entries(|target, mut entry| {
+            let offset = offsets.get(entry.field("ordinal")?.number()? as usize);
+            let object = offset.and_then(|offset| objects.binary_search_by_key(offset, |object| object.offset).ok());
+            // The key is kept once for each target, so its length needs a bound.
+            let [key, target] = [key, target].map(|text| c_string(&text[..text.len().min(clamped(NAME_BYTES))]));
+            entries.push(KpackEntry { key, target, object });
+            Some(()).filter(|()| entries.len() <= KPACK_ENTRIES)
+        })
+    })?;
+    entries.sort_unstable();
+    Some((Values(table).field("gfx_arches")?.items(Values::text)?, entries))
 }
 
 /// A count, then a length and a zstd frame for each code object. Also returns where each frame begins.

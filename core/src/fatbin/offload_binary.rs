@@ -74,7 +74,7 @@ pub(super) fn read(window: &mut Window<'_>, extent: Range<u64>, context: &Contex
     }
 
     let (mut finds, mut position) = (Finds::default(), base);
-    images.sort_by_key(|(range, ..)| range.start);
+    images.sort_by_cached_key(|(range, ..)| range.start);
     for (range, kind, triple, arch) in images {
         if range.start < std::mem::replace(&mut position, range.end) {
             return Err(Fault::damaged(base, "its images overlap"));

@@ -1,7 +1,7 @@
 //! The scan for GPU code. It moves only forwards, and steps over each thing that it finds by that thing's own size:
 //! compressed data shows magics of its own.
 
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 use std::ops::Range;
 use std::sync::LazyLock;
 
@@ -65,16 +65,16 @@ pub(crate) fn scan<'a>(window: &mut Window<'a>, mut plan: Plan<'_>, context: &Co
         scanner.covered
     });
     let mut finds: Finds = finds.into_iter().collect();
-    finds.bundles.sort_by_key(|bundle| bundle.offset);
-    finds.objects.sort_by_key(|object| object.offset);
-    finds.modules.sort_by_key(|module| module.offset);
-    covered.sort_by_key(|range| range.start);
+    finds.bundles.sort_by_cached_key(|bundle| bundle.offset);
+    finds.objects.sort_by_cached_key(|object| object.offset);
+    finds.modules.sort_by_cached_key(|module| module.offset);
+    covered.sort_by_cached_key(|range| range.start);
 
     // The payload of an entry with a damaged size turns up again as a raw object. It is no alternative to the bundle.
     let plain = finds.bundles.iter().filter(|bundle| bundle.compression.is_none());
     let entries =
         plain.flat_map(|bundle| bundle.entries.iter().map(|entry| bundle.offset.saturating_add(entry.offset)));
-    let entries: std::collections::BTreeSet<u64> = entries.collect();
+    let entries: HashSet<u64> = entries.collect();
     finds.objects.retain(|object| !entries.contains(&object.offset));
     (finds, covered)
 }

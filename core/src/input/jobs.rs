@@ -25,7 +25,7 @@ pub(crate) fn run_jobs<'a, T: Send + 'a, R>(produce: impl FnOnce(&mut Jobs<'_, '
     let produced =
         in_place_scope(|scope| produce(&mut Jobs { scope, results, started: 0, queued_bytes: Arc::default() }));
     let mut results: Vec<_> = received.try_iter().collect();
-    results.sort_by_key(|&(index, _)| index);
+    results.sort_by_cached_key(|&(index, _)| index as u64);
     (produced, results.into_iter().map(|(_, result)| result).collect())
 }
 

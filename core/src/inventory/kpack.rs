@@ -10,7 +10,7 @@ pub(crate) enum Kpack {
     Archive { targets: Vec<String>, entries: Vec<KpackEntry> },
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct KpackEntry {
     /// `name#N`.
     pub(crate) key: String,

@@ -47,7 +47,8 @@ impl Codec {
                 decoder.set_content_checksum(ContentChecksum::Verify);
                 // It refuses only a ceiling outside zstd's own range.
                 let _ = decoder.set_max_window_size(DECODER_WINDOW_BYTES);
-                Box::new(StreamingDecoder::new_with_decoder(input, decoder))
+                // `take` hides its `read_to_end`, which would put a second copy of the decoder into the page.
+                Box::new(StreamingDecoder::new_with_decoder(input, decoder).take(u64::MAX))
             }
         }
     }

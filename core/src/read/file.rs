@@ -53,7 +53,7 @@ fn package<'a>(format: Package, window: &mut Window<'a>, context: &Context<'a>) 
 
 fn catalogue(path: &str, size: u64, kind: FileKind, finds: Finds) -> Inventory {
     let Finds { mut bundles, objects, modules, kpack, cuda_fatbins, has_sycl, needs, mut faults } = finds;
-    faults.sort_by_key(|fault| fault.offset);
+    faults.sort_by_cached_key(|fault| fault.offset);
     faults.truncate(PROBLEMS_PER_FILE + 1);
     let problems: Vec<_> = faults.into_iter().map(|fault| fault.in_file(path)).collect();
     bundles.retain(|bundle| !bundle.is_foreign());

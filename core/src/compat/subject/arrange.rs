@@ -1,6 +1,6 @@
 //! Sorting an inventory's code into what must all load, and sets from which a program takes what suits its GPU.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 use indexmap::{IndexMap, IndexSet};
 
@@ -34,7 +34,7 @@ pub(super) fn arrange(inventory: &Inventory) -> Arrangement<'_> {
         catalogues.keys().map(|&folder| (Set::Tensile(folder), Vec::new())).collect();
     let is_alone = matches!(binaries, [only] if !only.path.contains('!') && catalogues.is_empty());
     let archives: Vec<&Binary> = binaries.iter().filter(|binary| binary.kind == FileKind::Kpack).collect();
-    let claimed: BTreeSet<&str> = binaries
+    let claimed: HashSet<&str> = binaries
         .iter()
         .flat_map(|binary| kpack::archives_of(binary, &archives))
         .map(|archive| archive.path.as_str())
@@ -55,7 +55,7 @@ pub(super) fn arrange(inventory: &Inventory) -> Arrangement<'_> {
 
         for bundle in &binary.bundles {
             // A program finds a bundle for one GPU by its name, as it does a loose code object.
-            let processors: BTreeSet<&str> = bundle.code_objects().map(|object| object.target.processor()).collect();
+            let processors: HashSet<&str> = bundle.code_objects().map(|object| object.target.processor()).collect();
             let is_named_for_its_gpu = processors.len() == 1 && processors.iter().all(|name| path.contains(name));
             match stands_alone && !is_alone && (store.is_some() || is_named_for_its_gpu) {
                 true => join(file_set, Piece::Bundle(bundle)),

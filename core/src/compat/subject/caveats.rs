@@ -1,6 +1,6 @@
 //! What the files around the GPU code tell: what was not checked, and which runtime will be used.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 use crate::compat::Note;
 use crate::inventory::{FileKind, Inventory, OtherFile};
@@ -44,13 +44,13 @@ fn missing_libraries(inventory: &Inventory) -> Option<String> {
         r"^lib(?:(?:roc|hip)(?:blas|blaslt|sparse|sparselt|solver|fft|rand|tensor|alution)|MIOpen|rccl|magma|migraphx|aotriton)"
     );
     let stem = |name: &'_ str| name.find(".so").unwrap_or(name.len());
-    let present: BTreeSet<&str> = paths(inventory).map(file_name).map(|name| &name[..stem(name)]).collect();
+    let present: HashSet<&str> = paths(inventory).map(file_name).map(|name| &name[..stem(name)]).collect();
     let needs = inventory
         .binaries()
         .iter()
         .flat_map(|binary| &binary.needs)
         .chain(inventory.other_files().iter().flat_map(|file| &file.needs));
-    let missing: BTreeSet<&String> = needs.filter(|name| !present.contains(&name[..stem(name)])).collect();
+    let missing: BTreeSet<String> = needs.filter(|name| !present.contains(&name[..stem(name)])).cloned().collect();
     Some(short_list(missing.into_iter().filter(|name| runs_gpu_code.is_match(name)), 12))
         .filter(|names| !names.is_empty())
 }

@@ -87,7 +87,7 @@ impl Host for HostElf {
 
         let names = self.elf.section_names(&headers).cloned();
         headers.retain(|header| stored_size(header) > 0);
-        headers.sort_by_key(|header| header.sh_name);
+        headers.sort_by_cached_key(|header| header.sh_name as u64);
         let section = |header: &SectionHeader| {
             Ok(Section {
                 name: clipped(

@@ -37,7 +37,7 @@ impl Section {
 
 impl Layout {
     pub(super) fn new(window: &mut Window<'_>, mut sections: Vec<Section>, needs: Vec<String>) -> Result<Self> {
-        sections.sort_by_key(|section| section.range.start);
+        sections.sort_by_cached_key(|section| section.range.start);
         let named = |names| sections.iter().find(|section| section.is(names)).map(|section| section.range.clone());
         let kpack =
             named(KPACK_MARKER).map(|marker| kpack::read_reference(window, marker, named(WRAPPERS))).transpose()?;

@@ -1,0 +1,65 @@
+//! The command beside the tools that only list or unpack.
+
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+use crate::median;
+use crate::released::{library, package};
+
+pub(crate) const INSPECT: &[&str] = &[env!("CARGO_BIN_EXE_gfxfit"), "inspect"];
+const RUNS: usize = 5;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Cost {
+    pub(crate) seconds: f64,
+    pub(crate) megabytes: f64,
+}
+
+pub(crate) fn table() {
+    let folder = tempfile::tempdir().unwrap();
+    let (deb, data) = (package("librocsparse0"), folder.path().join("data.tar.xz"));
+    assert!(Command::new("ar").arg("x").arg(&deb).current_dir(&folder).status().unwrap().success());
+    let (sparse, jax, wheel) = (library("librocsparse0"), library("jax_rocm10"), package("jax_rocm10"));
+    let listing = ["llvm-readobj-22", "--offloading"];
+
+    println!(
+        "| Input | Peer | Its time | Its memory | gfxfit | Ratio | Memory |\n| --- | --- | --- | --- | --- | --- | --- |"
+    );
+    for (name, input, peer, peers_input) in [
+        ("librocsparse.so", &sparse, listing, &sparse),
+        ("the library in jax-rocm10-pjrt", &jax, listing, &jax),
+        ("that wheel, unopened", &wheel, ["unzip", "-t"], &wheel),
+        ("librocsparse0's .deb", &deb, ["xz", "-t"], &data),
+    ] {
+        let [theirs, ours] = costs([(&peer, peers_input), (INSPECT, input)]);
+        println!(
+            "| {name} | `{}` | {:.2} s | {:.0} MB | {:.2} s | {:.2} | {:.0} MB |",
+            peer.join(" "),
+            theirs.seconds,
+            theirs.megabytes,
+            ours.seconds,
+            ours.seconds / theirs.seconds,
+            ours.megabytes
+        );
+    }
+}
+
+/// The median time and the highest memory. The commands take turns, after a round that fills the page cache.
+pub(crate) fn costs<const N: usize>(commands: [(&[&str], &Path); N]) -> [Cost; N] {
+    let rounds: Vec<[Cost; N]> = (0..=RUNS).map(|_| commands.map(|(words, input)| run(words, input))).collect();
+    std::array::from_fn(|index| Cost {
+        seconds: median(rounds[1..].iter().map(|round| round[index].seconds)),
+        megabytes: rounds.iter().map(|round| round[index].megabytes).fold(0.0, f64::max),
+    })
+}
+
+fn run(words: &[&str], input: &Path) -> Cost {
+    let started = Instant::now();
+    let output =
+        Command::new("/usr/bin/time").args(["-f", "%M"]).args(words).arg(input).stdout(Stdio::null()).output().unwrap();
+    let (seconds, printed) = (started.elapsed().as_secs_f64(), String::from_utf8_lossy(&output.stderr));
+    assert!(output.status.success(), "{words:?}: {printed}");
+    let kibibytes: f64 = printed.lines().last().unwrap().parse().unwrap();
+    Cost { seconds, megabytes: kibibytes * 1024.0 / 1e6 }
+}

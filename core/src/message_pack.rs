@@ -1,0 +1,94 @@
+//! MessagePack, walked where it lies and never built up: one library can hold 600 MB of it.
+
+use rmp::Marker;
+
+/// Encoded values that are yet to be read. Each method gives `None` if they are malformed or of another type.
+pub(crate) struct Values<'a>(pub(crate) &'a [u8]);
+
+impl<'a> Values<'a> {
+    /// Visits each key of a map with its value.
+    pub(crate) fn entries(&mut self, mut visit: impl FnMut(&'a [u8], Self) -> Option<()>) -> Option<()> {
+        (0..rmp::decode::read_map_len(&mut self.0).ok()?).try_for_each(|_| visit(self.string()?, Self(self.skip()?)))
+    }
+
+    pub(crate) fn items<T>(&mut self, mut read: impl FnMut(&mut Self) -> Option<T>) -> Option<Vec<T>> {
+        (0..rmp::decode::read_array_len(&mut self.0).ok()?).map(|_| read(self)).collect()
+    }
+
+    /// The value of one key of a map.
+    pub(crate) fn field(&mut self, name: &str) -> Option<Self> {
+        let mut found = None;
+        self.entries(|key, value| {
+            found = found.take().or((key == name.as_bytes()).then_some(value));
+            Some(())
+        })?;
+        found
+    }
+
+    pub(crate) fn text(&mut self) -> Option<String> {
+        self.string().map(|bytes| String::from_utf8_lossy(bytes).into_owned())
+    }
+
+    pub(crate) fn wide_number(&mut self) -> Option<u64> {
+        rmp::decode::read_int(&mut self.0).ok()
+    }
+
+    pub(crate) fn string(&mut self) -> Option<&'a [u8]> {
+        let length = rmp::decode::read_str_len(&mut self.0).ok()?;
+        self.0.split_off(..length as usize)
+    }
+
+    pub(crate) fn number(&mut self) -> Option<u32> {
+        self.wide_number()?.try_into().ok()
+    }
+
+    /// LLVM writes this flag as a number in some versions and as a boolean in others.
+    pub(crate) fn flag(&mut self) -> Option<bool> {
+        rmp::decode::read_bool(&mut { self.0 }).ok().or_else(|| Some(self.number()? != 0))
+    }
+
+    pub(crate) fn product(&mut self) -> Option<u32> {
+        let length = rmp::decode::read_array_len(&mut self.0).ok()?;
+        (0..length).try_fold(1_u32, |product, _| product.checked_mul(self.number()?)).filter(|&product| product > 0)
+    }
+
+    fn length<const BYTES: usize>(&mut self) -> Option<u64> {
+        Some(self.0.split_off(..BYTES)?.iter().fold(0, |length, &byte| length << 8 | u64::from(byte)))
+    }
+
+    /// Steps over one value and returns its bytes. It counts what is left to skip, so nesting costs no stack.
+    pub(crate) fn skip(&mut self) -> Option<&'a [u8]> {
+        let before = self.0;
+        let mut pending: u64 = 1;
+        while pending > 0 {
+            let (bytes, values) = match Marker::from_u8(*self.0.split_off_first()?) {
+                Marker::FixStr(length) => (length.into(), 0),
+                Marker::FixPos(_) | Marker::FixNeg(_) | Marker::Null | Marker::True | Marker::False => (0, 0),
+                Marker::FixMap(length) => (0, 2 * u64::from(length)),
+                Marker::FixArray(length) => (0, length.into()),
+                Marker::U8 | Marker::I8 => (1, 0),
+                Marker::U16 | Marker::I16 | Marker::FixExt1 => (2, 0),
+                Marker::FixExt2 => (3, 0),
+                Marker::U32 | Marker::I32 | Marker::F32 => (4, 0),
+                Marker::FixExt4 => (5, 0),
+                Marker::U64 | Marker::I64 | Marker::F64 => (8, 0),
+                Marker::FixExt8 => (9, 0),
+                Marker::FixExt16 => (17, 0),
+                Marker::Str8 | Marker::Bin8 => (self.length::<1>()?, 0),
+                Marker::Str16 | Marker::Bin16 => (self.length::<2>()?, 0),
+                Marker::Str32 | Marker::Bin32 => (self.length::<4>()?, 0),
+                Marker::Ext8 => (self.length::<1>()? + 1, 0),
+                Marker::Ext16 => (self.length::<2>()? + 1, 0),
+                Marker::Ext32 => (self.length::<4>()? + 1, 0),
+                Marker::Array16 => (0, self.length::<2>()?),
+                Marker::Array32 => (0, self.length::<4>()?),
+                Marker::Map16 => (0, 2 * self.length::<2>()?),
+                Marker::Map32 => (0, 2 * self.length::<4>()?),
+                Marker::Reserved => return None,
+            };
+            self.0 = self.0.get(usize::try_from(bytes).ok()?..)?;
+            pending = pending - 1 + values;
+        }
+        Some(&before[..before.len() - self.0.len()])
+    }
+}
