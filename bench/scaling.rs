@@ -13,7 +13,7 @@ const FEW: usize = 5000;
 pub(crate) fn table() {
     println!("| `check` of | 5,000 | 50,000 | Ratio of times |\n| --- | --- | --- | --- |");
     let makers: [(&str, fn(&Path, usize)); 2] =
-        [("compressed bundles in a file", bundles), ("libraries in a .tar.gz", members)];
+        [("compressed bundles in a file", bundles), ("libraries in a .tar", members)];
     for (name, make) in makers {
         let folder = tempfile::tempdir().unwrap();
         let [few, many] = [FEW, 10 * FEW].map(|count| {
@@ -41,15 +41,5 @@ fn members(path: &Path, count: usize) {
     let folder = path.with_extension("files");
     fs::create_dir(&folder).unwrap();
     (0..count).for_each(|index| _ = fs::copy(fixture("libgeneric.so"), folder.join(format!("lib{index}.so"))).unwrap());
-    assert!(
-        Command::new("tar")
-            .args(["-I", "gzip -1", "-cf"])
-            .arg(path)
-            .arg("-C")
-            .arg(folder)
-            .arg(".")
-            .status()
-            .unwrap()
-            .success()
-    );
+    assert!(Command::new("tar").arg("-cf").arg(path).arg("-C").arg(folder).arg(".").status().unwrap().success());
 }

@@ -92,6 +92,13 @@ impl Page {
         self.eval(&format!("$({}).innerText", json!(selector))).as_str().unwrap().to_owned()
     }
 
+    /// The table of targets, in the form of [`crate::support::targets`].
+    pub(crate) fn targets(&self) -> Vec<String> {
+        let cells = "[...row.cells].slice(0, 3).map(cell => cell.innerText.replaceAll(',', ''))";
+        serde_json::from_value(self.eval(&format!("$$('.targets tbody tr').map(row => {cells}.join(' ')).sort()")))
+            .unwrap()
+    }
+
     pub(crate) fn type_into(&self, selector: &str, keys: &str) {
         self.wait_for(selector);
         self.runtime.block_on(async { self.client.find(Locator::Css(selector)).await?.send_keys(keys).await }).unwrap();

@@ -1,1 +1,112 @@
 //! Released packages.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use serde_json::{Map, Value};
+
+use crate::browser::Page;
+use crate::released::{library, package, unpacked};
+use crate::support::{in_repository, run, targets, text};
+
+fn expected() -> Map<String, Value> {
+    serde_json::from_slice(&fs::read(in_repository("tests/corpus/expected.json")).unwrap()).unwrap()
+}
+
+#[track_caller]
+fn assert_counts(page: &Page, path: &Path, expected: &Value) {
+    let inspected = run(&["inspect", text(path), "--json"]).json();
+    let summary = &inspected["summary"];
+    let modules: u64 = expected["ir"].as_object().unwrap().values().map(|count| count.as_u64().unwrap()).sum();
+    assert_eq!(
+        [&summary["code_objects"], &summary["kernels"], &summary["modules"], &inspected["problems"]],
+        [&expected["code_objects"], &expected["kernels"], &modules.into(), &expected["problems"]],
+        "{path:?}"
+    );
+    assert_eq!(targets(summary), targets(expected), "{path:?}");
+    page.choose(path);
+    page.text(".headline");
+    assert_eq!(page.targets(), targets(expected), "{path:?} in the page");
+}
+
+#[test]
+#[ignore = "needs the corpus: run ./dev test-corpus"]
+fn every_package_has_the_expected_counts_unopened() {
+    let page = Page::open("");
+    assert_eq!(expected().len(), 13);
+    expected().iter().for_each(|(name, counts)| assert_counts(&page, &package(name), counts));
+}
+
+#[test]
+#[ignore = "needs the corpus: run ./dev test-corpus"]
+fn unpacked_files_have_the_same_counts() {
+    let page = Page::open("");
+    for (name, counts) in expected() {
+        if ["librocsparse0", "jax_rocm10", "libhsa"].iter().any(|prefix| name.starts_with(prefix)) {
+            assert_counts(&page, &library(&name), &counts);
+        } else if name.starts_with("amd_aiter") {
+            assert_counts(&page, &unpacked(&name), &counts);
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs the corpus: run ./dev test-corpus"]
+fn real_packages_get_their_verdicts() {
+    for (prefix, arguments, outcomes, warning) in [
+        ("librocsparse0", "gfx1030,gfx90a:xnack-,gfx90a:xnack+,gfx1031,gfx1100", "loads loads loads fails fails", ""),
+        ("jax_rocm7", "gfx1151", "loads", "libraries-not-checked"),
+        ("amd_aiter", "gfx942,gfx950,gfx90a", "loads loads fails", ""),
+        ("libhsa", "gfx1030,gfx1100", "loads fails", ""),
+        ("bitsandbytes-0.49", "gfx1100,gfx1151,gfx1030", "loads depends fails", ""),
+        ("bitsandbytes-0.49", "gfx1151 --rocm=6.3", "fails", ""),
+        ("bitsandbytes-0.49", "gfx1151 --rocm=7.2", "loads", ""),
+        ("bitsandbytes-0.50", "gfx1100", "loads", "windows-binary"),
+        ("gcc-12", "gfx906,gfx1100", "depends fails", ""),
+        ("libomp", "gfx942,gfx1201", "depends fails", ""),
+        ("hipengine", "gfx1151", "loads", "compiles-at-run-time"),
+        ("nvidia", "gfx1100", "no-gpu-code", ""),
+    ] {
+        let path = package(prefix);
+        let line: Vec<&str> =
+            ["check", text(&path), "--json", "--gpu"].into_iter().chain(arguments.split(' ')).collect();
+        let verdicts = run(&line).json()["verdicts"].as_array().unwrap().clone();
+        let actual: Vec<&str> = verdicts.iter().map(|verdict| verdict["outcome"].as_str().unwrap()).collect();
+        assert_eq!(actual.join(" "), outcomes, "{prefix} {arguments}");
+        assert!(verdicts[0]["warnings"].to_string().contains(warning), "{prefix}");
+    }
+}
+
+/// Plain bundles, zlib and zstd. The bundler takes one bundle at a time, so each is cut out for it.
+#[test]
+#[ignore = "needs the corpus and clang-offload-bundler-22: run ./dev test-corpus"]
+fn extracted_objects_are_the_bundlers_byte_for_byte() {
+    for prefix in ["cupy", "bitsandbytes-0.49", "jax_rocm7"] {
+        let (input, folder) = (unpacked(prefix), tempfile::tempdir().unwrap());
+        let [one, unbundled] = ["bundle", "unbundled"].map(|name| folder.path().join(name));
+        let extracted = run(&["extract", text(&input), "--to", text(folder.path()), "--json"]).json();
+        let mut files = extracted["files"].as_array().unwrap().iter().map(|file| file["path"].as_str().unwrap());
+        assert!(files.len() > 5);
+        for binary in run(&["inspect", text(&input), "--json"]).json()["binaries"].as_array().unwrap() {
+            let bytes = fs::read(binary["path"].as_str().unwrap()).unwrap();
+            for bundle in binary["bundles"].as_array().unwrap() {
+                let [offset, size] =
+                    ["offset", "size"].map(|key| usize::try_from(bundle[key].as_u64().unwrap()).unwrap());
+                fs::write(&one, &bytes[offset..][..size]).unwrap();
+                for entry in bundle["entries"].as_array().unwrap().iter().filter(|entry| entry["size"] != 0) {
+                    // LLVM 22 wants four fields in a triple, and then matches the older three too.
+                    let id = entry["id"].as_str().unwrap().replace("amdhsa-gfx", "amdhsa--gfx");
+                    let arguments = [("--targets", &id[..]), ("--input", text(&one)), ("--output", text(&unbundled))];
+                    let mut bundler = Command::new("clang-offload-bundler-22");
+                    bundler
+                        .args(["--unbundle", "--type=o"])
+                        .args(arguments.map(|(flag, value)| format!("{flag}={value}")));
+                    assert!(bundler.status().unwrap().success(), "{id}");
+                    assert!(fs::read(files.next().unwrap()).unwrap() == fs::read(&unbundled).unwrap(), "{prefix} {id}");
+                }
+            }
+        }
+        assert_eq!(files.next(), None);
+    }
+}

@@ -3,6 +3,7 @@
 mod browser;
 mod command;
 mod corpus;
+mod packages;
 mod page;
 mod released;
 mod screenshot;

@@ -80,3 +80,11 @@ pub(crate) fn serve() -> (Running, String) {
     let url = server.wait_for(|line| line.strip_prefix("gfxfit is at "));
     (server, url)
 }
+
+/// Each target of a summary with its code objects and kernels, sorted as text: `gfx1030 2 3`.
+pub(crate) fn targets(summary: &Value) -> Vec<String> {
+    let row = |(target, share): (&String, &Value)| format!("{target} {} {}", share["code_objects"], share["kernels"]);
+    let mut rows: Vec<String> = summary["targets"].as_object().unwrap().iter().map(row).collect();
+    rows.sort();
+    rows
+}

@@ -38,10 +38,7 @@ impl Codec {
             Self::Deflate => Box::new(flate2::bufread::DeflateDecoder::new(input)),
             Self::Gzip => Box::new(flate2::bufread::MultiGzDecoder::new(input)),
             Self::Bzip2 => Box::new(bzip2::bufread::MultiBzDecoder::new(input)),
-            Self::Xz => {
-                let kibibytes = u32::try_from(DECODER_WINDOW_BYTES >> 10).unwrap_or(u32::MAX);
-                Box::new(lzma_rust2::XzReader::new_mem_limit(input, true, kibibytes))
-            }
+            Self::Xz => xz(input),
             Self::Zstd => {
                 let mut decoder = FrameDecoder::new();
                 decoder.set_content_checksum(ContentChecksum::Verify);
@@ -52,4 +49,16 @@ impl Codec {
             }
         }
     }
+}
+
+#[cfg(feature = "liblzma")]
+fn xz<'a>(input: impl BufRead + Send + 'a) -> Box<dyn Read + Send + 'a> {
+    let stream = liblzma::stream::Stream::new_stream_decoder(DECODER_WINDOW_BYTES, liblzma::stream::CONCATENATED);
+    Box::new(liblzma::bufread::XzDecoder::new_stream(input, stream.expect("liblzma knows its own flag")))
+}
+
+#[cfg(not(feature = "liblzma"))]
+fn xz<'a>(input: impl BufRead + Send + 'a) -> Box<dyn Read + Send + 'a> {
+    let kibibytes = u32::try_from(DECODER_WINDOW_BYTES >> 10).unwrap_or(u32::MAX);
+    Box::new(lzma_rust2::XzReader::new_mem_limit(input, true, kibibytes))
 }

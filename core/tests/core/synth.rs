@@ -108,3 +108,13 @@ pub(crate) fn host_elf(kind: u8, sections: &[(&str, &[u8])]) -> Vec<u8> {
 pub(crate) fn position(bytes: &[u8], needle: &[u8], nth: usize) -> usize {
     bytes.windows(needle.len()).enumerate().filter(|(_, window)| *window == needle).nth(nth).unwrap().0
 }
+
+pub(crate) fn tar(members: &[(impl AsRef<str>, Vec<u8>)]) -> Vec<u8> {
+    let mut builder = tar::Builder::new(Vec::new());
+    for (path, bytes) in members {
+        let mut header = tar::Header::new_gnu();
+        header.set_size(bytes.len() as u64);
+        builder.append_data(&mut header, path.as_ref(), &bytes[..]).unwrap();
+    }
+    builder.into_inner().unwrap()
+}
