@@ -70,27 +70,52 @@ fn safe(text: &str, most: usize) -> String {
     text.chars().map(plain).take(most).collect::<String>().replace("..", "__")
 }
 
-/// A binary's path, a bundle's offset and a code object's.
-type Place = (String, Option<u64>, u64);
-type Receiver<'a> = dyn Fn(&Extract, &[u8]) + Sync + 'a;
+/// Where something lies in a binary.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Place {
+    CodeObject {
+        bundle: Option<u64>,
+        offset: u64,
+    },
+    /// Whatever begins at this offset, as it is stored: a whole bundle, say.
+    Stored(u64),
+}
+
+impl Place {
+    const FIRST: Self = Self::CodeObject { bundle: None, offset: 0 };
+}
+
+/// One awaited delivery.
+#[derive(Clone, Copy)]
+pub(crate) struct Order {
+    pub(crate) index: usize,
+    /// For [`Place::Stored`].
+    pub(crate) size: u64,
+}
+
+type Receiver<'a> = dyn Fn(usize, &[u8]) + Sync + 'a;
 
 /// A plan being carried out, by [`Reader::extract`](crate::Reader::extract) on each input.
 pub struct Extraction<'a> {
     /// An archive may have two members of one name, so a place can come up twice.
-    awaited: Mutex<BTreeMap<Place, VecDeque<&'a Extract>>>,
-    receive: &'a Receiver<'a>,
+    awaited: Mutex<BTreeMap<(String, Place), VecDeque<Order>>>,
+    receive: Box<Receiver<'a>>,
 }
 
 impl<'a> Extraction<'a> {
     /// `receive` gets the bytes of each code object in `plan`, in any order and on any thread. A call that never comes
     /// means that the file has changed since the plan was made.
     pub fn new(plan: &'a [Extract], receive: &'a (impl Fn(&Extract, &[u8]) + Sync)) -> Self {
+        let place = |extract: &Extract| Place::CodeObject { bundle: extract.bundle_offset, offset: extract.offset };
+        let places = plan.iter().map(|extract| (extract.source.clone(), place(extract), 0));
+        Self::of_places(places.collect(), Box::new(|index, bytes| receive(&plan[index], bytes)))
+    }
+
+    /// `receive` gets an index into `places`, each of which is a binary's path, a place in it and a size.
+    pub(crate) fn of_places(places: Vec<(String, Place, u64)>, receive: Box<Receiver<'a>>) -> Self {
         let mut awaited = BTreeMap::<_, VecDeque<_>>::new();
-        for extract in plan {
-            awaited
-                .entry((extract.source.clone(), extract.bundle_offset, extract.offset))
-                .or_default()
-                .push_back(extract);
+        for (index, (path, place, size)) in places.into_iter().enumerate() {
+            awaited.entry((path, place)).or_default().push_back(Order { index, size });
         }
         Self { awaited: Mutex::new(awaited), receive }
     }
@@ -99,7 +124,7 @@ impl<'a> Extraction<'a> {
     pub(crate) fn concerns(&self, path: &str) -> bool {
         let awaited = self.awaited.lock().unwrap_or_else(PoisonError::into_inner);
         let first_from =
-            |start: &str| awaited.range((start.to_owned(), None, 0)..).next().map(|((source, ..), _)| source);
+            |start: &str| awaited.range((start.to_owned(), Place::FIRST)..).next().map(|((source, _), _)| source);
         let members = format!("{path}!");
         first_from(path).is_some_and(|source| source == path)
             || first_from(&members).is_some_and(|source| source.starts_with(&members))
@@ -108,17 +133,16 @@ impl<'a> Extraction<'a> {
 
 /// An [`Extraction`] less its lifetime, which the parsers could not shorten.
 pub(crate) trait Deliver: Sync {
-    fn claim(&self, path: &str, bundle: Option<u64>, offset: u64) -> Option<&Extract>;
-    fn receive(&self, extract: &Extract, bytes: &[u8]);
+    fn claim(&self, path: &str, place: Place) -> Option<Order>;
+    fn receive(&self, order: Order, bytes: &[u8]);
 }
 
 impl Deliver for Extraction<'_> {
-    fn claim(&self, path: &str, bundle: Option<u64>, offset: u64) -> Option<&Extract> {
-        let mut awaited = self.awaited.lock().unwrap_or_else(PoisonError::into_inner);
-        awaited.get_mut(&(path.to_owned(), bundle, offset))?.pop_front()
+    fn claim(&self, path: &str, place: Place) -> Option<Order> {
+        self.awaited.lock().unwrap_or_else(PoisonError::into_inner).get_mut(&(path.to_owned(), place))?.pop_front()
     }
 
-    fn receive(&self, extract: &Extract, bytes: &[u8]) {
-        (self.receive)(extract, bytes);
+    fn receive(&self, order: Order, bytes: &[u8]) {
+        (self.receive)(order.index, bytes);
     }
 }

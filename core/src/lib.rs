@@ -29,6 +29,9 @@ mod fatbin;
 mod input;
 mod inventory;
 mod limits;
+// Shared with the bridge, the server and the page, and no part of the API.
+#[doc(hidden)]
+pub mod live;
 mod mach;
 mod message_pack;
 mod package;

@@ -51,3 +51,9 @@ pub(crate) const NEEDED_LIBRARIES: usize = 1024;
 /// The table of contents of a kpack archive, which takes about 100 bytes for each code object.
 pub(crate) const KPACK_TABLE_BYTES: u64 = 64 * MIB;
 pub(crate) const KPACK_ENTRIES: usize = 100_000;
+
+/// All the buffers of one launch. They come back as JSON numbers, which take several times as much.
+pub const LAUNCH_BYTES: u64 = 16 * MIB;
+
+/// A kernel's argument segment. HIP allows 4 kB.
+pub(crate) const KERNARG_BYTES: u32 = 64 << 10;

@@ -92,3 +92,8 @@ pub(crate) fn override_for_node(node: u32) -> String {
 pub(crate) fn override_node(name: &str) -> Option<u32> {
     name.strip_prefix(OVERRIDE)?.strip_prefix('_')?.parse().ok()
 }
+
+/// Whether a runtime looks at this variable when it finds GPUs or loads code. No other may be set from afar.
+pub fn affects_loading(name: &str) -> bool {
+    REPLAYED.contains(&name) || NOT_REPLAYED.contains(&name) || override_node(name).is_some()
+}

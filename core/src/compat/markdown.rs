@@ -3,7 +3,7 @@
 use super::{Report, Verdict};
 
 /// Only what has meaning within a line is escaped, since text never begins one. Mentions and links are defused too.
-fn escaped(text: &str) -> String {
+pub(crate) fn escaped(text: &str) -> String {
     let mut safe = String::new();
     for character in text.chars() {
         match character {

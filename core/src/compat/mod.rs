@@ -1,11 +1,12 @@
 //! Whether code loads: the question, the replay of the loader, and the verdict.
 
-mod environment;
+mod attempts;
+pub(crate) mod environment;
 mod explain;
 mod fixes;
 mod gate;
 mod kernels;
-mod markdown;
+pub(crate) mod markdown;
 mod outcome;
 pub(crate) mod overlay;
 mod question;
@@ -18,6 +19,7 @@ mod verdict;
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 
+pub(crate) use attempts::{Attempt, Loadable, attempts};
 pub use explain::{Explanation, explain};
 pub use gate::{ExpectedTargets, TargetMismatch};
 pub use outcome::Outcome;
@@ -49,6 +51,11 @@ pub fn check(inventory: &Inventory, question: &Question) -> Result<Report, Quest
     let expected =
         question.expect_targets.as_deref().map(|list| gate::check(&subject, list, &setting.registry)).transpose()?;
     Ok(Report { expected_targets: expected, ..answer(&subject, setting) })
+}
+
+/// The release whose rules stand in for `rocm`, if it has none of its own.
+pub(crate) fn stand_in_for(rocm: &str) -> Result<Option<String>, QuestionError> {
+    Ok(release::named(Release::built_in(), rocm)?.judged_as)
 }
 
 /// The code objects that would be loaded on the question's GPUs. `None` if it names none.

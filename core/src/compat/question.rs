@@ -116,8 +116,8 @@ impl Setting {
 
         let pastes = || pastes.iter().chain(&error);
         setting.choose_release(question.rocm.as_deref(), pastes().flat_map(Paste::releases).collect())?;
-        for assignments in pastes().flat_map(Paste::assignments).chain(question.env.iter().map(String::as_str)) {
-            setting.env.add(assignments)?;
+        for assignments in pastes().flat_map(Paste::assignments).chain(question.env.iter().cloned()) {
+            setting.env.add(&assignments)?;
         }
         let assignments: Vec<String> =
             setting.env.assignments().map(|(name, value)| format!("{name}={value}")).collect();

@@ -123,7 +123,8 @@ pub struct Note {
 }
 
 impl Note {
-    pub(crate) fn new(code: &str, message: impl Into<String>) -> Self {
+    #[doc(hidden)]
+    pub fn new(code: &str, message: impl Into<String>) -> Self {
         Self { code: code.to_owned(), message: message.into() }
     }
 }

@@ -134,6 +134,7 @@ impl Scanner<'_, '_, '_, '_> {
     /// Reads whatever begins at `at` and returns its end, or `None` if nothing does.
     fn take(&mut self, at: u64) -> Result<Option<u64>> {
         let limit = if at < self.plan.declared_end { self.plan.declared_end } else { u64::MAX };
+        self.context.passing(self.window, at)?;
         let head = self.window.peek(at, HEAD)?;
         let trusted = at == 0 && self.plan.trusts_start;
         let (subject, taken) = if head.starts_with(bundle::MAGIC) && (trusted || bundle::is_plausible(head)) {

@@ -5,6 +5,8 @@ use crate::message_pack::Values;
 /// One entry of `amdhsa.kernels`. Hand-written assembly leaves out any key it likes.
 #[derive(Default)]
 pub(super) struct Kernel<'a> {
+    /// The whole entry, for the keys that reading an inventory passes over.
+    pub(super) entry: &'a [u8],
     pub(super) name: &'a [u8],
     pub(super) vgprs: Option<u32>,
     pub(super) wave_size: Option<u32>,
@@ -24,7 +26,7 @@ pub(super) fn for_each_kernel<'a>(note: &'a [u8], mut visit: impl FnMut(&Kernel<
             continue;
         }
         for _ in 0..rmp::decode::read_array_len(&mut rest.0).ok()? {
-            let mut kernel = Kernel::default();
+            let mut kernel = Kernel { entry: rest.0, ..Kernel::default() };
             rest.entries(|key, mut value| {
                 match key {
                     b".name" => kernel.name = value.string().unwrap_or_default(),

@@ -4,6 +4,7 @@ pub(crate) mod flags;
 mod kernels;
 mod metadata;
 mod notes;
+mod signature;
 mod symbols;
 
 use std::ops::Range;
@@ -12,6 +13,7 @@ use goblin::elf::header::{EI_ABIVERSION, EI_OSABI, EM_AMDGPU};
 use goblin::elf::program_header::PT_LOAD;
 
 use self::notes::Notes;
+pub use self::signature::{Parameter, Signature};
 use self::symbols::Symbols;
 use crate::elf::{self, Elf};
 use crate::input::{Fields, Window};

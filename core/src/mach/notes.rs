@@ -40,27 +40,8 @@ impl Notes {
         segments: &[ProgramHeader],
         processor: Option<&Processor>,
     ) -> Result<Self> {
-        let in_sections = sections.iter().filter(|section| section.sh_type == SHT_NOTE);
-        let in_segments = segments.iter().filter(|segment| segment.p_type == PT_NOTE && sections.is_empty());
-        let mut places: Vec<(u64, u64)> = in_sections
-            .map(|section| (section.sh_offset, section.sh_size))
-            .chain(in_segments.map(|segment| (segment.p_offset, segment.p_filesz)))
-            .filter(|&(_, size)| size > 0)
-            .collect();
-        places.sort_unstable();
-        if places.windows(2).any(|pair| pair[1].0 - pair[0].0 < pair[0].1) {
-            return Err(Fault::damaged(elf.base, "its note sections overlap"));
-        }
-
         let mut notes = Self::default();
-        for (offset, size) in places {
-            let data = elf.bytes(window, offset, size, "its notes")?;
-            for note in (NoteDataIterator { data, size: data.len(), offset: 0, ctx: (NOTE_ALIGNMENT, elf.ctx) }) {
-                let note = note.map_err(|_| Fault::damaged(elf.base, "one of its notes runs past its section"))?;
-                let malformed = || Fault::damaged(elf.base, "its metadata note is malformed");
-                notes.add(&note, processor).ok_or_else(malformed)?;
-            }
-        }
+        for_each(window, elf, sections, segments, &mut |note| notes.add(note, processor))?;
         Ok(notes)
     }
 
@@ -72,7 +53,7 @@ impl Notes {
         let small = |at| u8::try_from(note.desc.u32_at(at)?).ok();
         match (note.name.trim_end_matches('\0'), note.n_type) {
             // An object linked from several has a note from each.
-            ("AMDGPU", NT_AMDGPU_METADATA) => {
+            _ if is_metadata(note) => {
                 let facts = self.kernels.get_or_insert_with(|| KernelFacts::for_processor(processor));
                 metadata::for_each_kernel(note.desc, |kernel| facts.add(kernel))?;
             }
@@ -88,4 +69,37 @@ impl Notes {
         }
         Some(())
     }
+}
+
+pub(super) fn is_metadata(note: &Note<'_>) -> bool {
+    note.n_type == NT_AMDGPU_METADATA && note.name.trim_end_matches('\0') == "AMDGPU"
+}
+
+/// `visit` gives `None` for a note that is malformed.
+pub(super) fn for_each(
+    window: &mut Window<'_>,
+    elf: &Elf,
+    sections: &[SectionHeader],
+    segments: &[ProgramHeader],
+    visit: &mut dyn FnMut(&Note<'_>) -> Option<()>,
+) -> Result<()> {
+    let in_sections = sections.iter().filter(|section| section.sh_type == SHT_NOTE);
+    let in_segments = segments.iter().filter(|segment| segment.p_type == PT_NOTE && sections.is_empty());
+    let mut places: Vec<(u64, u64)> = in_sections
+        .map(|section| (section.sh_offset, section.sh_size))
+        .chain(in_segments.map(|segment| (segment.p_offset, segment.p_filesz)))
+        .filter(|&(_, size)| size > 0)
+        .collect();
+    places.sort_unstable();
+    if places.windows(2).any(|pair| pair[1].0 - pair[0].0 < pair[0].1) {
+        return Err(Fault::damaged(elf.base, "its note sections overlap"));
+    }
+    for (offset, size) in places {
+        let data = elf.bytes(window, offset, size, "its notes")?;
+        for note in (NoteDataIterator { data, size: data.len(), offset: 0, ctx: (NOTE_ALIGNMENT, elf.ctx) }) {
+            let note = note.map_err(|_| Fault::damaged(elf.base, "one of its notes runs past its section"))?;
+            visit(&note).ok_or_else(|| Fault::damaged(elf.base, "its metadata note is malformed"))?;
+        }
+    }
+    Ok(())
 }

@@ -17,7 +17,7 @@ pub(super) fn is_tar(head: &[u8]) -> bool {
     head.get(..512).is_some_and(|block| {
         let sum =
             block.iter().enumerate().map(|(at, &byte)| u32::from(if CHECKSUM.contains(&at) { b' ' } else { byte }));
-        Header::from_byte_slice(block).cksum().is_ok_and(|stored| stored == sum.sum())
+        Header::from_byte_slice(block).cksum().is_ok_and(|stored| stored == sum.sum::<u32>())
     })
 }
 

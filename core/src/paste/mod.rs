@@ -1,5 +1,6 @@
 //! GPUs as people give them: a card's name, a list, or whatever a tool printed.
 
+mod agents;
 mod logs;
 mod names;
 mod products;
@@ -7,6 +8,7 @@ mod tools;
 
 use crate::compat::QuestionError;
 use crate::limits::{GPUS, PASTED_BYTES};
+use crate::live::Host;
 use crate::registry::{Registry, TargetId};
 use crate::words;
 
@@ -67,7 +69,11 @@ pub(crate) enum Form {
 }
 
 /// Pasted text without what pasting adds: quoting, code fences, colour codes and odd line ends.
-pub(crate) struct Paste(String);
+pub(crate) struct Paste {
+    text: String,
+    /// If it is what `gfxfit agents --json` prints.
+    host: Option<Host>,
+}
 
 impl Paste {
     pub(crate) fn new(text: &str) -> Result<Self, QuestionError> {
@@ -88,15 +94,19 @@ impl Paste {
         let text: String = text.chars().filter_map(plain).collect();
         let decoration = pattern!(r"\x1b\[[0-9;]*[A-Za-z]|```[a-z]*$|~~~[a-z]*$|`|\*\*|^[>\s]+");
         let lines = text.split(['\n', '\r']).map(|line| decoration.replace_all(line.trim_end(), "").trim().to_owned());
-        Ok(Self(lines.filter(|line| !line.is_empty()).collect::<Vec<_>>().join("\n")))
+        let text = lines.filter(|line| !line.is_empty()).collect::<Vec<_>>().join("\n");
+        Ok(Self { host: agents::report(&text)?, text })
     }
 
     pub(crate) fn text(&self) -> &str {
-        &self.0
+        &self.text
     }
 
     /// The GPUs of a machine, where the text is the output of a tool or a runtime that names them as such.
     pub(crate) fn devices(&self, registry: &Registry) -> Result<Option<Named>, QuestionError> {
+        if let Some(host) = &self.host {
+            return within_limit(agents::gpus(host, registry)?).map(Some);
+        }
         type Read = fn(&str, &Registry) -> Result<Vec<Gpu>, QuestionError>;
         // The surest first: a log beside rocminfo's output names only the GPUs that failed.
         let readers: [(&str, Read); 5] = [
@@ -107,7 +117,7 @@ impl Paste {
             ("a log", logs::mentioned_devices),
         ];
         for (source, read) in readers {
-            let gpus = read(&self.0, registry)?;
+            let gpus = read(&self.text, registry)?;
             if !gpus.is_empty() {
                 let remarks = gpus.iter().filter_map(|gpu| products::renamed(gpu, registry)).collect();
                 return within_limit(Named { gpus, form: Form::Host(source), remarks }).map(Some);
@@ -118,27 +128,33 @@ impl Paste {
 
     /// Never empty, and never a guess: what is unclear is an error that asks or suggests.
     pub(crate) fn gpus(&self, registry: &Registry) -> Result<Named, QuestionError> {
-        self.devices(registry)?.map_or_else(|| within_limit(names::read(&self.0, registry)?), Ok)
+        self.devices(registry)?.map_or_else(|| within_limit(names::read(&self.text, registry)?), Ok)
     }
 
     /// The ROCm releases that the text mentions, as `major.minor`. rocminfo's "Runtime Version" is not one.
     pub(crate) fn releases(&self) -> Vec<String> {
+        if let Some(host) = &self.host {
+            return host.rocm.iter().cloned().collect();
+        }
         let mention = pattern!(
             r"(?i)(?:rocm(?: version| used to build pytorch)?|hip (?:runtime )?version)[ :=_-]*v?(\d{1,2}\.\d{1,2})((?:[.\d]*)(?:-debian|\+dfsg))?"
         );
         let release = |found: regex_lite::Captures<'_>| {
             format!("{}{}", &found[1], if found.get(2).is_some() { "-debian" } else { "" })
         };
-        let releases: std::collections::BTreeSet<String> = mention.captures_iter(&self.0).map(release).collect();
+        let releases: std::collections::BTreeSet<String> = mention.captures_iter(&self.text).map(release).collect();
         releases.into_iter().collect()
     }
 
     /// Variables that the text shows being set. Lists of visible devices are left: the pasted GPUs already obey them.
-    pub(crate) fn assignments(&self) -> impl Iterator<Item = &str> {
+    pub(crate) fn assignments(&self) -> Vec<String> {
+        if let Some(host) = &self.host {
+            return host.assignments();
+        }
         let assignment = pattern!(
             r#"(?m)^(?:\S*[$#] +)?(?:export +|set +)?(HSA_(?:OVERRIDE_GFX_VERSION(?:_\d+)?|XNACK|ENABLE_SRAMECC)=(?:"[\w.]*"|'[\w.]*'|[\w.]*))"#
         );
-        assignment.captures_iter(&self.0).filter_map(|found| Some(found.get(1)?.as_str()))
+        assignment.captures_iter(&self.text).map(|found| found[1].to_owned()).collect()
     }
 }
 

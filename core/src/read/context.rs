@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use super::Reader;
-use crate::extract::Deliver;
+use crate::extract::{Deliver, Order, Place};
 use crate::fatbin::zstd::Decoders;
 use crate::input::{Observer, Window};
 use crate::inventory::CodeObject;
@@ -129,14 +129,23 @@ impl<'a> Context<'a> {
     /// Announces a code object whose bytes are `extent` of the window, and hands them over if they are wanted.
     pub(crate) fn found(&self, window: &mut Window<'_>, extent: Range<u64>, object: &CodeObject) -> Result<()> {
         self.shared.observer.inspect(|observer| observer.found(object));
-        if let Some((delivery, extract)) = self
-            .shared
-            .delivery
-            .and_then(|delivery| Some((delivery, delivery.claim(&self.path, self.bundle, object.offset)?)))
-        {
-            delivery.receive(extract, window.exact(extent.start, extent.end - extent.start, "the code object")?);
+        if let Some((delivery, order)) = self.claim(Place::CodeObject { bundle: self.bundle, offset: object.offset }) {
+            delivery.receive(order, window.exact(extent.start, extent.end - extent.start, "the code object")?);
         }
         Ok(())
+    }
+
+    /// Hands over what is stored at `offset`, if it is wanted. It may be cut short.
+    pub(crate) fn passing(&self, window: &mut Window<'_>, offset: u64) -> Result<()> {
+        if let Some((delivery, order)) = self.claim(Place::Stored(offset)) {
+            delivery.receive(order, window.peek(offset, order.size)?);
+        }
+        Ok(())
+    }
+
+    fn claim(&self, place: Place) -> Option<(&'a dyn Deliver, Order)> {
+        let delivery = self.shared.delivery?;
+        Some((delivery, delivery.claim(&self.path, place)?))
     }
 }
 

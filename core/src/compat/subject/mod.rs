@@ -55,7 +55,7 @@ pub(crate) enum Piece<'a> {
 
 impl<'a> Piece<'a> {
     /// The code object that a loader ends up with when it chooses `entry`.
-    fn object(&self, entry: Option<usize>) -> Option<&'a CodeObject> {
+    pub(crate) fn object(&self, entry: Option<usize>) -> Option<&'a CodeObject> {
         match self {
             Self::Bundle(bundle) => bundle.entries.get(entry?)?.code_object(),
             Self::Object(object) => Some(object),

@@ -1,0 +1,111 @@
+//! One code object or bundle, as a runtime is given it.
+
+use std::sync::{Mutex, PoisonError};
+
+use super::{Failure, Host, Signature};
+use crate::compat::{Loader, Outcome, Question, check};
+use crate::extract::{Extraction, Place};
+use crate::fatbin::{bundle, compressed};
+use crate::input::{Source, clamped};
+use crate::inventory::{CodeObject, Inventory};
+use crate::problem::Problem;
+use crate::read::Reader;
+use crate::registry::TargetId;
+use crate::{mach, words};
+
+const NAME: &str = "upload";
+
+/// An image that has been read.
+pub struct Image<'a, S> {
+    source: &'a S,
+    inventory: Inventory,
+}
+
+/// What should become of an image on one GPU.
+#[derive(Clone, Debug)]
+pub struct Prediction {
+    /// As in a verdict.
+    pub outcome: Outcome,
+    /// Likewise.
+    pub error: Option<String>,
+    /// Why it is not a plain yes.
+    pub reason: Option<String>,
+    /// The code object whose kernels to look for: the one that should load, or else the likeliest.
+    pub target: Option<TargetId>,
+}
+
+impl<'a, S: Source> Image<'a, S> {
+    /// Refuses anything else, so that no package is unpacked and no host code comes near a runtime.
+    pub fn read(source: &'a S) -> Result<Self, Failure> {
+        let mut head = vec![0; clamped(source.size().min(64))];
+        source.read_exact_at(0, &mut head).map_err(|error| Failure::new("internal", error.to_string()))?;
+        let refusal = || {
+            let message =
+                "this is not one code object or bundle. `gfxfit verify --host` sends a library bundle by bundle";
+            Failure::new("not-gpu-code", message)
+        };
+        if !(mach::is_code_object(&head) || head.starts_with(bundle::MAGIC) || head.starts_with(compressed::MAGIC)) {
+            return Err(refusal());
+        }
+        let inventory = Reader::new().read(NAME, source);
+        match inventory.binaries() {
+            [binary] if binary.bundles.len() + binary.code_objects.len() <= 1 || !inventory.problems().is_empty() => {
+                Ok(Self { source, inventory })
+            }
+            _ => Err(refusal()),
+        }
+    }
+
+    /// What could not be read of it.
+    pub fn problems(&self) -> &[Problem] {
+        self.inventory.problems()
+    }
+
+    /// One for each of the host's agents.
+    pub fn predictions(&self, host: &Host, loader: Loader) -> Vec<Prediction> {
+        let report = check(&self.inventory, &Question { loader: Some(loader), ..host.question() });
+        let predict = |(place, agent): (usize, &super::Agent)| {
+            let verdict = report.as_ref().map(|report| &report.verdicts[place]);
+            let targets = || self.objects().map(|(_, object)| &object.target);
+            let is_own = |target: &&TargetId| agent.isas.iter().any(|isa| isa.contains(target.processor()));
+            let picked = verdict.ok().and_then(|verdict| Some(&verdict.picked.as_ref()?.target));
+            Prediction {
+                outcome: verdict.map_or(Outcome::Unknown, |verdict| verdict.outcome),
+                error: verdict.ok().and_then(|verdict| verdict.error.clone()),
+                reason: match verdict {
+                    Ok(verdict) => verdict.reasons.first().map(|reason| reason.message.clone()),
+                    Err(error) => Some(words::sentence(&error.0)),
+                },
+                target: picked.or_else(|| targets().find(is_own)).or_else(|| targets().next()).cloned(),
+            }
+        };
+        host.cards().iter().enumerate().filter_map(|(place, card)| Some((place, card.agent?))).map(predict).collect()
+    }
+
+    /// The kernels of its first code object for `target`.
+    pub fn kernels(&self, target: &TargetId) -> Vec<Signature> {
+        self.kernels_of(self.objects().find(|(_, object)| object.target == *target).into_iter())
+    }
+
+    pub(super) fn declares(&self, kernel: &str) -> bool {
+        self.kernels_of(self.objects()).iter().any(|signature| signature.name == kernel)
+    }
+
+    fn objects(&self) -> impl Iterator<Item = (Option<u64>, &CodeObject)> {
+        let binary = &self.inventory.binaries()[0];
+        let bundled =
+            binary.bundles.iter().flat_map(|bundle| bundle.code_objects().map(|object| (Some(bundle.offset), object)));
+        bundled.chain(binary.code_objects.iter().map(|object| (None, object)))
+    }
+
+    fn kernels_of<'o>(&self, objects: impl Iterator<Item = (Option<u64>, &'o CodeObject)>) -> Vec<Signature> {
+        let places =
+            objects.map(|(bundle, object)| (NAME.to_owned(), Place::CodeObject { bundle, offset: object.offset }, 0));
+        let kernels = Mutex::new(Vec::new());
+        let receive = |_, bytes: &[u8]| {
+            kernels.lock().unwrap_or_else(PoisonError::into_inner).extend(Signature::all_in(bytes).unwrap_or_default());
+        };
+        Reader::new().extract(NAME, self.source, &Extraction::of_places(places.collect(), Box::new(receive)));
+        kernels.into_inner().unwrap_or_else(PoisonError::into_inner)
+    }
+}

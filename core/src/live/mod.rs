@@ -1,0 +1,60 @@
+//! Checking predictions on a live host: what it reports, what to send it, and what its answers add up to.
+//!
+//! Nothing here touches a runtime or a network. `gfxfit-runtime-bridge` does the one, and its callers the other.
+
+mod host;
+mod image;
+mod launch;
+mod numbers;
+mod plan;
+mod report;
+mod request;
+mod verification;
+
+use serde::{Deserialize, Serialize};
+
+pub(crate) use host::Card;
+pub use host::{Agent, Host, SkippedGpu};
+pub use image::{Image, Prediction};
+pub use launch::{Dispatch, Launch, is_list_file};
+pub use numbers::Number;
+pub use plan::{Item, Plan};
+pub use request::Request;
+pub use verification::{GpuResult, Load, Observed, Verification};
+
+pub use crate::compat::environment::affects_loading;
+pub use crate::limits::LAUNCH_BYTES;
+pub use crate::mach::{Parameter, Signature};
+
+/// Why a host gave no result.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
+#[error("{message}")]
+pub struct Failure {
+    /// A stable name for scripts. docs/hosts.md lists them.
+    pub code: String,
+    /// The cause and, where there is one, the remedy.
+    pub message: String,
+}
+
+impl Failure {
+    /// `message` has no capital or full stop.
+    pub fn new(code: &str, message: impl Into<String>) -> Self {
+        Self { code: code.to_owned(), message: message.into() }
+    }
+
+    /// The request itself is at fault.
+    pub fn usage(message: impl Into<String>) -> Self {
+        Self::new("bad-request", message)
+    }
+
+    /// Whether the next bundle may fare better.
+    pub fn spares_the_rest(&self) -> bool {
+        ["damaged", "too-large", "child-lost"].contains(&self.code.as_str())
+    }
+}
+
+impl From<crate::QuestionError> for Failure {
+    fn from(error: crate::QuestionError) -> Self {
+        Self::usage(error.0)
+    }
+}

@@ -1,0 +1,170 @@
+//! From an inventory to the images that a host has to load, each distinct one once.
+
+use std::collections::HashMap;
+use std::sync::{Mutex, PoisonError};
+
+use indexmap::{IndexMap, IndexSet};
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use super::{Failure, Host, Image, Verification};
+use crate::compat::{Attempt, Loadable, Loader, Note, Question, attempts, check};
+use crate::extract::{Extraction, Place};
+use crate::inventory::Inventory;
+use crate::words::{clipped, file_name};
+
+/// Reasons that no load of GPU code can bear out or disprove.
+const BEYOND_GPU_CODE: [&str; 5] =
+    ["needs-other-hip", "no-build-for-release", "no-kernel-files", "kpack-not-read", "archive-lacks-code"];
+
+/// One image to send to a host.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Item {
+    /// The binary that holds it.
+    pub path: String,
+    /// Where it begins there.
+    pub offset: u64,
+    /// How many times the input has these very bytes.
+    pub copies: u64,
+    /// The loader that it normally goes through, unless another was asked for.
+    pub loader: Loader,
+    /// The agents that a program would load it on, by index.
+    pub gpus: Vec<usize>,
+    /// It is the one that has the kernel to launch.
+    pub launches: bool,
+}
+
+/// The images of one input for one host. Their bytes come from a second read.
+pub struct Plan {
+    start: Verification,
+    places: Vec<(String, Place, u64)>,
+    kernel: Option<String>,
+    state: Mutex<State>,
+}
+
+struct State {
+    items: Vec<Item>,
+    delivered: Vec<bool>,
+    first_with: HashMap<([u8; 32], Loader, Vec<usize>), usize>,
+    launched_on: Vec<usize>,
+}
+
+impl Plan {
+    /// Of `question`, only the loader and the globs count. `kernel` is the one to launch.
+    pub fn new(inventory: &Inventory, host: &Host, question: &Question, kernel: Option<&str>) -> Result<Self, Failure> {
+        let inventory = inventory.filtered(&question.include, &question.exclude)?;
+        let mut start = Verification::empty(host.usable()?);
+        start.problems = inventory.problems().to_vec();
+        let mut question = Question { loader: question.loader, ..host.question() };
+        // A GPU that is newer than gfxfit can still load code. Anything will do to list what has to load anywhere.
+        let verdicts = check(&inventory, &question).map(|report| report.verdicts).unwrap_or_else(|_| {
+            question.gpus = vec![vec!["gfx1030"; host.cards().len()].join(",")];
+            Vec::new()
+        });
+        let beyond = verdicts.iter().flat_map(|verdict| &verdict.reasons);
+        let beyond = beyond.filter(|reason| BEYOND_GPU_CODE.contains(&reason.code.as_str()));
+        let mut unverified: IndexSet<String> = beyond.map(|reason| reason.message.clone()).collect();
+        start
+            .warnings
+            .extend(verdicts.iter().take(1).flat_map(|verdict| verdict.warnings.clone()).filter(is_about_input));
+
+        let (cards, owners) = (host.cards(), owners(&inventory));
+        let mut images: IndexMap<usize, (Item, Place, u64)> = IndexMap::new();
+        for Attempt { gpu, loader, what } in attempts(&inventory, &question)? {
+            let (address, place, offset, size) = match what {
+                Loadable::Bundle(bundle) => (address(bundle), Place::Stored(bundle.offset), bundle.offset, bundle.size),
+                Loadable::Object(object) => {
+                    (address(object), Place::CodeObject { bundle: None, offset: object.offset }, object.offset, 0)
+                }
+                Loadable::Broken => (address(&inventory.binaries[0]), Place::Stored(0), 0, inventory.binaries[0].size),
+                Loadable::Nothing(path) => {
+                    unverified.insert(format!("The code of {} is not here in a form that loads.", file_name(&path)));
+                    continue;
+                }
+            };
+            let Some(agent) = cards[gpu].index else { continue };
+            let item = || Item {
+                path: owners[&address].clone(),
+                offset,
+                copies: 1,
+                loader,
+                gpus: Vec::new(),
+                launches: false,
+            };
+            images.entry(address).or_insert_with(|| (item(), place, size)).0.gpus.push(agent);
+        }
+        if images.is_empty() && unverified.is_empty() {
+            let is_hidden = !inventory.binaries().is_empty();
+            unverified.insert(if is_hidden {
+                "Every GPU is hidden from HIP.".into()
+            } else {
+                inventory.summary().message
+            });
+        }
+        start.unverified = unverified.into_iter().collect();
+
+        let places = images.values().map(|(item, place, size)| (item.path.clone(), *place, *size)).collect();
+        let items: Vec<Item> = images.into_values().map(|(item, ..)| item).collect();
+        let state =
+            State { delivered: vec![false; items.len()], items, first_with: HashMap::new(), launched_on: Vec::new() };
+        Ok(Self { start, places, kernel: kernel.map(str::to_owned), state: Mutex::new(state) })
+    }
+
+    /// How many images there are at most.
+    pub fn size(&self) -> usize {
+        self.places.len()
+    }
+
+    /// `receive` gets each distinct image with its index, on any thread.
+    pub fn extraction<'a>(&'a self, receive: &'a (impl Fn(usize, &Item, &[u8]) + Sync)) -> Extraction<'a> {
+        let admit = move |index, bytes: &[u8]| _ = self.admit(index, bytes).inspect(|item| receive(index, item, bytes));
+        Extraction::of_places(self.places.clone(), Box::new(admit))
+    }
+
+    /// A verification with no results yet, and the items by their indexes.
+    pub fn finish(self) -> Result<(Verification, Vec<Item>), Failure> {
+        let (mut start, state) = (self.start, self.state.into_inner().unwrap_or_else(PoisonError::into_inner));
+        if let Some(kernel) = self.kernel.filter(|_| state.launched_on.is_empty()) {
+            return Err(Failure::usage(format!("the input has no kernel “{}” to launch", clipped(&kernel, 100))));
+        }
+        let lost = state.items.iter().zip(state.delivered).filter(|(_, delivered)| !delivered);
+        start
+            .unverified
+            .extend(lost.take(1).map(|(item, _)| format!("{} could not be read a second time.", item.path)));
+        Ok((start, state.items))
+    }
+
+    fn admit(&self, index: usize, bytes: &[u8]) -> Option<Item> {
+        let digest = Sha256::digest(bytes).into();
+        let has_kernel = self.kernel.iter().any(|kernel| Image::read(&bytes).is_ok_and(|image| image.declares(kernel)));
+        let State { items, delivered, first_with, launched_on } =
+            &mut *self.state.lock().unwrap_or_else(PoisonError::into_inner);
+        delivered[index] = true;
+        let first = *first_with.entry((digest, items[index].loader, items[index].gpus.clone())).or_insert(index);
+        if first != index {
+            items[first].copies += 1;
+            return None;
+        }
+        let item = &mut items[index];
+        item.launches = has_kernel && !item.gpus.iter().any(|gpu| launched_on.contains(gpu));
+        launched_on.extend(item.gpus.iter().filter(|_| item.launches));
+        Some(item.clone())
+    }
+}
+
+fn is_about_input(warning: &Note) -> bool {
+    ["libraries-not-checked", "compiles-at-run-time", "windows-binary"].contains(&warning.code.as_str())
+}
+
+fn address<T>(thing: &T) -> usize {
+    std::ptr::from_ref(thing).addr()
+}
+
+/// The path of the binary that each binary, bundle and loose code object belongs to.
+fn owners(inventory: &Inventory) -> HashMap<usize, &String> {
+    let of_each = inventory.binaries().iter().flat_map(|binary| {
+        let parts = binary.bundles.iter().map(address).chain(binary.code_objects.iter().map(address));
+        parts.chain([address(binary)]).map(|part| (part, &binary.path))
+    });
+    of_each.collect()
+}

@@ -1,0 +1,59 @@
+//! A host's report: what is installed, what ROCr lists, and what the driver has besides.
+
+use std::env;
+
+use gfxfit_core::Note;
+use gfxfit_core::live::{Failure, Host, SkippedGpu, affects_loading};
+
+use super::hsa::Hsa;
+use super::libraries::{self, Libraries, Opened};
+use super::topology;
+use super::worker::Stop;
+
+pub(super) fn installation(libraries: &Libraries) -> Host {
+    let (hsa, hip) = (libraries.hsa.as_ref(), libraries.hip());
+    let path = |library: &Opened| library.path.display().to_string();
+    let note = |failure: &Failure| Note::new(&failure.code, failure.message.clone());
+    let variables = env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
+    let problems =
+        [hsa.err().map(note), topology::driver_problem(), hip.as_ref().err().filter(|_| hsa.is_ok()).map(note)];
+    Host {
+        rocm: hsa.ok().and_then(|hsa| libraries::release(hsa, hip.as_ref().ok())),
+        env: variables.filter(|(name, _)| affects_loading(name)).collect(),
+        hsa_library: hsa.ok().map(path),
+        hip_library: hip.as_ref().ok().map(path),
+        problems: problems.into_iter().flatten().collect(),
+        ..Host::default()
+    }
+}
+
+pub(super) fn listed(hsa: &Hsa) -> Result<Host, Stop> {
+    let (mut host, mut unlisted) = (Host { agents: hsa.agents()?, ..Host::default() }, topology::gpus());
+    let is_overridden = env::vars_os().any(|(name, _)| name.to_string_lossy().starts_with("HSA_OVERRIDE_GFX_VERSION"));
+    for agent in &mut host.agents {
+        let driver = unlisted.iter().position(|gpu| gpu.pci == agent.pci).map(|index| unlisted.remove(index));
+        // Without an override the runtime knows best: for old GPUs it goes by a table of its own.
+        agent.real_processor =
+            driver.and_then(|gpu| gpu.processor).filter(|real| is_overridden && *real != agent.processor);
+    }
+    for gpu in &unlisted {
+        let name = format!("{} at {}", gpu.processor.as_deref().unwrap_or("a GPU"), gpu.pci);
+        host.problems.push(if let Err((path, error)) = gpu.open_render_node() {
+            let message = format!("The driver has {name}, but {path} does not open: {error}. Join the group that owns it, or give it to the container.");
+            Note::new("gpu-not-accessible", message)
+        } else if env::var_os("ROCR_VISIBLE_DEVICES").is_some() {
+            Note::new("gpu-hidden", format!("The driver has {name}, and the runtime does not list it. ROCR_VISIBLE_DEVICES is set."))
+        } else {
+            host.skipped.extend(gpu.processor.clone().map(|processor| SkippedGpu { processor, node: gpu.node }));
+            let remedy = "Install a newer release, or see whether `gfxfit check --here` offers an override";
+            Note::new("gpu-skipped", format!("The driver has {name}, but the runtime skipped it, as it does a GPU that it does not know. {remedy}."))
+        });
+    }
+    if host.agents.is_empty() && unlisted.is_empty() {
+        let remedy =
+            "On a cluster, ask the scheduler for one. Otherwise see `lspci -d 1002:` and `dmesg | grep -i amdgpu`";
+        host.problems
+            .push(Note::new("no-gpu", format!("The driver is loaded, but it has no GPU for this process. {remedy}.")));
+    }
+    Ok(host)
+}

@@ -1,0 +1,66 @@
+//! The child process. It supervises workers, and only they open a runtime.
+#![allow(unsafe_code, reason = "forking, and calling the runtimes")]
+
+mod agents;
+mod hip;
+mod hsa;
+mod hsa_launch;
+mod libraries;
+mod process;
+mod topology;
+mod worker;
+
+use std::fs::File;
+use std::io;
+use std::os::fd::AsFd;
+use std::time::Duration;
+
+use gfxfit_core::Loader;
+
+use self::process::Worker;
+use crate::protocol::{self, Answer, Ask, Configuration, Order, Reply};
+
+/// Zeros after an image. HIP is told no length, and looks at the first 4096 bytes of even a shorter bundle.
+const PADDING_BYTES: usize = 1 << 20;
+
+/// Returns when its input closes, which is how it learns that the parent or the launcher is gone.
+pub(crate) fn supervise() -> io::Result<()> {
+    // Unbuffered, so that `poll` sees all that is unread.
+    let (mut input, mut output) = (File::from(io::stdin().as_fd().try_clone_to_owned()?), io::stdout());
+    protocol::greet(&mut output)?;
+    let (mut configuration, mut image) = (Configuration::default(), Vec::new());
+    // With the loader that it has used.
+    let mut running: Option<(Worker, Option<Loader>)> = None;
+    while let Ok((order, bytes)) = protocol::read_order(&mut input) {
+        match &order {
+            Order::Configure(given) => configuration = given.clone(),
+            Order::Image => {
+                // A program registers its fat binaries before HIP starts, so each of those needs a fresh worker.
+                running
+                    .take_if(|(worker, loader)| *loader == Some(Loader::Hip) || worker.send(&order, &bytes).is_err());
+                image = bytes;
+            }
+            Order::Ask { question, seconds } => {
+                let loader = match question {
+                    Ask::Load { loader, .. } => Some(*loader),
+                    Ask::Launch(_) => running.as_ref().and_then(|(_, loader)| *loader),
+                    _ => None,
+                };
+                let mut worker = match running.take().filter(|(_, used)| *used == loader) {
+                    Some((worker, _)) => worker,
+                    None => Worker::fork(&[input.as_fd()], |socket| {
+                        worker::work(socket, &configuration, std::mem::take(&mut image))
+                    })?,
+                };
+                let deadline = Duration::try_from_secs_f64(*seconds).map_err(io::Error::other)?;
+                let Some((answer, bytes)) = worker.exchange(&order, &bytes, deadline, input.as_fd())? else { break };
+                let reply = Reply { log: worker.take_log(), answer };
+                // After a refusal or a launch, nothing vouches for the runtime's state.
+                let is_fit = matches!((question, &reply.answer), (Ask::Load { .. }, Answer::Done));
+                protocol::write_frame(&mut output, &reply, &bytes)?;
+                running = is_fit.then_some((worker, loader));
+            }
+        }
+    }
+    Ok(())
+}

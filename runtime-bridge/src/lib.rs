@@ -1,0 +1,31 @@
+//! The host's own ROCr and HIP, opened at run time. This crate serves gfxfit's command and server, and has no stable API.
+//!
+//! The runtimes crash on damaged files and can hang, so they never enter the calling process:
+//!
+//! ```text
+//! Session ── standard input and output, through any launcher ──> supervisor ── fork ──> worker, with the runtime
+//! ```
+//!
+//! The supervisor keeps each deadline and replaces a worker that dies. So one `srun` or `ssh` serves a whole library.
+
+#[cfg(target_os = "linux")]
+mod child;
+mod link;
+mod protocol;
+mod selftest;
+mod session;
+mod verify;
+
+pub use link::{Access, Control};
+pub use session::Session;
+
+/// The argument that makes the program call [`run_child`].
+pub const CHILD_COMMAND: &str = "bridge-child";
+
+/// Serves one [`Session`] over standard input and output. Call it before any thread is started, since it forks.
+pub fn run_child() -> std::io::Result<()> {
+    #[cfg(target_os = "linux")]
+    return child::supervise();
+    #[cfg(not(target_os = "linux"))]
+    protocol::answer_without_runtime()
+}

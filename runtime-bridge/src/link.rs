@@ -1,0 +1,224 @@
+//! The child process, from the parent's side. Threads do the blocking reads and writes, so every wait here can end.
+
+use std::io::{self, BufReader, Read, Write};
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender, TrySendError};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use gfxfit_core::live::Failure;
+use gfxfit_core::{Source, words};
+
+use crate::CHILD_COMMAND;
+use crate::protocol::{self, Order, Reply};
+
+const SLICE: Duration = Duration::from_millis(20);
+const CHUNK_BYTES: usize = 256 << 10;
+/// How long the child may take no input, or overrun a deadline that is its own to keep.
+const PATIENCE: Duration = Duration::from_secs(20);
+/// How long a child has to leave, first when its input closes and then when it is told to.
+const NOTICE: Duration = Duration::from_secs(2);
+const STDERR_BYTES: u64 = 2000;
+
+/// How to reach a host's runtime.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Access {
+    /// Words to put before the child's command line.
+    pub launcher: Vec<String>,
+    /// gfxfit, where the child runs.
+    pub program: PathBuf,
+    /// The one place to look for the runtime.
+    pub rocm_path: Option<PathBuf>,
+    /// How long the child may take to start, in a scheduler's queue, say.
+    pub wait: Duration,
+}
+
+/// Lets another thread follow a session, and stop it.
+#[derive(Clone, Debug, Default)]
+pub struct Control(Arc<Flags>);
+
+#[derive(Debug, Default)]
+struct Flags {
+    cancelled: AtomicBool,
+    started: AtomicBool,
+}
+
+impl Control {
+    /// The session's current call fails within moments, and so does every later one.
+    pub fn cancel(&self) {
+        self.0.cancelled.store(true, Relaxed);
+    }
+
+    /// Whether the child has greeted us, and so has left any queue.
+    pub fn has_started(&self) -> bool {
+        self.0.started.load(Relaxed)
+    }
+
+    fn check(&self) -> Result<(), Failure> {
+        if self.0.cancelled.load(Relaxed) { Err(Failure::new("cancelled", "it was cancelled")) } else { Ok(()) }
+    }
+}
+
+enum Event {
+    Greeting(Result<(), String>),
+    Reply(Reply, Vec<u8>),
+}
+
+pub(crate) struct Link {
+    child: Child,
+    /// `None` closes the child's input.
+    input: Option<SyncSender<Vec<u8>>>,
+    events: Receiver<Event>,
+    stderr: Receiver<String>,
+    control: Control,
+}
+
+impl Link {
+    pub(crate) fn start(access: &Access, control: &Control) -> Result<Self, Failure> {
+        control.check()?;
+        let mut command = command(access);
+        let name = command.get_program().to_string_lossy().into_owned();
+        let unreachable =
+            |why: String| Failure::new("launcher-failed", format!("cannot start gfxfit through {name}: {why}"));
+        let link = Self::spawn(&mut command, control).map_err(|error| unreachable(error.to_string()))?;
+        match link.next_event(access.wait) {
+            Ok(Event::Greeting(Ok(()))) => control.0.started.store(true, Relaxed),
+            Ok(Event::Greeting(Err(version))) => {
+                let (version, ours) = (words::clipped(&version, 40), env!("CARGO_PKG_VERSION"));
+                return Err(unreachable(format!(
+                    "that gfxfit is {version} and this is {ours}. Name another with --program"
+                )));
+            }
+            Ok(Event::Reply(..)) => return Err(unreachable("it did not greet us".to_owned())),
+            Err(failure) => return Err(control.check().err().unwrap_or_else(|| unreachable(failure.message))),
+        }
+        Ok(link)
+    }
+
+    fn spawn(command: &mut Command, control: &Control) -> io::Result<Self> {
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+        let pipes = child.stdin.take().zip(child.stdout.take()).zip(child.stderr.take());
+        let ((mut stdin, stdout), mut errors) = pipes.ok_or(io::ErrorKind::BrokenPipe)?;
+        let ((input, chunks), (sender, events), (printed, stderr)) =
+            (mpsc::sync_channel::<Vec<u8>>(4), mpsc::sync_channel(1), mpsc::channel());
+        thread::spawn(move || chunks.iter().try_for_each(|chunk| stdin.write_all(&chunk)));
+        thread::spawn(move || -> Option<()> {
+            let mut stdout = BufReader::new(stdout);
+            sender.send(Event::Greeting(protocol::await_greeting(&mut stdout).ok()?)).ok()?;
+            loop {
+                let (reply, bytes) = protocol::read_reply(&mut stdout).ok()?;
+                sender.send(Event::Reply(reply, bytes)).ok()?;
+            }
+        });
+        thread::spawn(move || {
+            let mut text = Vec::new();
+            let _ = errors.by_ref().take(STDERR_BYTES).read_to_end(&mut text);
+            let _ = printed.send(String::from_utf8_lossy(&text).split_whitespace().collect::<Vec<_>>().join(" "));
+            io::copy(&mut errors, &mut io::sink())
+        });
+        Ok(Self { child, input: Some(input), events, stderr, control: control.clone() })
+    }
+
+    /// The bytes go a chunk at a time, so an image on disk is never held whole.
+    pub(crate) fn send(&self, order: &Order, bytes: &impl Source) -> Result<(), Failure> {
+        let internal = |error: io::Error| Failure::new("internal", error.to_string());
+        self.push(protocol::frame_head(order, bytes.size()).map_err(internal)?)?;
+        (0..bytes.size()).step_by(CHUNK_BYTES).try_for_each(|offset| {
+            let mut chunk = vec![0; usize::try_from(bytes.size() - offset).unwrap_or(usize::MAX).min(CHUNK_BYTES)];
+            bytes.read_exact_at(offset, &mut chunk).map_err(internal)?;
+            self.push(chunk)
+        })
+    }
+
+    pub(crate) fn receive(&self, deadline: Duration) -> Result<(Reply, Vec<u8>), Failure> {
+        match self.next_event(deadline + PATIENCE)? {
+            Event::Reply(reply, bytes) => Ok((reply, bytes)),
+            Event::Greeting(_) => Err(self.lost("greeted us twice")),
+        }
+    }
+
+    fn push(&self, mut chunk: Vec<u8>) -> Result<(), Failure> {
+        let started = Instant::now();
+        while started.elapsed() < PATIENCE {
+            self.control.check()?;
+            match self.input.as_ref().map(|input| input.try_send(chunk)) {
+                Some(Ok(())) => return Ok(()),
+                Some(Err(TrySendError::Full(unsent))) => chunk = unsent,
+                _ => return Err(self.lost("ended early")),
+            }
+            thread::sleep(Duration::from_micros(200));
+        }
+        Err(self.lost("takes no input"))
+    }
+
+    fn next_event(&self, deadline: Duration) -> Result<Event, Failure> {
+        let started = Instant::now();
+        while started.elapsed() < deadline {
+            self.control.check()?;
+            match self.events.recv_timeout(SLICE) {
+                Ok(event) => return Ok(event),
+                Err(RecvTimeoutError::Timeout) => {}
+                Err(RecvTimeoutError::Disconnected) => return Err(self.lost("ended early")),
+            }
+        }
+        Err(self.lost(&format!("did not answer in {:.0} s", deadline.as_secs_f64())))
+    }
+
+    fn lost(&self, what: &str) -> Failure {
+        let printed = self.stderr.recv_timeout(25 * SLICE).ok().filter(|text| !text.is_empty());
+        let printed = printed.map(|text| format!(": {text}")).unwrap_or_default();
+        Failure::new("child-lost", format!("the child process {what}{printed}"))
+    }
+
+    fn leaves_within(&mut self, notice: Duration) -> bool {
+        let started = Instant::now();
+        while matches!(self.child.try_wait(), Ok(None)) {
+            if started.elapsed() > notice {
+                return false;
+            }
+            thread::sleep(Duration::from_millis(2));
+        }
+        true
+    }
+}
+
+/// A launcher gets the chance to withdraw its job, which killing it outright would leave in the queue.
+impl Drop for Link {
+    fn drop(&mut self) {
+        self.input = None;
+        if self.control.has_started() && self.leaves_within(NOTICE) {
+            return;
+        }
+        #[cfg(target_os = "linux")]
+        if matches!(self.child.try_wait(), Ok(None)) {
+            let _ = rustix::process::kill_process(
+                rustix::process::Pid::from_child(&self.child),
+                rustix::process::Signal::TERM,
+            );
+        }
+        if !self.leaves_within(NOTICE) {
+            let _ = self.child.kill().and_then(|()| self.child.wait());
+        }
+    }
+}
+
+fn command(access: &Access) -> Command {
+    let launcher = access.launcher.iter().map(std::ffi::OsStr::new);
+    let mut words = launcher.chain([access.program.as_os_str(), CHILD_COMMAND.as_ref()]);
+    let mut command = Command::new(words.next().unwrap_or_default());
+    // A scheduler copies the environment to its nodes, and into its records.
+    command.args(words).env_remove("GFXFIT_TOKEN").env_remove("GFXFIT_READ_TOKEN");
+    #[cfg(target_os = "linux")]
+    #[allow(unsafe_code, reason = "the closure makes one system call, which is safe between fork and exec")]
+    unsafe {
+        use rustix::process::{Signal, set_parent_process_death_signal};
+        // A launcher that waits in a queue reads no input, so it would not notice that we were killed.
+        std::os::unix::process::CommandExt::pre_exec(&mut command, || {
+            Ok(set_parent_process_death_signal(Some(Signal::TERM))?)
+        });
+    }
+    command
+}

@@ -1,0 +1,130 @@
+//! Our own small kernel, through selection, load and launch on each GPU: as specific code, then as generic code.
+
+mod bundles;
+
+use gfxfit_core::live::{Failure, GpuResult, Host, Launch, Number, Observed, Request, Verification};
+use gfxfit_core::words::count;
+use gfxfit_core::{Loader, Outcome};
+
+use self::bundles::{OBJECTS, Object, compressed, object, plain};
+use crate::Session;
+
+const SPECIFIC: &str = "specific";
+const THREADS: u32 = 128;
+const SEED: u32 = 1000;
+/// Entries for no GPU that runs ROCm today, so that there is always a choice to make.
+const DECOYS: [&str; 2] = ["gfx802", "gfx810"];
+
+struct Case {
+    name: &'static str,
+    image: Vec<u8>,
+    /// The entry that has to run.
+    own: &'static Object,
+}
+
+impl Session {
+    /// With `requires_generic`, generic code has to run even where that is not predicted.
+    pub fn selftest(
+        &mut self,
+        host: &Host,
+        loader: Option<Loader>,
+        requires_generic: bool,
+    ) -> Result<Verification, Failure> {
+        let loader = loader.unwrap_or(if host.hip_library.is_some() { Loader::HipModule } else { Loader::Hsa });
+        let mut test = Verification { results: Vec::new(), ..Verification::empty(host.usable()?) };
+        let mut lacks_generic_cases = false;
+        for (device, agent) in host.agents.iter().enumerate() {
+            let (cases, why_no_more) = cases(host, device, loader);
+            lacks_generic_cases |= why_no_more.is_some();
+            test.unverified.extend(why_no_more.map(|why| format!("GPU {device} ({}) {why}.", agent.processor)));
+            for case in cases {
+                test.results.push(self.run(host, device, loader, &case)?);
+            }
+        }
+
+        let is_due = |result: &GpuResult| {
+            requires_generic
+                || result.case.as_deref() == Some(SPECIFIC)
+                || result.predicted == Outcome::Loads
+                || result.loads[0].kernels > 0
+        };
+        let (due, others): (Vec<&GpuResult>, Vec<_>) = test.results.iter().partition(|result| is_due(result));
+        let failed = due.iter().filter(|result| result.passed() != Some(true)).count();
+        let (gpus, excused) = (host.title(), others.len());
+        let specific = due.iter().filter(|result| result.case.as_deref() == Some(SPECIFIC)).count();
+        (test.passed, test.message) = match failed {
+            0 if requires_generic && lacks_generic_cases => {
+                (Some(false), format!("The generic cases are required, and some were skipped on {gpus}."))
+            }
+            0 if specific < host.agents.len() => (None, format!("The self-test has no kernel for a GPU of {gpus}.")),
+            0 if excused > 0 => (
+                Some(true),
+                format!(
+                    "The self-test passed on {gpus}. As predicted, {} did not load.",
+                    count(excused, "generic case")
+                ),
+            ),
+            0 => (Some(true), format!("The self-test passed on {gpus}.")),
+            _ => (Some(false), format!("The self-test failed {failed} of {} on {gpus}.", count(due.len(), "case"))),
+        };
+        test.report = test.disagreements(host);
+        Ok(test)
+    }
+
+    fn run(&mut self, host: &Host, device: usize, loader: Loader, case: &Case) -> Result<GpuResult, Failure> {
+        // The kernel adds to what is there, so the copy to the GPU is tested too.
+        let inputs = format!("buffer:u32:{:?}", vec![7; THREADS as usize]);
+        let arguments = [inputs, "buffer:u32:1".to_owned(), format!("u32:{SEED}")];
+        let launch = Launch::parse("selftest", ["2", "64"], 0, &arguments, &mut |_| Ok(Vec::new()))?;
+        let request = Request { loader: Some(loader), gpus: vec![device], launch: Some(launch), ..Request::default() };
+        let mut verification = self.verify(host, &case.image, &request)?;
+        let expected = (0..THREADS).map(|index| Number::Integer((7 + SEED * 3 + index).into())).collect();
+        verification.compare(&[expected], 0.0);
+
+        let mut result = verification.results.remove(0);
+        let tag = result.outputs.take().and_then(|outputs| outputs.get(1)?.first().copied());
+        let ran = OBJECTS.iter().find(|object| tag == Some(Number::Integer(object.tag().into())));
+        result.entry = ran.map(|object| object.target.clone());
+        if result.launch.as_deref() == Some("ok") && result.entry.as_ref() != Some(&case.own.target) {
+            result.launch = Some(format!("wrong entry: {} should have run", case.own.target));
+        }
+        result.launch.take_if(|_| result.observed == Some(Observed::Fails));
+        // This kernel is ours, so its failing to run is a surprise too.
+        result.agrees &= result.predicted != Outcome::Loads || result.passed() == Some(true);
+        result.loads[0].path = case.name.to_owned();
+        Ok(GpuResult { case: Some(case.name.to_owned()), ..result })
+    }
+}
+
+/// Also says why some cases are left out, if any are.
+fn cases(host: &Host, device: usize, loader: Loader) -> (Vec<Case>, Option<&'static str>) {
+    let generic_of =
+        |processor: &str| object(gfxfit_core::targets(&[processor], None).ok()?.pop()?.generic.as_deref()?);
+    // A fat binary needs an entry for every GPU of the host, or one of them may spoil it for the others.
+    let bundle = |entry_for: &dyn Fn(&str) -> Option<&'static Object>| {
+        let ours = host.agents.iter().filter_map(|agent| entry_for(&agent.processor));
+        let mut entries: Vec<&Object> = DECOYS.into_iter().filter_map(object).chain(ours).collect();
+        entries.sort_by_key(|entry| entry.tag());
+        entries.dedup_by_key(|entry| entry.tag());
+        plain(&entries)
+    };
+    let processor = &host.agents[device].processor;
+    let Some(own) = object(processor) else { return (Vec::new(), Some("is skipped: there is no kernel for it")) };
+    if loader == Loader::Hsa {
+        let bare = Case { name: SPECIFIC, image: own.bytes.clone(), own };
+        return (vec![bare], Some("skips the generic cases: they are bundles, which HSA does not take"));
+    }
+    let mut cases = vec![Case { name: SPECIFIC, image: bundle(&object), own }];
+    let Some(own) = generic_of(processor) else {
+        return (cases, Some("skips the generic cases: it has no generic target"));
+    };
+    let (among, alone) = (bundle(&|processor| generic_of(processor).or(object(processor))), plain(&[own]));
+    let images = [
+        ("generic-in-plain", among.clone()),
+        ("generic-in-compressed", compressed(&among)),
+        ("generic-only-plain", alone.clone()),
+        ("generic-only-compressed", compressed(&alone)),
+    ];
+    cases.extend(images.map(|(name, image)| Case { name, image, own }));
+    (cases, None)
+}

@@ -1,0 +1,133 @@
+//! A conversation with one host's runtime.
+
+use std::time::Duration;
+
+use gfxfit_core::live::{Failure, Host, Request};
+use gfxfit_core::{Note, Source};
+
+use crate::link::{Access, Control, Link};
+use crate::protocol::{Answer, Ask, Configuration, Order, Reply};
+
+const DEFAULT_SECONDS: f64 = 60.0;
+
+/// Starts its child on first use, and again if that is lost. Dropping it leaves no process behind.
+///
+/// The child dies with the thread that started it, so keep a session on threads that outlive it.
+pub struct Session {
+    access: Access,
+    control: Control,
+    env: Vec<(String, String)>,
+    pub(crate) seconds: f64,
+    link: Option<Link>,
+}
+
+impl Session {
+    /// Takes the variables and the timeout of `request`.
+    pub fn new(access: Access, request: &Request, control: Control) -> Self {
+        Self {
+            access,
+            control,
+            env: request.env.clone(),
+            seconds: request.timeout.unwrap_or(DEFAULT_SECONDS),
+            link: None,
+        }
+    }
+
+    /// Whatever is wrong with the host itself is among its problems. `rocm` overrules the release that is detected.
+    pub fn agents(&mut self, rocm: Option<&str>) -> Result<Host, Failure> {
+        let mut host = match self.inquire(Ask::Installation)? {
+            Ok(Answer::Host(host)) => *host,
+            Ok(_) => return Err(garbled()),
+            Err(why) => return Err(Failure::new("runtime-failed", format!("opening the runtime {why}"))),
+        };
+        if host.problems.iter().all(|problem| problem.code == "no-hip") {
+            match self.inquire(Ask::Agents)? {
+                Ok(Answer::Host(listed)) => {
+                    (host.agents, host.skipped) = (listed.agents, listed.skipped);
+                    host.problems.splice(..0, listed.problems);
+                }
+                Ok(_) => return Err(garbled()),
+                Err(why) => host.problems.insert(0, failed_start(&why, &host)),
+            }
+        }
+        if host.hip_library.is_some() && !host.agents.is_empty() {
+            self.add_hip_devices(&mut host)?;
+        }
+        host.with_release(rocm)
+    }
+
+    fn add_hip_devices(&mut self, host: &mut Host) -> Result<(), Failure> {
+        let (addresses, why) = match self.inquire(Ask::HipDevices)? {
+            Ok(Answer::HipDevices(addresses)) => (addresses, "leaves it out".to_owned()),
+            Ok(_) => return Err(garbled()),
+            Err(why) => (Vec::new(), why),
+        };
+        // Partitions of one GPU differ in the function number, which HIP may print as 0.
+        let slot = |address: &str| address.split('.').next().map(str::to_lowercase);
+        for (device, address) in addresses.iter().enumerate() {
+            let agent =
+                host.agents.iter_mut().find(|agent| agent.hip_device.is_none() && slot(&agent.pci) == slot(address));
+            agent.into_iter().for_each(|agent| agent.hip_device = Some(device));
+        }
+        let hides =
+            ["HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"].into_iter().find(|name| host.env.contains_key(*name));
+        let remedy =
+            hides.map_or("`gfxfit check --here` says what would help".to_owned(), |name| format!("{name} is set"));
+        for (index, agent) in host.agents.iter().enumerate().filter(|(_, agent)| agent.hip_device.is_none()) {
+            let message = format!("ROCr lists GPU {index} ({}), but HIP {why}. {remedy}.", agent.processor);
+            host.problems.push(Note::new("not-in-hip", message));
+        }
+        Ok(())
+    }
+
+    /// The inner error completes "The runtime …". However short the timeout of a load, a runtime gets time to start.
+    fn inquire(&mut self, question: Ask) -> Result<Result<Answer, String>, Failure> {
+        let seconds = self.seconds.max(DEFAULT_SECONDS / 2.0);
+        Ok(match self.ask(question, seconds, &[])?.0.answer {
+            Answer::Refused(status) => Err(format!("failed with {status}")),
+            Answer::Crashed { how } => Err(format!("crashed ({how})")),
+            Answer::TimedOut => Err(format!("did not answer in {seconds} s")),
+            answer => Ok(answer),
+        })
+    }
+
+    pub(crate) fn send_image(&mut self, image: &impl Source) -> Result<(), Failure> {
+        self.with_link(|link| link.send(&Order::Image, image))
+    }
+
+    pub(crate) fn ask(&mut self, question: Ask, seconds: f64, bytes: &[u8]) -> Result<(Reply, Vec<u8>), Failure> {
+        let (reply, bytes) = self.with_link(|link| {
+            link.send(&Order::Ask { question, seconds }, &bytes)?;
+            link.receive(Duration::from_secs_f64(seconds))
+        })?;
+        match reply.answer {
+            Answer::Failed(failure) => Err(failure),
+            _ => Ok((reply, bytes)),
+        }
+    }
+
+    fn with_link<T>(&mut self, exchange: impl FnOnce(&Link) -> Result<T, Failure>) -> Result<T, Failure> {
+        let link = self.link.take().map_or_else(|| self.start(), Ok)?;
+        let result = exchange(&link)?;
+        self.link = Some(link);
+        Ok(result)
+    }
+
+    fn start(&self) -> Result<Link, Failure> {
+        let link = Link::start(&self.access, &self.control)?;
+        let configuration = Configuration { rocm_path: self.access.rocm_path.clone(), env: self.env.clone() };
+        link.send(&Order::Configure(configuration), &[]).map(|()| link)
+    }
+}
+
+pub(crate) fn garbled() -> Failure {
+    Failure::new("child-lost", "the child process answered another question")
+}
+
+fn failed_start(why: &str, host: &Host) -> Note {
+    let remedy = match host.env.keys().find(|name| name.starts_with("HSA_OVERRIDE_GFX_VERSION")) {
+        Some(name) => format!("Check {name}, which takes three numbers such as 10.3.0, or unset it"),
+        None => "See what rocminfo and `dmesg | grep -i -e kfd -e amdgpu` say".to_owned(),
+    };
+    Note::new("runtime-failed", format!("ROCr {why} as it started. {remedy}."))
+}

@@ -1,0 +1,118 @@
+//! Loading one image on each GPU, and launching one of its kernels.
+
+use gfxfit_core::live::{
+    Agent, Dispatch, Failure, GpuResult, Host, Image, Launch, Load, Observed, Prediction, Request, Signature,
+    Verification,
+};
+use gfxfit_core::{Loader, Source};
+
+use crate::Session;
+use crate::protocol::{Answer, Ask, Reply};
+use crate::session::garbled;
+
+impl Session {
+    /// `source` is one code object or bundle. `host` is what [`Session::agents`] gave.
+    pub fn verify(&mut self, host: &Host, source: &impl Source, request: &Request) -> Result<Verification, Failure> {
+        let (image, loader) = (Image::read(source)?, request.loader.unwrap_or(Loader::HipModule));
+        let mut verification =
+            Verification { problems: image.problems().to_vec(), ..Verification::empty(host.usable()?) };
+        if let Some(problem) = image.problems().first().filter(|_| loader != Loader::Hsa) {
+            let message =
+                format!("{} HIP is told no length and would read past the end, so it was not asked", problem.message);
+            return Err(Failure::new("damaged", message));
+        }
+        if let Some(gpu) = request.gpus.iter().find(|&&gpu| gpu >= host.agents.len()) {
+            return Err(Failure::usage(format!("the host has no GPU {gpu}")));
+        }
+        verification.results.retain(|result| request.gpus.is_empty() || request.gpus.contains(&result.device));
+
+        // Everything is checked before anything is loaded.
+        let (predictions, mut prepared) = (image.predictions(host, loader), Vec::new());
+        for result in &verification.results {
+            let (agent, prediction) = (&host.agents[result.device], &predictions[result.device]);
+            let kernels = prediction.target.iter().flat_map(|target| image.kernels(target)).collect::<Vec<_>>();
+            let dispatch = request.launch.as_ref().map(|launch| launch.dispatch(&kernels, agent)).transpose()?;
+            prepared.push((names(&kernels, loader), dispatch));
+        }
+        self.send_image(source)?;
+        for (result, (kernels, dispatch)) in verification.results.iter_mut().zip(prepared) {
+            let device = device(host, result.device, loader);
+            result.loads.push(self.load(loader, device, kernels, &predictions[result.device])?);
+            if let Some((launch, dispatch)) = request.launch.as_ref().zip(dispatch) {
+                self.launch(launch, dispatch, result)?;
+            }
+        }
+        verification.conclude(host);
+        Ok(verification)
+    }
+
+    fn load(
+        &mut self,
+        loader: Loader,
+        device: usize,
+        kernels: Vec<String>,
+        prediction: &Prediction,
+    ) -> Result<Load, Failure> {
+        let resolved = kernels.len() as u64;
+        // A registered fat binary is loaded only when one of its kernels is wanted.
+        let through = if loader == Loader::Hip && kernels.is_empty() { Loader::HipModule } else { loader };
+        let (observed, error, log) =
+            outcome(self.ask(Ask::Load { loader: through, device, kernels }, self.seconds, &[])?.0)?;
+        Ok(Load {
+            path: String::new(),
+            offset: 0,
+            copies: 1,
+            loader,
+            predicted: prediction.outcome,
+            reason: prediction.reason.clone(),
+            observed: Some(observed),
+            error,
+            agrees: observed.bears_out(prediction.outcome),
+            kernels: if observed == Observed::Loads { resolved } else { 0 },
+            log,
+        })
+    }
+
+    /// A fault in the user's kernel is no wrong prediction, so `agrees` stays as the load left it.
+    fn launch(&mut self, launch: &Launch, dispatch: Dispatch, result: &mut GpuResult) -> Result<(), Failure> {
+        let Some(load) = result.loads.last_mut().filter(|load| load.observed == Some(Observed::Loads)) else {
+            result.launch = Some("not launched: the code did not load".to_owned());
+            return Ok(());
+        };
+        let (reply, bytes) = self.ask(Ask::Launch(dispatch), self.seconds, &launch.inputs())?;
+        let (observed, error, log) = outcome(reply)?;
+        load.log += &log;
+        result.launch = Some(match (observed, &error) {
+            (Observed::Loads, _) => "ok".to_owned(),
+            (Observed::Fails, Some(status)) => status.clone(),
+            _ => Observed::name(Some(observed)).to_owned(),
+        });
+        match observed {
+            Observed::Loads => result.outputs = Some(launch.outputs(&bytes)),
+            Observed::Crashed | Observed::TimedOut => (load.observed, load.error) = (Some(observed), error),
+            _ => {}
+        }
+        Ok(())
+    }
+}
+
+fn names(kernels: &[Signature], loader: Loader) -> Vec<String> {
+    kernels.iter().map(|kernel| if loader == Loader::Hsa { &kernel.symbol } else { &kernel.name }).cloned().collect()
+}
+
+/// HIP is asked for a GPU that it does not list by an index past all of its own, so that the refusal is its own too.
+fn device(host: &Host, agent: usize, loader: Loader) -> usize {
+    let Agent { hip_device, .. } = host.agents[agent];
+    if loader == Loader::Hsa { agent } else { hip_device.unwrap_or(host.agents.len()) }
+}
+
+/// What was observed, the error, and the log.
+fn outcome(Reply { answer, log }: Reply) -> Result<(Observed, Option<String>, String), Failure> {
+    Ok(match answer {
+        Answer::Done => (Observed::Loads, None, log),
+        Answer::Refused(status) => (Observed::Fails, Some(status), log),
+        Answer::Crashed { how } => (Observed::Crashed, Some("crash".to_owned()), format!("{log}[{how}]\n")),
+        Answer::TimedOut => (Observed::TimedOut, None, log),
+        _ => return Err(garbled()),
+    })
+}
