@@ -1,5 +1,6 @@
 //! Exit codes.
 
+use gfxfit_core::live::Verification;
 use gfxfit_core::{Outcome, Problem, Report, Verdict};
 
 use crate::extract::Extracted;
@@ -35,6 +36,10 @@ impl Exit {
             Self::Yes if extracted.files.is_empty() => Self::No,
             exit => exit,
         }
+    }
+
+    pub(crate) fn of_verification(verification: &Verification) -> Self {
+        verification.passed.map_or(Self::Undecided, |passed| if passed { Self::Yes } else { Self::No })
     }
 
     pub(crate) fn of_verdicts(verdicts: &[Verdict]) -> Self {

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 
 use anyhow::{Context, Result, bail};
-use gfxfit_core::{Extract, Problem, Question, TargetId, words};
+use gfxfit_core::{Extract, Extraction, Problem, Question, TargetId, words};
 use serde::Serialize;
 
 use crate::input::Inputs;
@@ -40,7 +40,8 @@ pub(crate) fn extract(inputs: &Inputs, question: &Question, folder: &Path, repla
     if !plan.is_empty() {
         fs::create_dir_all(folder).with_context(|| format!("cannot make the folder {}", folder.display()))?;
         let (results, received) = mpsc::channel();
-        inputs.extract(&plan, |extract, bytes| _ = results.send(write(destination(extract), bytes, replace)))?;
+        let save = |extract: &Extract, bytes: &[u8]| _ = results.send(write(destination(extract), bytes, replace));
+        inputs.extract(&Extraction::new(&plan, &save))?;
         let written: HashSet<PathBuf> = received.try_iter().collect::<Result<_>>()?;
         if let Some(lost) = plan.iter().find(|extract| !written.contains(&destination(extract))) {
             bail!("{} changed while it was read, so {} was not written", lost.source, lost.name);

@@ -1,16 +1,18 @@
-//! The `gfxfit` command: arguments in, text out. The answers all come from `gfxfit-core`.
+//! The `gfxfit` command: arguments in, text out. The answers come from `gfxfit-core`, or from a host.
 
 mod args;
 mod exit;
 mod extract;
 mod input;
 mod output;
+mod verify;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Parser;
+use gfxfit_core::live::{Request, Versioned};
 use gfxfit_core::{Inventory, Question};
 use serde::Serialize;
 
@@ -18,9 +20,6 @@ use crate::args::{Args, Command};
 use crate::exit::Exit;
 use crate::input::Inputs;
 use crate::output::Document;
-
-/// The version of the JSON output. Fields are only ever added.
-const SCHEMA: u32 = 1;
 
 fn main() -> ExitCode {
     let exit = run(Args::parse()).unwrap_or_else(|error| {
@@ -70,13 +69,32 @@ fn run(Args { command, json }: Args) -> Result<Exit> {
             })?;
             Ok(Exit::Yes)
         }
-        Command::Serve { listen } => {
-            let server = gfxfit_server::Server::bind(&listen)?;
-            let url = format!("http://{}/", server.address());
-            show(json, &serde_json::json!({ "url": url }), || output::serving(&url))?;
+        Command::Agents(live) => {
+            let host = live.connect()?.host;
+            show(json, &host, || output::agents::render(&host))?;
+            Ok(if host.agents.is_empty() { Exit::Usage } else { Exit::Yes })
+        }
+        Command::Verify(args) => {
+            let verification = verify::verify(&args)?;
+            show(json, &verification, || output::verify::render(&verification))?;
+            Ok(Exit::of_verification(&verification))
+        }
+        Command::Selftest(args) => {
+            let request = Request { loader: args.loader, ..args.live.request()? };
+            let test = args.live.connect()?.selftest(&request, args.require.is_some())?;
+            show(json, &test, || output::verify::render(&test))?;
+            Ok(Exit::of_verification(&test))
+        }
+        Command::Serve(args) => {
+            let (settings, made_up) = args.settings()?;
+            let server = gfxfit_server::Server::bind(settings)?;
+            let url = server.url();
+            let link = made_up.map(|token| format!("{url}#token={}", token.reveal()));
+            show(json, &serde_json::json!({ "url": url, "link": link }), || output::serving(&url, link.as_deref()))?;
             server.run()?;
             Ok(Exit::Yes)
         }
+        Command::BridgeChild => Ok(gfxfit_runtime_bridge::run_child().map(|()| Exit::Yes)?),
     }
 }
 
@@ -87,14 +105,8 @@ fn understood(question: Question) -> Result<Question> {
 }
 
 fn show(json: bool, value: &impl Serialize, render: impl FnOnce() -> Document) -> Result<()> {
-    #[derive(Serialize)]
-    struct Versioned<'a, T> {
-        schema: u32,
-        #[serde(flatten)]
-        value: &'a T,
-    }
     match json {
-        true => print(&(serde_json::to_string_pretty(&Versioned { schema: SCHEMA, value })? + "\n")),
+        true => print(&(serde_json::to_string_pretty(&Versioned::new(value))? + "\n")),
         false => print(&render().into_text()),
     }
 }

@@ -3,9 +3,10 @@
 //! `GFXFIT_WASM_TOOLCHAIN` may name another toolchain's folder to build the page with. `./dev` sets it.
 
 use std::ffi::OsString;
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{env, fs};
+use std::{env, io};
 
 use anyhow::{Context, Result, ensure};
 
@@ -41,9 +42,24 @@ fn main() -> Result<()> {
             }
         }
     }
+    for (name, path) in files.clone().iter().filter(|(name, _)| name.ends_with(".wasm")) {
+        files.extend(packed(name, &fs::read(path)?, &out)?);
+    }
     files.sort();
     let rows: String = files.iter().map(|(name, path)| format!("({name:?}, include_bytes!({path:?})),")).collect();
     Ok(fs::write(out.join("files.rs"), format!("&[{rows}]"))?)
+}
+
+/// Browsers accept Brotli only from localhost and over TLS, so there is a gzip copy too.
+fn packed(name: &str, bytes: &[u8], out: &Path) -> Result<[(String, PathBuf); 2]> {
+    let [brotli, gzip] =
+        ["br", "gz"].map(|ending| format!("{name}.{ending}")).map(|name| (name.clone(), out.join(name)));
+    let quality = if env::var("PROFILE")? == "release" { 11 } else { 4 };
+    let parameters = brotli::enc::BrotliEncoderParams { quality, ..Default::default() };
+    brotli::BrotliCompress(&mut &*bytes, &mut File::create(&brotli.1)?, &parameters)?;
+    let mut gzipped = flate2::read::GzEncoder::new(bytes, flate2::Compression::best());
+    io::copy(&mut gzipped, &mut File::create(&gzip.1)?)?;
+    Ok([brotli, gzip])
 }
 
 /// `name` is `cargo` or `rustc`, which cargo passes on as `CARGO` and `RUSTC`.

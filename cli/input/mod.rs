@@ -11,7 +11,7 @@ use std::num::NonZero;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use gfxfit_core::{Extract, Inventory, Reader, Source};
+use gfxfit_core::{Extraction, Inventory, Reader, Source};
 use positioned_io::ReadAt;
 use rayon::prelude::*;
 
@@ -72,13 +72,12 @@ impl Inputs {
     }
 
     /// As [`Reader::extract`]. A file that no longer opens delivers nothing.
-    pub(crate) fn extract(&self, plan: &[Extract], receive: impl Fn(&Extract, &[u8]) + Sync) -> Result<()> {
-        let extraction = gfxfit_core::Extraction::new(plan, &receive);
+    pub(crate) fn extract(&self, extraction: &Extraction<'_>) -> Result<()> {
         let extract = |input: &Input, reader: &Reader<'_>| match input {
             Input::File { path, .. } => {
-                OpenFile::at(path).iter().for_each(|file| reader.extract(&input.label(), file, &extraction))
+                OpenFile::at(path).iter().for_each(|file| reader.extract(&input.label(), file, extraction))
             }
-            Input::Spooled { copy, .. } => reader.extract(&input.label(), copy, &extraction),
+            Input::Spooled { copy, .. } => reader.extract(&input.label(), copy, extraction),
             Input::Stream { .. } | Input::Unreadable { .. } => {}
         };
         self.for_each(extract).map(drop)

@@ -1,11 +1,13 @@
 //! Output for people.
 
+pub(crate) mod agents;
 pub(crate) mod check;
 mod document;
 pub(crate) mod explain;
 pub(crate) mod extract;
 pub(crate) mod inspect;
 pub(crate) mod targets;
+pub(crate) mod verify;
 
 use anstyle::{AnsiColor, Style};
 use gfxfit_core::Outcome;
@@ -33,10 +35,17 @@ fn sign(outcome: Outcome) -> Cell {
     }
 }
 
-pub(crate) fn serving(url: &str) -> Document {
+/// `link` signs in as well, where the token was made up at start.
+pub(crate) fn serving(url: &str, link: Option<&str>) -> Document {
     let mut document = Document::new();
     document.row([Cell::plain("gfxfit is at")], Cell::new(url, PASTE));
-    document.row([], Cell::new("Files dropped there stay in the browser. Ctrl-C stops the server.", FAINT));
+    if let Some(link) = link {
+        document.row([Cell::plain("To use this host's GPUs too, open")], Cell::new(link, PASTE));
+    }
+    match gfxfit_server::HAS_PAGE {
+        true => document.row([], Cell::new("Files dropped there stay in the browser. Ctrl-C stops the server.", FAINT)),
+        false => document.row([Cell::new("Only the API is served:", DOUBT)], Cell::plain(gfxfit_server::NO_PAGE)),
+    }
     document
 }
 

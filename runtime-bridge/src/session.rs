@@ -8,7 +8,7 @@ use gfxfit_core::{Note, Source};
 use crate::link::{Access, Control, Link};
 use crate::protocol::{Answer, Ask, Configuration, Order, Reply};
 
-const DEFAULT_SECONDS: f64 = 60.0;
+const STARTUP_SECONDS: f64 = 30.0;
 
 /// Starts its child on first use, and again if that is lost. Dropping it leaves no process behind.
 ///
@@ -24,13 +24,7 @@ pub struct Session {
 impl Session {
     /// Takes the variables and the timeout of `request`.
     pub fn new(access: Access, request: &Request, control: Control) -> Self {
-        Self {
-            access,
-            control,
-            env: request.env.clone(),
-            seconds: request.timeout.unwrap_or(DEFAULT_SECONDS),
-            link: None,
-        }
+        Self { access, control, env: request.env.clone(), seconds: request.seconds(), link: None }
     }
 
     /// Whatever is wrong with the host itself is among its problems. `rocm` overrules the release that is detected.
@@ -82,7 +76,7 @@ impl Session {
 
     /// The inner error completes "The runtime …". However short the timeout of a load, a runtime gets time to start.
     fn inquire(&mut self, question: Ask) -> Result<Result<Answer, String>, Failure> {
-        let seconds = self.seconds.max(DEFAULT_SECONDS / 2.0);
+        let seconds = self.seconds.max(STARTUP_SECONDS);
         Ok(match self.ask(question, seconds, &[])?.0.answer {
             Answer::Refused(status) => Err(format!("failed with {status}")),
             Answer::Crashed { how } => Err(format!("crashed ({how})")),

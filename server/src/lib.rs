@@ -1,72 +1,123 @@
-//! The server behind `gfxfit serve`. It hands out the page, and no route takes a file.
+//! gfxfit over HTTP: the page, a GPU host's API, and that API's client. This crate serves the `gfxfit` command, and has
+//! no stable API of its own: the routes are what programs may rely on.
 
+mod client;
+mod connection;
+mod guard;
+mod host_api;
+mod listener;
 mod page;
+mod queue;
+mod refusal;
+mod tls;
+mod token;
+mod upload;
 
 use std::io;
 use std::net::{SocketAddr, TcpListener};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use axum::http::header::CONTENT_TYPE;
+use axum::routing::get;
+use axum::{Router, middleware};
+use gfxfit_core::live::Failure;
+use gfxfit_runtime_bridge::Access;
+
+pub use crate::client::Remote;
+pub use crate::connection::{Connection, Endpoint};
+use crate::guard::Guard;
+pub use crate::page::{HAS_PAGE, NO_PAGE};
+use crate::refusal::Refusal;
+use crate::tls::Tls;
+pub use crate::token::Token;
+
+/// What `gfxfit serve` was told.
+pub struct Settings {
+    /// Such as `127.0.0.1:7430`. Port 0 takes any that is free.
+    pub listen: String,
+    /// Every API route demands it.
+    pub token: Token,
+    /// The certificate chain and its key, as PEM files.
+    pub tls: Option<[PathBuf; 2]>,
+    /// Something in front of the server does TLS.
+    pub behind_proxy: bool,
+    /// Names that the server goes by, besides `localhost`, its addresses and the names in its certificate.
+    pub names: Vec<String>,
+    /// Bytes in one request's body.
+    pub largest_upload: u64,
+    /// How to reach this host's runtime. No request can change it.
+    pub access: Access,
+    /// The release, in place of the one that is detected.
+    pub rocm: Option<String>,
+}
 
 /// Why the server cannot run.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum ServeError {
-    /// The page was left out when this program was built.
-    #[error(
-        "this gfxfit was built without the page, since Rust had no wasm32 target. Run `./dev serve` in the source \
-         folder, or `rustup target add wasm32-unknown-unknown` and build it again"
-    )]
-    NoPage,
     /// The address is malformed, taken or not this machine's.
-    #[error("cannot listen on {address} (choose another with --listen)")]
-    #[non_exhaustive]
-    Listen {
-        /// As it was given.
-        address: String,
-        /// What the system said.
-        source: io::Error,
-    },
+    #[error("cannot listen on {0} (choose another with --listen)")]
+    Listen(String, #[source] io::Error),
+    /// The token would cross a network in the clear.
+    #[error(
+        "{0} can be reached from other machines, so it needs TLS. Give --tls-cert and --tls-key, or --behind-proxy if \
+         a proxy does TLS for it"
+    )]
+    NeedsTls(SocketAddr),
+    /// A file or a value among the settings is no good.
+    #[error(transparent)]
+    Setting(#[from] Failure),
     /// The system failed it while it ran.
     #[error("the server stopped")]
-    Stopped(#[source] io::Error),
+    Stopped(#[from] io::Error),
 }
 
 /// A server that listens and has yet to answer.
 pub struct Server {
     listener: TcpListener,
     address: SocketAddr,
+    tls: Option<Tls>,
+    routes: Router,
 }
 
 impl Server {
-    /// Listens on an address such as `127.0.0.1:7430`. Port 0 takes any that is free.
-    ///
-    /// # Errors
-    ///
-    /// If there is no page to serve, or the address cannot be had.
-    pub fn bind(address: &str) -> Result<Self, ServeError> {
-        if page::FILES.is_empty() {
-            return Err(ServeError::NoPage);
+    /// Checks the settings and takes the address.
+    pub fn bind(settings: Settings) -> Result<Self, ServeError> {
+        gfxfit_core::live::Host::default().with_release(settings.rocm.as_deref())?;
+        let tls = settings.tls.as_ref().map(|[chain, key]| Tls::load(chain, key)).transpose()?;
+        let listener =
+            TcpListener::bind(&settings.listen).map_err(|error| ServeError::Listen(settings.listen.clone(), error))?;
+        let address = listener.local_addr()?;
+        if !address.ip().to_canonical().is_loopback() && tls.is_none() && !settings.behind_proxy {
+            return Err(ServeError::NeedsTls(address));
         }
-        let bound =
-            TcpListener::bind(address).and_then(|listener| Ok(Self { address: listener.local_addr()?, listener }));
-        bound.map_err(|source| ServeError::Listen { address: address.to_owned(), source })
+        let routes = routes(settings, tls.as_ref());
+        Ok(Self { listener, address, tls, routes })
     }
 
-    /// Where it listens.
-    pub fn address(&self) -> SocketAddr {
-        self.address
+    /// Where a browser on this machine finds the page.
+    pub fn url(&self) -> String {
+        format!("{}://{}/", if self.tls.is_some() { "https" } else { "http" }, self.address)
     }
 
-    /// Answers requests until the process ends.
-    ///
-    /// # Errors
-    ///
-    /// If the system refuses it a thread or the socket.
+    /// Answers requests until Ctrl-C or SIGTERM, and returns once every child process is gone.
     pub fn run(self) -> Result<(), ServeError> {
-        let serve = async {
-            self.listener.set_nonblocking(true)?;
-            let routes = page::routes().route("/healthz", axum::routing::get(async || "ok\n"));
-            axum::serve(tokio::net::TcpListener::from_std(self.listener)?, routes).await
-        };
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-        runtime.and_then(|runtime| runtime.block_on(serve)).map_err(ServeError::Stopped)
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        // Dropping the runtime drops each request, which cancels its work, and then waits for that work's thread.
+        Ok(runtime.block_on(listener::serve(self.listener, self.tls.map(|tls| tls.acceptor), self.routes))?)
     }
+}
+
+fn routes(settings: Settings, tls: Option<&Tls>) -> Router {
+    let Settings { token, names, largest_upload, access, rocm, .. } = settings;
+    let guard = Arc::new(Guard { token, names, certificate: tls.map(|tls| tls.certificate.clone()) });
+    let description = ([(CONTENT_TYPE, "application/json")], include_str!("../openapi.json"));
+    host_api::routes(access, rocm, largest_upload)
+        .route_layer(middleware::from_fn_with_state(guard.clone(), guard::demand_token))
+        .merge(page::routes())
+        .route("/healthz", get(async || "ok\n"))
+        .route("/api/v1/openapi.json", get(async move || description))
+        .fallback(async || Refusal::new("not-found", "there is no such route. /api/v1/openapi.json lists them"))
+        .method_not_allowed_fallback(async || Refusal::new("wrong-method", "this route does not take that method"))
+        .layer(middleware::from_fn_with_state(guard, guard::check_addressing))
 }

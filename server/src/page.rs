@@ -1,30 +1,48 @@
 //! The page's files, which `build.rs` embeds.
 
 use axum::Router;
-use axum::http::header::{
-    CACHE_CONTROL, CONTENT_SECURITY_POLICY, CONTENT_TYPE, REFERRER_POLICY, X_CONTENT_TYPE_OPTIONS,
-};
+use axum::http::HeaderMap;
+use axum::http::header::{ACCEPT_ENCODING, CACHE_CONTROL, CONTENT_ENCODING, CONTENT_TYPE, VARY};
+use axum::response::{AppendHeaders, Html, IntoResponse};
 use axum::routing::get;
 
-/// Each file's path below the page's root, and its bytes. Empty if there was no wasm32 target to build for.
-pub(crate) static FILES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/files.rs"));
+use crate::refusal::Refusal;
 
-/// The browser itself keeps the page from talking to any other origin.
-const POLICY: &str = "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; style-src-attr 'unsafe-inline'; \
-    object-src 'none'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
+/// Each file's path below the page's root, and its bytes. `NAME.br` and `NAME.gz` are packed copies.
+const FILES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/files.rs"));
+
+/// False if there was no wasm32 target to build the page for.
+pub const HAS_PAGE: bool = !FILES.is_empty();
+
+/// What to say then.
+pub const NO_PAGE: &str = "this gfxfit was built without the page, since Rust had no wasm32 target. Run `./dev serve` \
+    in the source folder, or `rustup target add wasm32-unknown-unknown` and build it again";
+
+/// Tells the page that it has an API behind it, which on a static host it has not.
+const MARK: &str = "<head>\n    <meta name=\"gfxfit-server\" content=\"host\" />";
 
 pub(crate) fn routes() -> Router {
-    FILES.iter().fold(Router::new(), |router, &(path, bytes)| {
-        let headers = [
-            (CONTENT_TYPE, media_type(path)),
-            (CONTENT_SECURITY_POLICY, POLICY),
-            (X_CONTENT_TYPE_OPTIONS, "nosniff"),
-            (REFERRER_POLICY, "no-referrer"),
-            // The script and the wasm must come from one build.
-            (CACHE_CONTROL, "no-cache"),
-        ];
-        router.route(&format!("/{}", path.trim_end_matches("index.html")), get(async move || (headers, bytes)))
+    let index = file("index.html").map(|bytes| String::from_utf8_lossy(bytes).replacen("<head>", MARK, 1));
+    let root = get(async move || index.map(Html).ok_or_else(|| Refusal::new("not-found", NO_PAGE)));
+    FILES.iter().fold(Router::new().route("/", root), |router, &(path, bytes)| {
+        router.route(&format!("/{path}"), get(async move |headers: HeaderMap| respond(path, bytes, &headers)))
     })
+}
+
+fn file(path: &str) -> Option<&'static [u8]> {
+    FILES.iter().find(|(known, _)| *known == path).map(|&(_, bytes)| bytes)
+}
+
+fn respond(path: &str, plain: &'static [u8], headers: &HeaderMap) -> impl IntoResponse + use<> {
+    let accepted = headers.get(ACCEPT_ENCODING).and_then(|value| value.to_str().ok()).unwrap_or_default();
+    let packed = [("br", "br"), ("gzip", "gz")]
+        .into_iter()
+        .filter(|(coding, _)| accepted.split(',').any(|offer| offer.trim() == *coding))
+        .find_map(|(coding, ending)| Some((coding, file(&format!("{path}.{ending}"))?)));
+    // The script and the wasm must come from one build, so neither is taken from a cache unasked.
+    let always = [(CONTENT_TYPE, media_type(path)), (CACHE_CONTROL, "no-cache"), (VARY, "accept-encoding")];
+    let coding = AppendHeaders(packed.map(|(coding, _)| (CONTENT_ENCODING, coding)));
+    (always, coding, packed.map_or(plain, |(_, bytes)| bytes))
 }
 
 fn media_type(path: &str) -> &'static str {

@@ -10,6 +10,7 @@ mod plan;
 mod report;
 mod request;
 mod verification;
+mod wording;
 
 use serde::{Deserialize, Serialize};
 
@@ -56,5 +57,21 @@ impl Failure {
 impl From<crate::QuestionError> for Failure {
     fn from(error: crate::QuestionError) -> Self {
         Self::usage(error.0)
+    }
+}
+
+/// A whole JSON document, as the command prints it and the server sends it. Fields are only ever added.
+#[derive(Serialize, Deserialize)]
+pub struct Versioned<T> {
+    schema: u32,
+    /// The rest of it.
+    #[serde(flatten)]
+    pub value: T,
+}
+
+impl<T> Versioned<T> {
+    /// With the current version.
+    pub fn new(value: T) -> Self {
+        Self { schema: 1, value }
     }
 }

@@ -48,6 +48,11 @@ impl Request {
         self.timeout.map(drop).ok_or_else(|| Failure::usage("a timeout is a number of seconds, up to a day"))
     }
 
+    /// The timeout in effect.
+    pub fn seconds(&self) -> f64 {
+        self.timeout.unwrap_or(60.0)
+    }
+
     /// The same request, about one image of a plan.
     pub fn for_item(&self, item: &Item) -> Self {
         let launch = self.launch.as_ref().filter(|_| item.launches).cloned();

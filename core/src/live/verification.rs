@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{Agent, Failure, Host, Item, Number};
 use crate::compat::{Loader, Note, Outcome};
 use crate::problem::Problem;
-use crate::words::{count, file_name, sentence};
+use crate::words::{count, sentence};
 
 /// The results on one host.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -132,36 +132,12 @@ impl Observed {
     }
 }
 
-impl Load {
-    /// `libfoo.so at 0x1000`.
-    pub fn place(&self) -> String {
-        let name = file_name(&self.path);
-        if self.offset == 0 { name.to_owned() } else { format!("{name} at {:#x}", self.offset) }
-    }
-
-    /// What became of it, in a few sentences.
-    pub fn story(&self) -> String {
-        let status = self.error.iter().filter(|error| *error != "crash").map(|error| format!(" with {error}"));
-        let reason = self.reason.as_deref().unwrap_or_default();
-        let seen = format!("{}{}", Observed::name(self.observed), status.collect::<String>());
-        let wrong =
-            if self.agrees { String::new() } else { format!(", but gfxfit predicted “{}”", self.predicted) };
-        format!("{}: {seen}{wrong}. {reason}", self.place()).trim_end().to_owned()
-    }
-}
-
 impl GpuResult {
     /// With no loads yet.
     pub fn new(device: usize, agent: &Agent) -> Self {
         let (case, observed, error, launch, outputs, entry, loads) = Default::default();
         let (gpu, predicted) = (agent.processor.clone(), Outcome::NoGpuCode);
         Self { gpu, device, case, predicted, observed, error, agrees: true, launch, outputs, entry, loads }
-    }
-
-    /// The loads that need telling: those that contradict their predictions, then the others that did not load.
-    pub fn notable_loads(&self) -> Vec<&Load> {
-        let wrong = self.loads.iter().filter(|load| !load.agrees);
-        wrong.chain(self.loads.iter().filter(|load| load.agrees && load.observed != Some(Observed::Loads))).collect()
     }
 
     /// `None` if nothing failed, but something was not tried.

@@ -22,8 +22,7 @@ pub(super) fn pack(files: &[PickedFile], inventory: &Inventory, wanted: &Wanted)
         let part = if is_archive { tar_member(&extract.name, bytes) } else { blob(&[bytes]) };
         parts.lock().unwrap_or_else(PoisonError::into_inner).push(part);
     };
-    let (reader, extraction) = (Reader::new(), Extraction::new(&plan, &receive));
-    files.iter().for_each(|picked| reader.extract(&picked.path, &FileSource::new(picked.file.clone()), &extraction));
+    extract(files, &Extraction::new(&plan, &receive));
 
     let mut parts = parts.into_inner().unwrap_or_else(PoisonError::into_inner);
     if parts.len() < plan.len() {
@@ -34,6 +33,11 @@ pub(super) fn pack(files: &[PickedFile], inventory: &Inventory, wanted: &Wanted)
     let parts: Result<Array, JsValue> = parts.into_iter().collect();
     let file = parts.and_then(|parts| File::new_with_blob_sequence(&parts, &path)).map_err(|_| NO_ROOM)?;
     Ok(PickedFile { path, file })
+}
+
+pub(super) fn extract(files: &[PickedFile], extraction: &Extraction<'_>) {
+    let reader = Reader::new();
+    files.iter().for_each(|picked| reader.extract(&picked.path, &FileSource::new(picked.file.clone()), extraction));
 }
 
 fn plan(inventory: &Inventory, wanted: &Wanted) -> Result<Vec<Extract>, String> {

@@ -1,73 +1,13 @@
-//! The command line.
+//! The arguments of the commands that judge files.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use clap::{Parser, Subcommand};
+use gfxfit_core::live::Request;
 use gfxfit_core::{Loader, Question};
 
+use super::live::Reach;
 use crate::input::{STDIN, text};
-
-const EXIT_CODES: &str = "\
-Exit codes:
-  0  yes: everything loads, or everything was read
-  1  no: something fails, or loads only in part
-  2  the question could not be put
-  3  undecided: it depends, is unknown, has no GPU code, or could not all be read";
-
-const CHECK_EXAMPLES: &str = "\
-Examples:
-  gfxfit check libfoo.so --gpu 'RX 7900 XTX'
-  gfxfit check libfoo.so --gpu gfx90a:xnack+,gfx942 --rocm 6.3
-  rocminfo | gfxfit check libfoo.so --machine -
-  gfxfit check foo.whl                           (every current GPU)
-  gfxfit check foo.whl --expect-targets 'gfx90a;gfx942' --exclude tests";
-
-/// Will this binary run on this AMD GPU, and if not, why, and what do I do?
-#[derive(Parser)]
-#[command(version, after_help = EXIT_CODES)]
-pub(crate) struct Args {
-    #[command(subcommand)]
-    pub(crate) command: Command,
-    /// Print one JSON object
-    #[arg(long, global = true)]
-    pub(crate) json: bool,
-}
-
-#[derive(Subcommand)]
-pub(crate) enum Command {
-    /// Say whether the code loads on a GPU, why not, and how to fix it
-    #[command(after_help = format!("{CHECK_EXAMPLES}\n\n{EXIT_CODES}"))]
-    Check(Box<Check>),
-    /// List the GPU code in files
-    Inspect {
-        /// Files, packages or folders, or - for standard input
-        #[arg(required = true, value_name = "PATH")]
-        paths: Vec<PathBuf>,
-        /// List every file, bundle and code object
-        #[arg(long)]
-        all: bool,
-    },
-    /// Say what an error or a log means
-    Explain(Explain),
-    /// Write code objects into a folder: all of them, or those that a GPU would load
-    Extract(Box<Extract>),
-    /// List AMD's processors and generic targets, or look some up
-    Targets {
-        /// Processors, target IDs, products or mach values such as 0x5b
-        #[arg(value_name = "NAME")]
-        names: Vec<String>,
-        /// Your own rows, laid over the built-in registry
-        #[arg(long, value_name = "FILE")]
-        registry: Option<PathBuf>,
-    },
-    /// Serve the page, which reads files in the browser
-    Serve {
-        /// The address and port to listen on
-        #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:7430")]
-        listen: String,
-    },
-}
 
 #[derive(clap::Args)]
 pub(crate) struct Check {
@@ -90,6 +30,11 @@ pub(crate) struct Check {
     pub(crate) deps: bool,
     #[command(flatten)]
     filter: Filter,
+    /// Ask this machine's runtime for its GPUs, release and variables
+    #[arg(long, conflicts_with_all = ["gpu", "machine"])]
+    here: bool,
+    #[command(flatten)]
+    reach: Reach,
     #[command(flatten)]
     pub(crate) view: View,
     /// Print Markdown for a bug report
@@ -135,7 +80,7 @@ pub(crate) struct Extract {
 }
 
 #[derive(clap::Args)]
-struct Filter {
+pub(super) struct Filter {
     /// Only the files whose name, or a folder above them, matches
     #[arg(long, value_name = "GLOB")]
     include: Vec<String>,
@@ -145,7 +90,7 @@ struct Filter {
 }
 
 impl Filter {
-    fn applied_to(&self, mut question: Question) -> Question {
+    pub(super) fn applied_to(&self, mut question: Question) -> Question {
         question.include.clone_from(&self.include);
         question.exclude.clone_from(&self.exclude);
         question
@@ -196,6 +141,13 @@ impl Check {
     pub(crate) fn question(&self) -> Result<Question> {
         let mut question =
             self.host.question(self.paths.iter().map(PathBuf::as_path).chain(self.error.as_deref().map(Path::new)))?;
+        if self.here || self.reach.is_given() {
+            ensure!(question.gpus.is_empty(), "a host names its own GPUs, so leave out --gpu and --machine");
+            // `--env` stays a what-if, laid over the host as it is.
+            let request = Request { rocm: question.rocm.take(), ..Request::default() };
+            let host = self.reach.connect(&request)?.host.usable()?.question();
+            (question.gpus, question.together, question.rocm) = (host.gpus, host.together, host.rocm);
+        }
         question.loader = self.loader;
         question.error = self.error.as_deref().map(text::file_or_text).transpose()?;
         question.expect_targets.clone_from(&self.expect_targets);

@@ -1,0 +1,86 @@
+//! The command line.
+
+mod live;
+mod question;
+mod serve;
+
+use std::path::PathBuf;
+
+use clap::{Parser, Subcommand};
+
+pub(crate) use self::live::{Live, Selftest, Verify};
+pub(crate) use self::question::{Check, Explain, Extract, View};
+pub(crate) use self::serve::Serve;
+
+const EXIT_CODES: &str = "\
+Exit codes:
+  0  yes: everything loads, or everything was read
+  1  no: something fails, or loads only in part
+  2  the question could not be put
+  3  undecided: it depends, is unknown, has no GPU code, or could not all be read";
+
+const CHECK_EXAMPLES: &str = "\
+Examples:
+  gfxfit check libfoo.so --gpu 'RX 7900 XTX'
+  gfxfit check libfoo.so --gpu gfx90a:xnack+,gfx942 --rocm 6.3
+  rocminfo | gfxfit check libfoo.so --machine -
+  gfxfit check foo.whl                           (every current GPU)
+  gfxfit check foo.whl --expect-targets 'gfx90a;gfx942' --exclude tests";
+
+const VERIFY_EXAMPLES: &str = "\
+Examples:
+  gfxfit verify libfoo.so
+  gfxfit verify foo.whl --launcher 'srun --partition=mi250 --gpus=1'
+  gfxfit verify foo.whl --host https://mi300-a:7430 --token-file mi300-a.token
+  gfxfit verify add.hsaco --launch add --threads 4 --arg buffer:u32:4 --arg u32:7 --expect 7,8,9,10";
+
+/// Will this binary run on this AMD GPU, and if not, why, and what do I do?
+#[derive(Parser)]
+#[command(version, after_help = EXIT_CODES)]
+pub(crate) struct Args {
+    #[command(subcommand)]
+    pub(crate) command: Command,
+    /// Print one JSON object
+    #[arg(long, global = true)]
+    pub(crate) json: bool,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Say whether the code loads on a GPU, why not, and how to fix it
+    #[command(after_help = format!("{CHECK_EXAMPLES}\n\n{EXIT_CODES}"))]
+    Check(Box<Check>),
+    /// List the GPU code in files
+    Inspect {
+        /// Files, packages or folders, or - for standard input
+        #[arg(required = true, value_name = "PATH")]
+        paths: Vec<PathBuf>,
+        /// List every file, bundle and code object
+        #[arg(long)]
+        all: bool,
+    },
+    /// Say what an error or a log means
+    Explain(Explain),
+    /// Write code objects into a folder: all of them, or those that a GPU would load
+    Extract(Box<Extract>),
+    /// List AMD's processors and generic targets, or look some up
+    Targets {
+        /// Processors, target IDs, products or mach values such as 0x5b
+        #[arg(value_name = "NAME")]
+        names: Vec<String>,
+        /// Your own rows, laid over the built-in registry
+        #[arg(long, value_name = "FILE")]
+        registry: Option<PathBuf>,
+    },
+    /// List the GPUs that a host's runtime really has
+    Agents(Live),
+    /// Really load the code on a host's GPUs, beside the prediction
+    #[command(after_help = format!("{VERIFY_EXAMPLES}\n\n{EXIT_CODES}"))]
+    Verify(Box<Verify>),
+    /// Load and launch a small kernel of gfxfit's own on a host's GPUs
+    Selftest(Selftest),
+    /// Serve the page, which reads files in the browser, and this host's API
+    Serve(Serve),
+    #[command(name = gfxfit_runtime_bridge::CHILD_COMMAND, hide = true)]
+    BridgeChild,
+}

@@ -1,0 +1,99 @@
+//! Who may ask. The token keeps strangers out, and the Host and Origin checks keep other sites' pages out.
+
+use std::net::IpAddr;
+use std::sync::Arc;
+
+use axum::extract::{Request, State};
+use axum::http::header::{
+    AUTHORIZATION, CACHE_CONTROL, CONTENT_SECURITY_POLICY, HOST, ORIGIN, REFERRER_POLICY, X_CONTENT_TYPE_OPTIONS,
+};
+use axum::http::uri::Authority;
+use axum::http::{HeaderMap, HeaderValue, Uri};
+use axum::middleware::Next;
+use axum::response::{IntoResponse, Response};
+use gfxfit_core::words::clipped;
+use tokio_rustls::rustls::client::verify_server_name;
+use tokio_rustls::rustls::pki_types::{CertificateDer, ServerName};
+use tokio_rustls::rustls::server::ParsedCertificate;
+
+use crate::refusal::Refusal;
+use crate::token::Token;
+
+/// The browser itself keeps the page from talking to any other origin.
+const POLICY: &str = "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; style-src-attr 'unsafe-inline'; \
+    object-src 'none'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
+
+pub(crate) struct Guard {
+    pub(crate) token: Token,
+    pub(crate) names: Vec<String>,
+    pub(crate) certificate: Option<CertificateDer<'static>>,
+}
+
+pub(crate) async fn demand_token(State(guard): State<Arc<Guard>>, request: Request, next: Next) -> Response {
+    let credentials = request.headers().get(AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
+    match credentials.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("Bearer")) {
+        Some((_, token)) if guard.token.matches(token.trim()) => next.run(request).await,
+        Some(_) => Refusal::new("bad-token", "that is not this server's token").into_response(),
+        None => Refusal::new("bad-token", "this route needs the token, as `Authorization: Bearer`").into_response(),
+    }
+}
+
+/// Also gives every response, a refusal too, the headers that bind a browser.
+pub(crate) async fn check_addressing(State(guard): State<Arc<Guard>>, request: Request, next: Next) -> Response {
+    let mut response = match guard.check(request.headers()) {
+        Ok(()) => next.run(request).await,
+        Err(refusal) => refusal.into_response(),
+    };
+    let headers = [
+        (CONTENT_SECURITY_POLICY, POLICY),
+        (X_CONTENT_TYPE_OPTIONS, "nosniff"),
+        // Under `no-referrer`, the page's own POSTs may say `Origin: null`.
+        (REFERRER_POLICY, "same-origin"),
+        (CACHE_CONTROL, "no-store"),
+    ];
+    for (name, value) in headers {
+        response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
+    }
+    response
+}
+
+impl Guard {
+    fn check(&self, headers: &HeaderMap) -> Result<(), Refusal> {
+        let host: Option<Authority> = headers.get(HOST).and_then(|host| host.as_bytes().try_into().ok());
+        let host = host.ok_or_else(|| Refusal::new("bad-request", "the request has no valid Host header"))?;
+        if !self.goes_by(host.host()) {
+            let name = clipped(host.host(), 80);
+            let message = format!("this server does not go by the name {name}. If it should, give it --allow-host");
+            return Err(Refusal::new("wrong-host", message));
+        }
+        // A proxy may rewrite Host and leave Origin.
+        let is_ours = |origin: &HeaderValue| {
+            let origin = Uri::try_from(origin.as_bytes()).ok().filter(|origin| origin.scheme().is_some());
+            origin
+                .and_then(|origin| origin.into_parts().authority)
+                .is_some_and(|origin| origin == host || (origin.port().is_none() && self.was_given(origin.host())))
+        };
+        match headers.get_all(ORIGIN).iter().all(is_ours) {
+            true => Ok(()),
+            false => Err(Refusal::new("wrong-origin", "pages from other origins may not use this server")),
+        }
+    }
+
+    /// A page elsewhere can point a name of its own at this machine, but it cannot take an address as its origin.
+    fn goes_by(&self, name: &str) -> bool {
+        let is_certified = |certificate: &CertificateDer<'_>| {
+            let parsed = ParsedCertificate::try_from(certificate).ok().zip(ServerName::try_from(name).ok());
+            parsed.is_some_and(|(certificate, name)| verify_server_name(&certificate, &name).is_ok())
+        };
+        name.eq_ignore_ascii_case("localhost")
+            || name.trim_matches(['[', ']']).parse::<IpAddr>().is_ok()
+            || self.was_given(name)
+            || self.certificate.as_ref().is_some_and(is_certified)
+    }
+
+    fn was_given(&self, name: &str) -> bool {
+        // People write a name, a name with a port, or a whole URL.
+        let given = self.names.iter().filter_map(|given| given.trim().parse::<Uri>().ok());
+        given.into_iter().any(|given| given.host().is_some_and(|given| given.eq_ignore_ascii_case(name)))
+    }
+}

@@ -1,0 +1,73 @@
+//! A request's body, in a temporary file that has no name and so cannot be left behind.
+
+use std::fs::File;
+use std::io;
+use std::time::Duration;
+
+use axum::body::{Body, HttpBody};
+use futures_util::StreamExt;
+use gfxfit_core::live::{Failure, LAUNCH_BYTES};
+use gfxfit_core::{Source, words};
+use positioned_io::ReadAt;
+use tokio::io::AsyncWriteExt;
+use tokio::time::{Instant, timeout_at};
+
+use crate::listener::PATIENCE;
+
+/// A client that averages less is holding its place, not uploading.
+const SLOWEST_BYTES_PER_SECOND: u64 = 10_000;
+
+/// What is left of the body.
+pub(crate) struct Upload {
+    file: File,
+    start: u64,
+    end: u64,
+}
+
+impl Upload {
+    pub(crate) async fn spool(body: Body, largest: u64) -> Result<Self, Failure> {
+        let within_limit = |size: u64| match size <= largest {
+            true => Ok(size),
+            false => Err(Failure::new("too-large", format!("the host takes no more than {}", words::bytes(largest)))),
+        };
+        within_limit(body.size_hint().lower())?;
+        let mut file = tokio::fs::File::from_std(tempfile::tempfile().map_err(unspooled)?);
+        let (mut chunks, mut size, started) = (body.into_data_stream(), 0, Instant::now());
+        loop {
+            let earned = started + Duration::from_secs(size / SLOWEST_BYTES_PER_SECOND);
+            let next = timeout_at(earned.min(Instant::now()) + PATIENCE, chunks.next()).await;
+            let Some(chunk) = next.map_err(|_| Failure::new("stalled", "the upload stalled"))? else { break };
+            let chunk = chunk.map_err(|_| Failure::usage(format!("the upload was cut off after {size} bytes")))?;
+            size = within_limit(size + chunk.len() as u64)?;
+            file.write_all(&chunk).await.map_err(unspooled)?;
+        }
+        file.flush().await.map_err(unspooled)?;
+        Ok(Self { file: file.into_std().await, start: 0, end: size })
+    }
+
+    /// Takes a launch argument's bytes from the front. `count` is the text after the argument's `@`.
+    pub(crate) fn take(&mut self, count: &str) -> Result<Vec<u8>, Failure> {
+        let most = self.size().min(LAUNCH_BYTES);
+        let count = count.parse().ok().filter(|&count: &usize| count as u64 <= most).ok_or_else(|| {
+            Failure::usage(format!("an argument's @ is followed by how many bytes of the body it has: {most} at most"))
+        })?;
+        let mut bytes = vec![0; count];
+        self.read_exact_at(0, &mut bytes).map_err(unspooled)?;
+        self.start += count as u64;
+        Ok(bytes)
+    }
+}
+
+impl Source for Upload {
+    fn size(&self) -> u64 {
+        self.end - self.start
+    }
+
+    fn read_exact_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
+        self.file.read_exact_at(self.start + offset, buffer)
+    }
+}
+
+fn unspooled(error: io::Error) -> Failure {
+    Failure::new("internal", format!("the host cannot keep the upload in a temporary file: {error}"))
+}
