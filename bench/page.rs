@@ -47,7 +47,7 @@ pub(crate) fn table() {
         println!("| {name} | {first:.2} s | {done:.2} s | {:.1} | {task} | {memory:.0} MB |", done / command.seconds);
     }
 
-    let (_server, url) = crate::support::serve();
+    let (_server, url) = crate::support::serve(&[]);
     let gzipped = |file: &str| {
         let script = "curl -sf --noproxy '*' $0 | gzip -9";
         Command::new("sh").args(["-c", script, &format!("{url}{file}")]).output().unwrap().stdout.len()

@@ -37,8 +37,7 @@ need() { # program, the packages that bring it...
 conda_install() { # folder, packages...
   [ -e "$1/.complete" ] && return
   say "installing ${*:2} from conda-forge into $1"
-  micromamba create -q -y -p "$1" --override-channels -c conda-forge "${@:2}" >&2
-  touch "$1/.complete"
+  micromamba create -q -y -p "$1" --override-channels -c conda-forge "${@:2}" >&2 && touch "$1/.complete"
 }
 
 rust_is_new_enough() {
@@ -97,4 +96,34 @@ need_peers() {
   need /usr/bin/time time
   need xz xz-utils
   need curl curl
+}
+
+RUNTIMES=(5.2.3-debian 6.0.2 6.1.0 6.3.3 6.4.3-debian 7.2.4-debian)
+
+need_simulator() {
+  need pkg-config pkg-config
+  pkg-config --exists libdrm_amdgpu || apt_install libdrm-dev linux-libc-dev
+  # The simulator decodes instructions with LLVM 19 or later.
+  compgen -G '/usr/lib/*/libLLVM.so.[12][0-9].1' >/dev/null || [ -n "${SIMGPU_LLVM:-}" ] || apt_install libllvm22
+  export GFXFIT_SIMGPU=$GFXFIT_CACHE/simgpu
+  tests/simgpu/build "$GFXFIT_SIMGPU"
+}
+
+unpack_debian() { # folder, suite, package
+  [ -e "$1/.complete" ] && return
+  say "unpacking $3 from Debian $2 into $1"
+  tests/simgpu/unpack-debian "$@" >&2 && touch "$1/.complete"
+}
+
+# Points the live tests at one of RUNTIMES.
+need_runtime() { # release
+  local release=${1:-$(has micromamba && echo 6.3.3 || echo 5.2.3-debian)}
+  local folder=$GFXFIT_CACHE/runtimes/$release
+  export GFXFIT_RELEASE=$release GFXFIT_RUNTIME=$folder/usr/lib/x86_64-linux-gnu
+  case $release in
+    5.2.3-debian) unpack_debian "$folder" bookworm libamdhip64-5 ;;
+    6.4.3-debian) unpack_debian "$folder" sid libamdhip64-6 ;;
+    7.2.4-debian) unpack_debian "$folder" experimental libamdhip64-7 ;;
+    *) GFXFIT_RUNTIME=$folder/lib && conda_install "$folder" "hip-runtime-amd=$release" ;;
+  esac
 }

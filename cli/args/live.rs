@@ -178,8 +178,8 @@ pub(crate) struct Kernel {
     /// What the next buffer must hold afterwards: 1,2,3 or @FILE or any
     #[arg(long, value_name = "NUMBERS", requires = "launch", allow_hyphen_values = true)]
     expect: Vec<String>,
-    /// The error allowed in floating-point outputs
-    #[arg(long, value_name = "ERROR", default_value_t = 0.0, requires = "expect")]
+    /// The error allowed in a floating-point output, as a share of what is expected
+    #[arg(long, value_name = "SHARE", default_value_t = 0.0, requires = "expect")]
     pub(crate) tolerance: f64,
 }
 

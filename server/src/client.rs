@@ -45,8 +45,6 @@ impl Remote {
         url.set_query(None);
         url.set_path(&format!("{}/", url.path().trim_end_matches('/')));
 
-        // An error means that it is installed already.
-        let _ = tokio_rustls::rustls::crypto::ring::default_provider().install_default();
         let mut builder =
             Client::builder().no_proxy().redirect(redirect::Policy::none()).connect_timeout(CONNECT_TIMEOUT);
         // A machine with no certificates of its own can still speak plain HTTP.

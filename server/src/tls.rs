@@ -7,6 +7,7 @@ use std::sync::Arc;
 use gfxfit_core::live::Failure;
 use tokio_rustls::TlsAcceptor;
 use tokio_rustls::rustls::ServerConfig;
+use tokio_rustls::rustls::crypto::aws_lc_rs;
 use tokio_rustls::rustls::pki_types::pem::PemObject;
 use tokio_rustls::rustls::pki_types::{CertificateDer, PrivateKeyDer};
 
@@ -21,8 +22,10 @@ impl Tls {
         let certificates = certificates(chain)?;
         let secret = PrivateKeyDer::from_pem_file(key).map_err(unreadable("an unencrypted private key", key))?;
         let certificate = certificates[0].clone();
-        let config =
-            ServerConfig::builder().with_no_client_auth().with_single_cert(certificates, secret).map_err(|error| {
+        let config = ServerConfig::builder_with_provider(aws_lc_rs::default_provider().into())
+            .with_safe_default_protocol_versions()
+            .and_then(|builder| builder.with_no_client_auth().with_single_cert(certificates, secret))
+            .map_err(|error| {
                 Failure::usage(format!("{} cannot be used with {}: {error}", key.display(), chain.display()))
             })?;
         Ok(Self { acceptor: Arc::new(config).into(), certificate })

@@ -26,7 +26,13 @@ pub(crate) struct Page {
 impl Page {
     /// Starts a server and a browser of its own. `query` is the address from its `?` on.
     pub(crate) fn open(query: &str) -> Self {
-        let (server, url) = serve();
+        let (server, url) = serve(&[]);
+        let mut page = Self::at(url, query);
+        page.server = Some(server);
+        page
+    }
+
+    pub(crate) fn at(url: String, query: &str) -> Self {
         let driver = Command::new(std::env::var_os("CHROMEDRIVER").unwrap_or("chromedriver".into()))
             .arg("--port=0")
             .stdout(Stdio::piped())
@@ -53,7 +59,7 @@ impl Page {
                 .connect(&format!("http://127.0.0.1:{port}"))
                 .await
         };
-        let page = Self { client: runtime.block_on(connect).unwrap(), runtime, url, server: Some(server), driver };
+        let page = Self { client: runtime.block_on(connect).unwrap(), runtime, url, server: None, driver };
         page.visit(query);
         page
     }
@@ -164,7 +170,7 @@ impl WebDriverCompatibleCommand for DevTools {
         base.join(&format!("session/{}/goog/cdp/execute", session.unwrap_or_default()))
     }
 
-    fn method_and_body(&self, _: &url::Url) -> (http::Method, Option<String>) {
-        (http::Method::POST, Some(self.0.to_string()))
+    fn method_and_body(&self, _: &url::Url) -> (::http::Method, Option<String>) {
+        (::http::Method::POST, Some(self.0.to_string()))
     }
 }

@@ -3,8 +3,12 @@
 mod browser;
 mod command;
 mod corpus;
+mod http;
+mod live;
 mod packages;
 mod page;
 mod released;
 mod screenshot;
+mod server;
+mod simulated;
 mod support;

@@ -3,6 +3,7 @@
 use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
@@ -18,6 +19,7 @@ pub(crate) fn fixture(name: &str) -> PathBuf {
 pub(crate) fn gfxfit(arguments: &[&str]) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_gfxfit"));
     command.args(arguments).current_dir(fixture("")).env_remove("CLICOLOR_FORCE").env_remove("NO_COLOR");
+    command.env("GFXFIT_TOKEN", TOKEN).env_remove("GFXFIT_READ_TOKEN");
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     command
 }
@@ -66,6 +68,26 @@ impl Running {
         std::thread::spawn(move || lines.count());
         found
     }
+
+    /// The processes below it, parents first.
+    pub(crate) fn descendants(&self) -> Vec<u32> {
+        let children = |parent: u32| {
+            let threads = std::fs::read_dir(format!("/proc/{parent}/task")).into_iter().flatten().flatten();
+            let lists = threads.filter_map(|thread| std::fs::read_to_string(thread.path().join("children")).ok());
+            lists.collect::<String>().split_whitespace().map(|id| id.parse().unwrap()).collect::<Vec<u32>>()
+        };
+        let below = |parents: &Vec<u32>| Some(parents.iter().copied().flat_map(children).collect::<Vec<_>>());
+        std::iter::successors(Some(children(self.0.id())), below).take_while(|ids| !ids.is_empty()).flatten().collect()
+    }
+}
+
+pub(crate) fn signal(name: &str, process: u32) {
+    assert!(Command::new("sh").arg("-c").arg(format!("kill -{name} {process}")).status().unwrap().success());
+}
+
+/// A process that only waits to be reaped counts as gone.
+pub(crate) fn is_alive(process: u32) -> bool {
+    std::fs::read_to_string(format!("/proc/{process}/stat")).is_ok_and(|stat| !stat.contains(") Z "))
 }
 
 impl Drop for Running {
@@ -74,11 +96,35 @@ impl Drop for Running {
     }
 }
 
+pub(crate) const TOKEN: &str = "a-token-for-tests";
+
 /// `gfxfit serve` on a free port, and its address.
-pub(crate) fn serve() -> (Running, String) {
-    let mut server = Running(gfxfit(&["serve", "--listen", "127.0.0.1:0"]).stderr(Stdio::inherit()).spawn().unwrap());
+pub(crate) fn serve(arguments: &[&str]) -> (Running, String) {
+    start_server(gfxfit(&[&["serve", "--listen", "127.0.0.1:0"], arguments].concat()))
+}
+
+pub(crate) fn start_server(mut command: Command) -> (Running, String) {
+    let mut server = Running(command.stderr(Stdio::inherit()).spawn().unwrap());
     let url = server.wait_for(|line| line.strip_prefix("gfxfit is at "));
     (server, url)
+}
+
+/// Tries until there is a value.
+#[track_caller]
+pub(crate) fn eventually<T>(what: &str, mut attempt: impl FnMut() -> Option<T>) -> T {
+    let started = Instant::now();
+    loop {
+        match attempt() {
+            Some(value) => return value,
+            None => assert!(started.elapsed() < Duration::from_secs(90), "never happened: {what}"),
+        }
+        std::thread::sleep(Duration::from_millis(20));
+    }
+}
+
+/// The field `name` of each element of an array.
+pub(crate) fn each(array: &Value, name: &str) -> Value {
+    array.as_array().unwrap_or_else(|| panic!("{array} is no array")).iter().map(|item| item[name].clone()).collect()
 }
 
 /// Each target of a summary with its code objects and kernels, sorted as text: `gfx1030 2 3`.

@@ -121,8 +121,9 @@ impl Host {
             1 => run[0].target(),
             number => format!("{number} × {}", run[0].target()),
         };
-        let gpus = if self.agents.is_empty() { "No GPU".to_owned() } else { list(runs.map(named), "and") };
-        format!("{gpus} with {}", self.release_title())
+        let gpus =
+            if self.agents.is_empty() { "No GPU and".to_owned() } else { list(runs.map(named), "and") + " with" };
+        format!("{gpus} {}", self.release_title())
     }
 
     /// `ROCm 6.4`, or what is known instead.

@@ -118,11 +118,11 @@ impl Verification {
             let stories: Vec<String> = result.notable_loads().iter().map(|load| load.story()).collect();
             (result.gpu.clone(), stories, result.buffers())
         };
-        // A self-test's case that fails as predicted, like the one before it, is no news.
+        // Of a self-test's cases that fail as predicted, the first on each GPU tells enough.
+        let is_foreseen = |result: &GpuResult| result.case.is_some() && result.agrees && result.passed() != Some(true);
         let repeats = |index: usize| {
-            let reason = |result: &GpuResult| (result.device, result.loads.first().map(|load| load.reason.clone()));
-            let result = &self.results[index];
-            result.case.is_some() && result.agrees && index > 0 && reason(&self.results[index - 1]) == reason(result)
+            let (result, earlier) = (&self.results[index], &self.results[..index]);
+            is_foreseen(result) && earlier.iter().any(|other| other.device == result.device && is_foreseen(other))
         };
         let mut groups = indexmap::IndexMap::<_, Vec<&GpuResult>>::new();
         for (index, result) in self.results.iter().enumerate() {

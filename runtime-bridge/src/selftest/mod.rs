@@ -2,7 +2,7 @@
 
 mod bundles;
 
-use gfxfit_core::live::{Failure, GpuResult, Host, Launch, Number, Observed, Request, Verification};
+use gfxfit_core::live::{Failure, GpuResult, Host, Launch, Number, Request, Verification};
 use gfxfit_core::words::count;
 use gfxfit_core::{Loader, Outcome};
 
@@ -88,7 +88,7 @@ impl Session {
         if result.launch.as_deref() == Some("ok") && result.entry.as_ref() != Some(&case.own.target) {
             result.launch = Some(format!("wrong entry: {} should have run", case.own.target));
         }
-        result.launch.take_if(|_| result.observed == Some(Observed::Fails));
+        result.launch.take_if(|_| result.loads[0].kernels == 0);
         // This kernel is ours, so its failing to run is a surprise too.
         result.agrees &= result.predicted != Outcome::Loads || result.passed() == Some(true);
         result.loads[0].path = case.name.to_owned();
