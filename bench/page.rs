@@ -5,21 +5,34 @@ use std::process::Command;
 
 use crate::browser::Page;
 use crate::commands::{INSPECT, costs};
-use crate::median;
 use crate::released::library;
+use crate::{median, peak_megabytes};
 
 const RUNS: usize = 3;
 
 /// Notes, in milliseconds from the choice of the file, when the first targets and the coverage are on the page.
 const STOPWATCH: &str = "void (
-    window.times = {task: 0},
-    new PerformanceObserver(list => list.getEntries().forEach(task => times.task = Math.max(times.task, task.duration)))
-        .observe({type: 'longtask'}),
+    window.times = {},
     addEventListener('change', () => window.chosen = performance.now(), true),
     new MutationObserver(() => {
         if ($('.targets')) times.first ??= performance.now() - chosen;
         if ($('#coverage')) times.done ??= performance.now() - chosen;
     }).observe(document.body, {childList: true, subtree: true}))";
+
+pub(crate) const LONGEST_TASK: &str = "void (
+    window.longest = 0,
+    new PerformanceObserver(list => list.getEntries().forEach(task => longest = Math.max(longest, task.duration)))
+        .observe({type: 'longtask'}))";
+
+/// Since [`LONGEST_TASK`] was run.
+pub(crate) fn longest_task(page: &Page) -> String {
+    task_length(page.eval("longest").as_f64().unwrap())
+}
+
+/// The browser reports no shorter ones.
+fn task_length(milliseconds: f64) -> String {
+    if milliseconds > 0.0 { format!("{milliseconds:.0} ms") } else { "under 50 ms".to_owned() }
+}
 
 pub(crate) fn table() {
     println!(
@@ -33,38 +46,34 @@ pub(crate) fn table() {
         let run = |_| {
             let page = Page::open("");
             page.eval(STOPWATCH);
+            page.eval(LONGEST_TASK);
             page.choose(&input);
             // Polling would compete with the worker.
             let times = page.eval("new Promise(resolve => setInterval(() => times.done && resolve(times), 500))");
-            let [first, done, task] = ["first", "done", "task"].map(|name| times[name].as_f64().unwrap());
-            [first / 1e3, done / 1e3, task, renderer_megabytes(page.driver.0.id())]
+            let [first, done] = ["first", "done"].map(|name| times[name].as_f64().unwrap());
+            [first / 1e3, done / 1e3, page.eval("longest").as_f64().unwrap(), renderer_megabytes(&page)]
         };
         let runs: Vec<[f64; 4]> = (0..RUNS).map(run).collect();
         let [first, done] = [0, 1].map(|index| median(runs.iter().map(|run| run[index])));
         let [task, memory] = [2, 3].map(|index| runs.iter().map(|run| run[index]).fold(0.0, f64::max));
-        // The browser reports no shorter ones.
-        let task = if task > 0.0 { format!("{task:.0} ms") } else { "under 50 ms".to_owned() };
+        let task = task_length(task);
         println!("| {name} | {first:.2} s | {done:.2} s | {:.1} | {task} | {memory:.0} MB |", done / command.seconds);
     }
 
     let (_server, url) = crate::support::serve(&[]);
-    let gzipped = |file: &str| {
-        let script = "curl -sf --noproxy '*' $0 | gzip -9";
-        Command::new("sh").args(["-c", script, &format!("{url}{file}")]).output().unwrap().stdout.len()
+    let size = |script: &str| {
+        let of = |file| Command::new("sh").args(["-c", script, &format!("{url}{file}")]).output().unwrap().stdout.len();
+        ["gfxfit_bg.wasm", "gfxfit.js", "page.js", "worker.js"].map(of).iter().sum::<usize>() / 1000
     };
-    let bytes: usize = ["gfxfit_bg.wasm", "gfxfit.js", "page.js", "worker.js"].map(gzipped).iter().sum();
-    println!("\nThe page's wasm and scripts are {} kB after `gzip -9`.", bytes / 1000);
+    let (gzipped, served) =
+        (size("curl -sf --noproxy '*' $0 | gzip -9"), size("curl -sf --noproxy '*' -H 'Accept-Encoding: br' $0"));
+    println!("\nThe page's wasm and scripts are {gzipped} kB after `gzip -9`, and {served} kB as served, in Brotli.");
 }
 
-/// The highest peak resident memory of the renderers below a process.
-fn renderer_megabytes(process: u32) -> f64 {
-    let read = |file: &str| fs::read_to_string(format!("/proc/{process}/{file}")).unwrap_or_default();
-    let peak = read("status")
-        .lines()
-        .find_map(|line| line.strip_prefix("VmHWM:")?.trim_end_matches("kB").trim().parse::<f64>().ok());
-    let own = peak.filter(|_| read("cmdline").contains("--type=renderer")).unwrap_or(0.0) * 1024.0 / 1e6;
-    let threads = fs::read_dir(format!("/proc/{process}/task")).into_iter().flatten().flatten();
-    let children: String =
-        threads.filter_map(|thread| fs::read_to_string(thread.path().join("children")).ok()).collect();
-    children.split_whitespace().map(|child| renderer_megabytes(child.parse().unwrap())).fold(own, f64::max)
+/// The highest peak resident memory of the browser's renderers.
+pub(crate) fn renderer_megabytes(page: &Page) -> f64 {
+    let is_renderer = |process: &u32| {
+        fs::read_to_string(format!("/proc/{process}/cmdline")).is_ok_and(|line| line.contains("--type=renderer"))
+    };
+    page.driver.descendants().into_iter().filter(is_renderer).map(peak_megabytes).fold(0.0, f64::max)
 }

@@ -10,10 +10,11 @@ use crate::support::fixture;
 const CHECK: &[&str] = &[env!("CARGO_BIN_EXE_gfxfit"), "check", "--gpu=gfx1100"];
 const FEW: usize = 5000;
 
+type Maker = fn(&Path, usize);
+
 pub(crate) fn table() {
     println!("| `check` of | 5,000 | 50,000 | Ratio of times |\n| --- | --- | --- | --- |");
-    let makers: [(&str, fn(&Path, usize)); 2] =
-        [("compressed bundles in a file", bundles), ("libraries in a .tar", members)];
+    let makers: [(&str, Maker); 2] = [("compressed bundles in a file", bundles), ("libraries in a .tar", members)];
     for (name, make) in makers {
         let folder = tempfile::tempdir().unwrap();
         let [few, many] = [FEW, 10 * FEW].map(|count| {

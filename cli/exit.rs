@@ -1,6 +1,5 @@
 //! Exit codes.
 
-use gfxfit_core::live::Verification;
 use gfxfit_core::{Outcome, Problem, Report, Verdict};
 
 use crate::extract::Extracted;
@@ -38,8 +37,8 @@ impl Exit {
         }
     }
 
-    pub(crate) fn of_verification(verification: &Verification) -> Self {
-        verification.passed.map_or(Self::Undecided, |passed| if passed { Self::Yes } else { Self::No })
+    pub(crate) fn of_passing(passed: Option<bool>) -> Self {
+        passed.map_or(Self::Undecided, |passed| if passed { Self::Yes } else { Self::No })
     }
 
     pub(crate) fn of_verdicts(verdicts: &[Verdict]) -> Self {

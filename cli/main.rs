@@ -3,6 +3,7 @@
 mod args;
 mod exit;
 mod extract;
+mod hosts;
 mod input;
 mod output;
 mod verify;
@@ -12,7 +13,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Parser;
-use gfxfit_core::live::{Request, Versioned};
+use gfxfit_core::live::{Forecast, Versioned};
 use gfxfit_core::{Inventory, Question};
 use serde::Serialize;
 
@@ -38,9 +39,18 @@ fn run(Args { command, json }: Args) -> Result<Exit> {
         }
         Command::Check(check) => {
             let question = understood(check.question()?)?;
+            let dashboard = check.reach.dashboard()?;
             let mut inventory = Inputs::at(&check.paths)?.read()?;
             if check.deps {
                 inventory = input::with_libraries(inventory, &std::env::var("LD_LIBRARY_PATH").unwrap_or_default())?;
+            }
+            if let Some((_, fleet)) = dashboard {
+                let forecast = Forecast::new(&inventory, &fleet.roster(), &question)?;
+                match check.markdown {
+                    true => print(&forecast.to_markdown())?,
+                    false => show(json, &forecast, || output::fleet::forecast(&forecast, check.view))?,
+                }
+                return Ok(Exit::of_passing(forecast.passed));
             }
             let report = gfxfit_core::check(&inventory, &question)?;
             match check.markdown {
@@ -69,22 +79,9 @@ fn run(Args { command, json }: Args) -> Result<Exit> {
             })?;
             Ok(Exit::Yes)
         }
-        Command::Agents(live) => {
-            let host = live.connect()?.host;
-            show(json, &host, || output::agents::render(&host))?;
-            Ok(if host.agents.is_empty() { Exit::Usage } else { Exit::Yes })
-        }
-        Command::Verify(args) => {
-            let verification = verify::verify(&args)?;
-            show(json, &verification, || output::verify::render(&verification))?;
-            Ok(Exit::of_verification(&verification))
-        }
-        Command::Selftest(args) => {
-            let request = Request { loader: args.loader, ..args.live.request()? };
-            let test = args.live.connect()?.selftest(&request, args.require.is_some())?;
-            show(json, &test, || output::verify::render(&test))?;
-            Ok(Exit::of_verification(&test))
-        }
+        Command::Agents(live) => hosts::agents(&live, json),
+        Command::Verify(args) => hosts::verify(&args, json),
+        Command::Selftest(args) => hosts::selftest(&args, json),
         Command::Serve(args) => {
             let (settings, made_up) = args.settings()?;
             let server = gfxfit_server::Server::bind(settings)?;

@@ -127,3 +127,15 @@ need_runtime() { # release
     *) GFXFIT_RUNTIME=$folder/lib && conda_install "$folder" "hip-runtime-amd=$release" ;;
   esac
 }
+
+# For the dashboard's tests: a DNS name with many addresses, and Slurm. Names in SKIPPED the tests that cannot run.
+need_stand_ins() {
+  compgen -G '/usr/lib/*/libnss_wrapper.so' >/dev/null || apt_install libnss-wrapper
+  export SKIPPED=()
+  if [ "$(id -u)" = 0 ]; then
+    need slurmctld slurmctld slurmd slurm-client munge iproute2
+  else
+    say "skipping the test on Slurm, which takes root"
+    SKIPPED=(--skip slurm::)
+  fi
+}

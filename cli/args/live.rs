@@ -6,15 +6,15 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use gfxfit_core::live::{Failure, LAUNCH_BYTES, Launch, Number, Request, is_list_file};
+use gfxfit_core::live::{Failure, Fleet, LAUNCH_BYTES, Launch, Number, Request, Scope, is_list_file};
 use gfxfit_core::{Loader, Question};
 use gfxfit_runtime_bridge::Access;
-use gfxfit_server::{Connection, Endpoint, Remote, Token};
+use gfxfit_server::{Connection, Dashboard, Endpoint, Remote, Token};
 
 use super::question::Filter;
 use crate::input::text;
 
-const TOKEN_VARIABLE: &str = "GFXFIT_TOKEN";
+pub(super) const TOKEN_VARIABLE: &str = "GFXFIT_TOKEN";
 const WHICH_HOST: &str = "Which host (by default, this machine)";
 
 #[derive(clap::Args)]
@@ -45,17 +45,23 @@ impl Bridge {
     }
 }
 
-fn own_program() -> Result<PathBuf> {
+pub(super) fn own_program() -> Result<PathBuf> {
     std::env::current_exe().context("cannot find gfxfit's own file")
 }
 
 #[derive(clap::Args)]
-pub(super) struct Reach {
+pub(crate) struct Reach {
     #[command(flatten)]
     bridge: Bridge,
     /// Ask the `gfxfit serve` at this URL
     #[arg(long = "host", id = "url", value_name = "URL", conflicts_with_all = ["rocm_path", "launcher"], help_heading = WHICH_HOST)]
     url: Option<String>,
+    /// Ask every host of the dashboard at this URL
+    #[arg(long, value_name = "URL", conflicts_with_all = ["url", "rocm_path", "launcher"], help_heading = WHICH_HOST)]
+    fleet: Option<String>,
+    /// Have the dashboard ask its hosts first, those behind launchers too
+    #[arg(long, requires = "fleet", help_heading = WHICH_HOST)]
+    refresh: bool,
     /// That server's token [default: GFXFIT_TOKEN]
     #[arg(long, value_name = "FILE", help_heading = WHICH_HOST)]
     token_file: Option<PathBuf>,
@@ -70,25 +76,35 @@ impl Reach {
     }
 
     pub(super) fn connect(&self, request: &Request) -> Result<Connection> {
-        let access = self.bridge.access()?;
         let endpoint = match &self.url {
-            Some(url) => {
-                let token = token(self.token_file.as_deref())?;
-                Endpoint::Server(Remote::new(url, token, self.ca_cert.as_deref(), access.wait)?)
-            }
-            None => Endpoint::Bridge(access),
+            Some(url) => Endpoint::Server(self.remote(url)?),
+            None => Endpoint::Bridge(self.bridge.access()?),
         };
         Ok(Connection::open(endpoint, request)?)
+    }
+
+    /// The dashboard, if one was named, and its fleet.
+    pub(crate) fn dashboard(&self) -> Result<Option<(Dashboard, Fleet)>> {
+        let Some(url) = &self.fleet else { return Ok(None) };
+        let dashboard = Dashboard::new(self.remote(url)?)?;
+        let fleet = if self.refresh { dashboard.settled(dashboard.refresh()?)? } else { dashboard.fleet()? };
+        Ok(Some((dashboard, fleet)))
+    }
+
+    fn remote(&self, url: &str) -> Result<Remote> {
+        let (token, wait) =
+            (token(self.token_file.as_deref(), TOKEN_VARIABLE)?, Duration::from_secs(self.bridge.wait.into()));
+        Ok(Remote::new(url, token, self.ca_cert.as_deref(), wait)?)
     }
 }
 
 /// Never from an argument, which other users of the machine can see.
-pub(super) fn token(file: Option<&Path>) -> Result<Option<Token>> {
+pub(super) fn token(file: Option<&Path>, variable: &str) -> Result<Option<Token>> {
     Ok(match file {
         Some(path) => Some(Token::new(&text::file(path)?, &path.to_string_lossy())?),
         None => {
-            let value = std::env::var_os(TOKEN_VARIABLE).filter(|value| !value.is_empty());
-            value.map(|value| Token::new(&value.to_string_lossy(), TOKEN_VARIABLE)).transpose()?
+            let value = std::env::var_os(variable).filter(|value| !value.is_empty());
+            value.map(|value| Token::new(&value.to_string_lossy(), variable)).transpose()?
         }
     })
 }
@@ -96,16 +112,16 @@ pub(super) fn token(file: Option<&Path>) -> Result<Option<Token>> {
 #[derive(clap::Args)]
 pub(crate) struct Live {
     /// The host's release, such as 6.3 or 6.4.3-debian [default: detected]
-    #[arg(long, value_name = "RELEASE")]
+    #[arg(long, value_name = "RELEASE", conflicts_with = "fleet")]
     rocm: Option<String>,
     /// A variable that affects loading, such as HSA_XNACK=1
-    #[arg(long, value_name = "NAME=VALUE")]
+    #[arg(long, value_name = "NAME=VALUE", conflicts_with = "fleet")]
     env: Vec<String>,
     /// The deadline for each load or launch [default: 60]
     #[arg(long, value_name = "SECONDS")]
     timeout: Option<String>,
     #[command(flatten)]
-    reach: Reach,
+    pub(crate) reach: Reach,
 }
 
 impl Live {
@@ -124,10 +140,10 @@ impl Live {
 #[derive(clap::Args)]
 pub(crate) struct Selftest {
     /// hip, hip-module or hsa [default: hip-module, or hsa on a host without HIP]
-    #[arg(long)]
+    #[arg(long, conflicts_with = "fleet")]
     pub(crate) loader: Option<Loader>,
     /// Fail unless generic code runs too, even where that is not predicted
-    #[arg(long, value_parser = ["generic"])]
+    #[arg(long, value_parser = ["generic"], conflicts_with = "fleet")]
     pub(crate) require: Option<String>,
     #[command(flatten)]
     pub(crate) live: Live,
@@ -147,6 +163,35 @@ pub(crate) struct Verify {
     pub(crate) live: Live,
     #[command(flatten)]
     pub(crate) kernel: Kernel,
+    #[command(flatten)]
+    pub(crate) run: FleetRun,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "With --fleet (by default, on one host of each kind)")]
+pub(crate) struct FleetRun {
+    /// Verify on these hosts
+    #[arg(long, value_name = "NAMES", value_delimiter = ',', requires = "fleet")]
+    on: Vec<String>,
+    /// Verify on every host
+    #[arg(long, requires = "fleet", conflicts_with = "on")]
+    all: bool,
+    /// What the run is called in the dashboard's history
+    #[arg(long, value_name = "TEXT", requires = "fleet")]
+    pub(crate) label: Option<String>,
+    /// Print Markdown for a pull request
+    #[arg(long, requires = "fleet", conflicts_with = "json")]
+    pub(crate) markdown: bool,
+}
+
+impl FleetRun {
+    pub(crate) fn scope(&self) -> Scope {
+        match (self.all, &self.on[..]) {
+            (true, _) => Scope::All,
+            (false, []) => Scope::OnePerGroup,
+            (false, names) => Scope::Named(names.iter().map(|name| name.trim().to_owned()).collect()),
+        }
+    }
 }
 
 impl Verify {
@@ -161,7 +206,7 @@ impl Verify {
 #[command(next_help_heading = "Launch")]
 pub(crate) struct Kernel {
     /// Run this kernel. Nothing is run without it
-    #[arg(long, value_name = "KERNEL")]
+    #[arg(long, value_name = "KERNEL", conflicts_with = "fleet")]
     launch: Option<String>,
     /// Workgroups: N or X,Y,Z
     #[arg(long, value_name = "N", default_value = "1", requires = "launch")]

@@ -32,6 +32,7 @@ Examples:
   gfxfit verify libfoo.so
   gfxfit verify foo.whl --launcher 'srun --partition=mi250 --gpus=1'
   gfxfit verify foo.whl --host https://mi300-a:7430 --token-file mi300-a.token
+  gfxfit verify foo.whl --fleet https://gpus.example --all --label 'PR 412' --markdown
   gfxfit verify add.hsaco --launch add --threads 4 --arg buffer:u32:4 --arg u32:7 --expect 7,8,9,10";
 
 /// Will this binary run on this AMD GPU, and if not, why, and what do I do?
@@ -79,7 +80,7 @@ pub(crate) enum Command {
     Verify(Box<Verify>),
     /// Load and launch a small kernel of gfxfit's own on a host's GPUs
     Selftest(Selftest),
-    /// Serve the page, which reads files in the browser, and this host's API
+    /// Serve the page, which reads files in the browser, and this host's API or a dashboard
     Serve(Serve),
     #[command(name = gfxfit_runtime_bridge::CHILD_COMMAND, hide = true)]
     BridgeChild,

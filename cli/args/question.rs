@@ -10,6 +10,7 @@ use super::live::Reach;
 use crate::input::{STDIN, text};
 
 #[derive(clap::Args)]
+#[command(mut_arg("fleet", |fleet| fleet.conflicts_with_all(["gpu", "machine", "here", "error", "expect_targets", "by_release"])))]
 pub(crate) struct Check {
     /// Files, packages or folders, or - for standard input
     #[arg(required = true, value_name = "PATH")]
@@ -34,10 +35,10 @@ pub(crate) struct Check {
     #[arg(long, conflicts_with_all = ["gpu", "machine"])]
     here: bool,
     #[command(flatten)]
-    reach: Reach,
+    pub(crate) reach: Reach,
     #[command(flatten)]
     pub(crate) view: View,
-    /// Print Markdown for a bug report
+    /// Print Markdown for a bug report or a pull request
     #[arg(long, conflicts_with = "json", help_heading = "Output")]
     pub(crate) markdown: bool,
 }
@@ -145,7 +146,7 @@ impl Check {
             ensure!(question.gpus.is_empty(), "a host names its own GPUs, so leave out --gpu and --machine");
             // `--env` stays a what-if, laid over the host as it is.
             let request = Request { rocm: question.rocm.take(), ..Request::default() };
-            let host = self.reach.connect(&request)?.host.usable()?.question();
+            let host = self.reach.connect(&request)?.host().usable()?.question();
             (question.gpus, question.together, question.rocm) = (host.gpus, host.together, host.rocm);
         }
         question.loader = self.loader;

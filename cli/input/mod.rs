@@ -11,7 +11,8 @@ use std::num::NonZero;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use gfxfit_core::{Extraction, Inventory, Reader, Source};
+use gfxfit_core::live::Fingerprint;
+use gfxfit_core::{Extraction, Inventory, Reader, Source, words};
 use positioned_io::ReadAt;
 use rayon::prelude::*;
 
@@ -81,6 +82,17 @@ impl Inputs {
             Input::Stream { .. } | Input::Unreadable { .. } => {}
         };
         self.for_each(extract).map(drop)
+    }
+
+    /// `paths` are those that the user gave.
+    pub(crate) fn fingerprint(&self, paths: &[PathBuf]) -> Result<Fingerprint> {
+        let names = paths.iter().map(|path| path.file_name().unwrap_or(path.as_os_str()).to_string_lossy());
+        let files = self.0.iter().filter_map(|input| match input {
+            Input::File { path, .. } => Some(OpenFile::at(path)),
+            Input::Spooled { copy, .. } => Some(copy.file.try_clone().map(|file| OpenFile { file, size: copy.size })),
+            Input::Stream { .. } | Input::Unreadable { .. } => None,
+        });
+        Fingerprint::of(words::short_list(names, 3), files).context("cannot read the input for its hash")
     }
 
     fn for_each<T: Send>(&self, work: impl Fn(&Input, &Reader<'_>) -> T + Sync) -> Result<Vec<T>> {

@@ -68,9 +68,7 @@ pub(crate) fn render(report: &Report, view: View) -> Document {
 }
 
 fn expected_targets(document: &mut Document, expected: &ExpectedTargets) {
-    let outcome =
-        expected.passed.map_or(Outcome::Unknown, |passed| if passed { Outcome::Loads } else { Outcome::Fails });
-    document.row([sign(outcome)], Cell::new(&expected.message, STRONG));
+    document.row([sign(Outcome::of_passing(expected.passed))], Cell::new(&expected.message, STRONG));
     if !expected.mismatches.is_empty() {
         document.gap();
         listed(

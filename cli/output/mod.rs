@@ -5,6 +5,7 @@ pub(crate) mod check;
 mod document;
 pub(crate) mod explain;
 pub(crate) mod extract;
+pub(crate) mod fleet;
 pub(crate) mod inspect;
 pub(crate) mod targets;
 pub(crate) mod verify;
@@ -40,10 +41,16 @@ pub(crate) fn serving(url: &str, link: Option<&str>) -> Document {
     let mut document = Document::new();
     document.row([Cell::plain("gfxfit is at")], Cell::new(url, PASTE));
     if let Some(link) = link {
-        document.row([Cell::plain("To use this host's GPUs too, open")], Cell::new(link, PASTE));
+        document.row([Cell::plain("To sign in as well, open")], Cell::new(link, PASTE));
     }
     match gfxfit_server::HAS_PAGE {
-        true => document.row([], Cell::new("Files dropped there stay in the browser. Ctrl-C stops the server.", FAINT)),
+        true => document.row(
+            [],
+            Cell::new(
+                "Files dropped there stay in the browser, unless you verify them. Ctrl-C stops the server.",
+                FAINT,
+            ),
+        ),
         false => document.row([Cell::new("Only the API is served:", DOUBT)], Cell::plain(gfxfit_server::NO_PAGE)),
     }
     document

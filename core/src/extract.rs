@@ -71,7 +71,7 @@ fn safe(text: &str, most: usize) -> String {
 }
 
 /// Where something lies in a binary.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) enum Place {
     CodeObject {
         bundle: Option<u64>,

@@ -130,7 +130,8 @@ impl Link {
             let mut chunk = vec![0; usize::try_from(bytes.size() - offset).unwrap_or(usize::MAX).min(CHUNK_BYTES)];
             bytes.read_exact_at(offset, &mut chunk).map_err(internal)?;
             self.push(chunk)
-        })
+        })?;
+        self.push(protocol::FRAME_END.to_vec())
     }
 
     pub(crate) fn receive(&self, deadline: Duration) -> Result<(Reply, Vec<u8>), Failure> {

@@ -90,7 +90,10 @@ pub(crate) fn await_greeting(input: &mut impl BufRead) -> io::Result<Result<(), 
     Err(io::ErrorKind::UnexpectedEof.into())
 }
 
-/// All of a frame but its bytes: the lengths of both parts, then the JSON.
+/// `srun` holds output back until its line ends.
+pub(crate) const FRAME_END: &[u8] = b"\n";
+
+/// What comes before a frame's bytes: the lengths of both parts, then the JSON.
 pub(crate) fn frame_head(message: &impl Serialize, bytes: u64) -> io::Result<Vec<u8>> {
     let json = serde_json::to_vec(message)?;
     Ok([&(json.len() as u64).to_le_bytes()[..], &bytes.to_le_bytes(), &json].concat())
@@ -98,7 +101,8 @@ pub(crate) fn frame_head(message: &impl Serialize, bytes: u64) -> io::Result<Vec
 
 pub(crate) fn write_frame(output: &mut impl Write, message: &impl Serialize, bytes: &[u8]) -> io::Result<()> {
     output.write_all(&frame_head(message, bytes.len() as u64)?)?;
-    output.write_all(bytes).and_then(|()| output.flush())
+    output.write_all(bytes)?;
+    output.write_all(FRAME_END).and_then(|()| output.flush())
 }
 
 pub(crate) fn read_order(input: &mut impl Read) -> io::Result<(Order, Vec<u8>)> {
@@ -121,7 +125,8 @@ fn read_frame<T: DeserializeOwned>(input: &mut impl Read, limits: [u64; 2]) -> i
         let is_whole = input.by_ref().take(length).read_to_end(&mut bytes)? as u64 == length;
         if is_whole { Ok(bytes) } else { Err(io::ErrorKind::UnexpectedEof.into()) }
     };
-    Ok((serde_json::from_slice(&part(0)?)?, part(1)?))
+    let frame = (serde_json::from_slice(&part(0)?)?, part(1)?);
+    input.read_exact(&mut [0; FRAME_END.len()]).map(|()| frame)
 }
 
 #[cfg(not(target_os = "linux"))]

@@ -1,13 +1,15 @@
 //! Another gfxfit's API. The token goes to the URL that was given and nowhere else: no redirect or proxy is followed.
 
 use std::error::Error;
+use std::net::SocketAddr;
 use std::path::Path;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use axum::body::Bytes;
-use gfxfit_core::live::Failure;
-use gfxfit_core::words;
-use reqwest::{Certificate, Client, Method, Response, StatusCode, Url, redirect};
+use gfxfit_core::live::{Failure, Versioned};
+use gfxfit_core::{Source, words};
+use reqwest::header::CONTENT_LENGTH;
+use reqwest::{Body, Certificate, Client, Response, StatusCode, Url, redirect};
 use serde::de::DeserializeOwned;
 
 use crate::refusal::Refusal;
@@ -16,73 +18,108 @@ use crate::token::Token;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const RETRY_PAUSE: Duration = Duration::from_millis(500);
+const CHUNK_BYTES: u64 = 64 << 10;
+/// Room for a report of hundreds of GPUs, and little enough for a thousand hosts to send at once.
+pub(crate) const SMALL_REPLY: usize = 512 << 10;
 /// A launch's buffers come back as JSON numbers, from each GPU.
-const LARGEST_REPLY: usize = 1 << 30;
+pub(crate) const LARGE_REPLY: usize = 1 << 30;
+
+/// Bytes to send, which stay where they are until they are wanted.
+pub(crate) type Payload = Arc<dyn Source + Send>;
 
 /// A server, and what it takes to talk to it.
 #[derive(Clone)]
 pub struct Remote {
-    client: Client,
-    url: Url,
-    token: Token,
+    pub(crate) client: Client,
+    pub(crate) url: Url,
+    pub(crate) token: Token,
     /// How long to bear with a queue, be it full or slow.
-    wait: Duration,
+    pub(crate) wait: Duration,
+}
+
+/// One request.
+pub(crate) struct Call<'a> {
+    pub(crate) route: &'a str,
+    pub(crate) query: Vec<(&'static str, String)>,
+    /// `None` makes it a GET. Otherwise, the body's parts.
+    pub(crate) body: Option<Vec<Payload>>,
+    /// How long the host may take once the request has left its queue.
+    pub(crate) work: Duration,
+    pub(crate) largest_reply: usize,
+}
+
+impl<'a> Call<'a> {
+    pub(crate) fn get(route: &'a str, query: Vec<(&'static str, String)>, largest_reply: usize) -> Self {
+        Self { route, query, body: None, work: Duration::ZERO, largest_reply }
+    }
+}
+
+/// With no token or query in it, and a final slash.
+pub(crate) fn parse_url(text: &str) -> Result<(Url, Option<Token>), Failure> {
+    let mut url = Url::parse(text.trim())
+        .ok()
+        .filter(|url| {
+            ["http", "https"].contains(&url.scheme()) && url.username().is_empty() && url.password().is_none()
+        })
+        .ok_or_else(|| Failure::usage("a server's URL looks like https://NAME:7430 or http://127.0.0.1:7430"))?;
+    let in_link = url.fragment().and_then(|fragment| fragment.strip_prefix("token="));
+    let token = in_link.map(|token| Token::new(token, "the URL")).transpose()?;
+    url.set_fragment(None);
+    url.set_query(None);
+    url.set_path(&format!("{}/", url.path().trim_end_matches('/')));
+    Ok((url, token))
+}
+
+/// `authority` is a PEM file of the only certificates to trust. With `address`, the URL's name is not looked up.
+pub(crate) fn client(url: &Url, authority: Option<&Path>, address: Option<SocketAddr>) -> Result<Client, Failure> {
+    // No idle connections: a dashboard would hold one for each host.
+    let builder = Client::builder().no_proxy().redirect(redirect::Policy::none()).pool_max_idle_per_host(0);
+    let mut builder = builder.connect_timeout(CONNECT_TIMEOUT);
+    // A machine with no certificates of its own can still speak plain HTTP.
+    if authority.is_some() || url.scheme() == "http" {
+        let trusted = authority.map(tls::certificates).transpose()?.unwrap_or_default();
+        builder = builder.tls_certs_only(trusted.iter().filter_map(|der| Certificate::from_der(der).ok()));
+    }
+    if let Some((name, address)) = url.domain().zip(address) {
+        builder = builder.resolve(name, address);
+    }
+    builder.build().map_err(|error| Failure::usage(format!("cannot set up TLS: {}", cause(&error))))
 }
 
 impl Remote {
-    /// Without `token`, the one in the fragment of a link that `serve` printed is taken. `authority` is a PEM file of
-    /// the only certificates to trust, in place of the system's.
+    /// The token in the fragment of a link that `serve` printed goes before `token`. `authority` is a PEM file of the
+    /// only certificates to trust, in place of the system's.
     pub fn new(url: &str, token: Option<Token>, authority: Option<&Path>, wait: Duration) -> Result<Self, Failure> {
-        let mut url = Url::parse(url.trim())
-            .ok()
-            .filter(|url| ["http", "https"].contains(&url.scheme()) && url.username().is_empty())
-            .ok_or_else(|| Failure::usage("a host's URL looks like https://NAME:7430 or http://127.0.0.1:7430"))?;
-        let in_link = url.fragment().and_then(|fragment| fragment.strip_prefix("token="));
-        let token = in_link.map(|token| Token::new(token, "the URL")).transpose()?.or(token);
-        let token =
-            token.ok_or_else(|| Failure::usage("the host needs its token: set GFXFIT_TOKEN or give --token-file"))?;
-        url.set_fragment(None);
-        url.set_query(None);
-        url.set_path(&format!("{}/", url.path().trim_end_matches('/')));
-
-        let mut builder =
-            Client::builder().no_proxy().redirect(redirect::Policy::none()).connect_timeout(CONNECT_TIMEOUT);
-        // A machine with no certificates of its own can still speak plain HTTP.
-        if authority.is_some() || url.scheme() == "http" {
-            let trusted = authority.map(tls::certificates).transpose()?.unwrap_or_default();
-            builder = builder.tls_certs_only(trusted.iter().filter_map(|der| Certificate::from_der(der).ok()));
-        }
-        let client =
-            builder.build().map_err(|error| Failure::usage(format!("cannot set up TLS: {}", cause(&error))))?;
-        Ok(Self { client, url, token, wait })
+        let (url, in_link) = parse_url(url)?;
+        let lacking = || Failure::usage("the server needs its token: set GFXFIT_TOKEN or give --token-file");
+        Ok(Self { client: client(&url, authority, None)?, url, token: in_link.or(token).ok_or_else(lacking)?, wait })
     }
 
-    /// `work` is how long the host may take once the request has left its queue.
-    pub(crate) async fn ask<T: DeserializeOwned>(
-        &self,
-        (method, route): (Method, &str),
-        query: &[(&str, String)],
-        body: Bytes,
-        work: Duration,
-    ) -> Result<T, Failure> {
-        let started = Instant::now();
+    pub(crate) async fn ask<T: DeserializeOwned>(&self, call: Call<'_>) -> Result<T, Failure> {
+        let (started, url) = (Instant::now(), format!("{}api/v1/{}", self.url, call.route));
         loop {
-            let request = self.client.request(method.clone(), format!("{}api/v1/{route}", self.url));
-            let request = request.query(query).bearer_auth(self.token.reveal()).timeout(self.wait + work);
-            let response = request.body(body.clone()).send().await.map_err(|error| self.down(&error))?;
+            let request = match call.body.clone() {
+                None => self.client.get(&url),
+                Some(parts) => {
+                    let size: u64 = parts.iter().map(|part| part.size()).sum();
+                    self.client.post(&url).header(CONTENT_LENGTH, size).body(streamed(parts))
+                }
+            };
+            let request = request.query(&call.query).bearer_auth(self.token.reveal()).timeout(self.wait + call.work);
+            let response = request.send().await.map_err(|error| self.down(&error))?;
             if response.status() != StatusCode::TOO_MANY_REQUESTS || started.elapsed() > self.wait {
-                return self.read(response).await;
+                return self.read(response, call.largest_reply).await;
             }
             tokio::time::sleep(RETRY_PAUSE).await;
         }
     }
 
-    async fn read<T: DeserializeOwned>(&self, mut response: Response) -> Result<T, Failure> {
+    async fn read<T: DeserializeOwned>(&self, mut response: Response, largest: usize) -> Result<T, Failure> {
         let strange = |what: String| Failure::new("bad-reply", format!("{} {what}", self.url));
         let (status, mut bytes) = (response.status(), Vec::new());
         while let Some(chunk) = response.chunk().await.map_err(|error| self.down(&error))? {
-            if bytes.len() + chunk.len() > LARGEST_REPLY {
-                return Err(strange(format!("sent more than {}", words::bytes(LARGEST_REPLY as u64))));
+            if bytes.len() + chunk.len() > largest {
+                return Err(strange(format!("sent more than {}", words::bytes(largest as u64))));
             }
             bytes.extend_from_slice(&chunk);
         }
@@ -91,17 +128,32 @@ impl Remote {
             false => strange(format!("answered {status}, and not as a gfxfit server does")),
         };
         if !status.is_success() {
-            return Err(serde_json::from_slice::<Refusal>(&bytes).map_err(foreign)?.error);
+            let Failure { code, message } = serde_json::from_slice::<Refusal>(&bytes).map_err(foreign)?.error;
+            return Err(Failure::new(&words::clipped(&code, 40), words::clipped(&message, 2000)));
         }
-        serde_json::from_slice::<gfxfit_core::live::Versioned<T>>(&bytes).map(|reply| reply.value).map_err(foreign)
+        serde_json::from_slice::<Versioned<T>>(&bytes).map(|reply| reply.value).map_err(foreign)
     }
 
     fn down(&self, error: &reqwest::Error) -> Failure {
         let cause = cause(error);
-        let remedy =
-            if cause.contains("UnknownIssuer") { ". Name its authority's certificate with --ca-cert" } else { "" };
+        let remedy = if cause.contains("UnknownIssuer") {
+            ". Name its authority's certificate with --ca-cert, or ca_cert in a hosts file"
+        } else {
+            ""
+        };
         Failure::new("host-down", format!("no answer from {}: {cause}{remedy}", self.url))
     }
+}
+
+fn streamed(parts: Vec<Payload>) -> Body {
+    let chunks = parts.into_iter().flat_map(|part| {
+        (0..part.size().div_ceil(CHUNK_BYTES)).map(move |number| {
+            let offset = number * CHUNK_BYTES;
+            let mut chunk = vec![0; usize::try_from((part.size() - offset).min(CHUNK_BYTES)).unwrap_or_default()];
+            part.read_exact_at(offset, &mut chunk).map(|()| chunk)
+        })
+    });
+    Body::wrap_stream(futures_util::stream::iter(chunks))
 }
 
 /// The innermost error is the one that says what happened.

@@ -1,94 +1,138 @@
-//! One way to ask a host, whether through a child process or over HTTP.
+//! The command's side of a host or a dashboard. These calls block.
 
-use std::time::Duration;
+use std::fs::File;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
-use gfxfit_core::live::{Failure, Host, Request, Verification};
-use gfxfit_runtime_bridge::{Access, Control, Session};
-use reqwest::Method;
+use gfxfit_core::live::{Failure, Fleet, Host, Request, Run, Submission, Verification};
 use serde::de::DeserializeOwned;
 use tokio::runtime::Runtime;
+use tokio::time::timeout;
 
-use crate::client::Remote;
+use crate::client::{Call, LARGE_REPLY, Payload, Remote};
+use crate::line::{Endpoint, Line};
+use crate::listener::stop_signal;
+use crate::upload::Upload;
 
-/// A self-test's five cases, each a load and a launch.
-const STEPS_PER_GPU: u32 = 10;
+/// An upload of gigabytes takes its time, and the dashboard drops one that stalls.
+const LONGEST_UPLOAD: Duration = Duration::from_secs(6 * 3600);
+const POLL_PAUSE: Duration = Duration::from_millis(300);
 
-/// Where a host's runtime is.
-pub enum Endpoint {
-    /// On this machine, or behind a launcher.
-    Bridge(Access),
-    /// Behind `gfxfit serve`.
-    Server(Remote),
-}
-
-/// A host that has reported its GPUs. Its calls block. Keep it on the thread that opened it, as a [`Session`] asks.
+/// A host that has reported its GPUs.
 pub struct Connection {
-    /// What it reported.
-    pub host: Host,
-    channel: Channel,
-}
-
-enum Channel {
-    Bridge(Session),
-    Server(Remote, Runtime),
+    /// Dropped first, since the runtime waits for the line's thread.
+    line: Line,
+    runtime: Runtime,
 }
 
 impl Connection {
     /// Takes the release, the variables and the timeout of `request`.
     pub fn open(endpoint: Endpoint, request: &Request) -> Result<Self, Failure> {
-        let mut channel = match endpoint {
-            Endpoint::Bridge(access) => Channel::Bridge(Session::new(access, request, Control::default())),
-            Endpoint::Server(remote) => {
-                let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-                Channel::Server(remote, runtime.map_err(|error| Failure::new("internal", error.to_string()))?)
-            }
-        };
-        let host = match &mut channel {
-            Channel::Bridge(session) => session.agents(request.rocm.as_deref())?,
-            Channel::Server(remote, runtime) => {
-                let (query, _) = Request { launch: None, ..request.clone() }.to_query();
-                runtime.block_on(remote.ask((Method::GET, "agents"), &query, Vec::new().into(), Duration::ZERO))?
-            }
-        };
-        Ok(Self { host, channel })
+        let runtime = runtime()?;
+        Ok(Self { line: runtime.block_on(Line::open(endpoint, request))?, runtime })
+    }
+
+    /// What it reported.
+    pub fn host(&self) -> &Host {
+        &self.line.host
     }
 
     /// `image` is one code object or bundle.
-    pub fn verify(&mut self, image: &[u8], request: &Request) -> Result<Verification, Failure> {
-        match &mut self.channel {
-            Channel::Bridge(session) => session.verify(&self.host, &image, request),
-            Channel::Server(remote, runtime) => {
-                let (query, mut body) = request.to_query();
-                body.extend_from_slice(image);
-                runtime.block_on(post(remote, "verify", &query, body, longest_work(&self.host, request)))
-            }
-        }
+    pub fn verify(&self, image: Vec<u8>, request: Request) -> Result<Verification, Failure> {
+        self.runtime.block_on(self.line.verify(image, request))
     }
 
     /// With `requires_generic`, generic code has to run even where that is not predicted.
-    pub fn selftest(&mut self, request: &Request, requires_generic: bool) -> Result<Verification, Failure> {
-        match &mut self.channel {
-            Channel::Bridge(session) => session.selftest(&self.host, request.loader, requires_generic),
-            Channel::Server(remote, runtime) => {
-                let (mut query, body) = request.to_query();
-                query.extend(requires_generic.then(|| ("require", "generic".to_owned())));
-                runtime.block_on(post(remote, "selftest", &query, body, longest_work(&self.host, request)))
-            }
-        }
+    pub fn selftest(&self, request: &Request, requires_generic: bool) -> Result<Verification, Failure> {
+        self.runtime.block_on(self.line.selftest(request, requires_generic))
     }
 }
 
-async fn post<T: DeserializeOwned>(
-    remote: &Remote,
-    route: &str,
-    query: &[(&str, String)],
-    body: Vec<u8>,
-    work: Duration,
-) -> Result<T, Failure> {
-    remote.ask((Method::POST, route), query, body.into(), work).await
+/// A dashboard's API.
+pub struct Dashboard {
+    remote: Remote,
+    runtime: Runtime,
 }
 
-/// The host keeps the real deadlines. This one is for a host that has stopped keeping them.
-fn longest_work(host: &Host, request: &Request) -> Duration {
-    Duration::from_secs_f64(request.seconds() * host.agents.len() as f64) * STEPS_PER_GPU
+impl Dashboard {
+    /// Nothing is asked yet.
+    pub fn new(remote: Remote) -> Result<Self, Failure> {
+        Ok(Self { remote, runtime: runtime()? })
+    }
+
+    /// As it was last seen.
+    pub fn fleet(&self) -> Result<Fleet, Failure> {
+        self.ask("fleet", Vec::new(), None)
+    }
+
+    /// Has every host asked again, and returns at once.
+    pub fn refresh(&self) -> Result<Fleet, Failure> {
+        self.ask("fleet/refresh", Vec::new(), Some(Vec::new()))
+    }
+
+    /// Has every host run its self-test, and returns at once.
+    pub fn selftest(&self) -> Result<Fleet, Failure> {
+        self.ask("fleet/selftest", Vec::new(), Some(Vec::new()))
+    }
+
+    /// `images` holds them end to end. Of `request`, only the timeout counts.
+    pub fn start(&self, submission: &Submission, images: File, request: &Request) -> Result<Run, Failure> {
+        let head = serde_json::to_vec(submission).map_err(|error| Failure::new("internal", error.to_string()))?;
+        let query = vec![("submission", head.len().to_string()), ("timeout", request.seconds().to_string())];
+        let images = Upload::of(images, submission.images.iter().sum());
+        self.ask("runs", query, Some(vec![Arc::new(head), Arc::new(images)]))
+    }
+
+    /// Shows `run` to `report` until it ends. Ctrl-C or SIGTERM cancels it, so that no job is left in a queue.
+    pub fn follow(&self, mut run: Run, report: impl Fn(&Run)) -> Result<Run, Failure> {
+        let mut interruption = self.runtime.spawn(stop_signal());
+        while run.state.is_open() {
+            report(&run);
+            let pause = async { timeout(POLL_PAUSE, &mut interruption).await.is_ok() };
+            run = match self.runtime.block_on(pause) {
+                true => return self.ask(&format!("runs/{}/cancel", run.id), Vec::new(), Some(Vec::new())),
+                false => self.ask(&format!("runs/{}", run.id), Vec::new(), None)?,
+            };
+        }
+        Ok(run)
+    }
+
+    /// Where a teammate finds a run.
+    pub fn link(&self, id: &str) -> String {
+        let mut link = self.remote.url.clone();
+        link.query_pairs_mut().append_pair("run", id);
+        link.into()
+    }
+
+    /// The fleet, once no host is being asked or tested, or else as it is when the wait is over.
+    pub fn settled(&self, mut fleet: Fleet) -> Result<Fleet, Failure> {
+        let started = Instant::now();
+        while fleet.hosts.iter().any(|member| member.busy) && started.elapsed() < self.remote.wait {
+            std::thread::sleep(POLL_PAUSE);
+            fleet = self.fleet()?;
+        }
+        Ok(fleet)
+    }
+
+    fn ask<T: DeserializeOwned>(
+        &self,
+        route: &str,
+        query: Vec<(&'static str, String)>,
+        body: Option<Vec<Payload>>,
+    ) -> Result<T, Failure> {
+        let work = if route == "runs" { LONGEST_UPLOAD } else { Duration::ZERO };
+        let reply =
+            self.runtime.block_on(self.remote.ask(Call { route, query, body, work, largest_reply: LARGE_REPLY }));
+        reply.map_err(|failure| match failure.code.as_str() {
+            "not-found" if route.starts_with("fleet") => {
+                Failure::usage(format!("{} is no dashboard: it was started without --hosts", self.remote.url))
+            }
+            _ => failure,
+        })
+    }
+}
+
+fn runtime() -> Result<Runtime, Failure> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    runtime.map_err(|error| Failure::new("internal", error.to_string()))
 }

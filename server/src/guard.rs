@@ -25,6 +25,8 @@ const POLICY: &str = "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; 
 
 pub(crate) struct Guard {
     pub(crate) token: Token,
+    /// Opens only what a GET asks for.
+    pub(crate) read_token: Option<Token>,
     pub(crate) names: Vec<String>,
     pub(crate) certificate: Option<CertificateDer<'static>>,
 }
@@ -33,6 +35,12 @@ pub(crate) async fn demand_token(State(guard): State<Arc<Guard>>, request: Reque
     let credentials = request.headers().get(AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
     match credentials.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("Bearer")) {
         Some((_, token)) if guard.token.matches(token.trim()) => next.run(request).await,
+        Some((_, token)) if guard.read_token.as_ref().is_some_and(|known| known.matches(token.trim())) => {
+            match request.method().is_safe() {
+                true => next.run(request).await,
+                false => Refusal::new("read-only", "that token can only read. This takes the full one").into_response(),
+            }
+        }
         Some(_) => Refusal::new("bad-token", "that is not this server's token").into_response(),
         None => Refusal::new("bad-token", "this route needs the token, as `Authorization: Bearer`").into_response(),
     }

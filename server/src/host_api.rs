@@ -11,7 +11,7 @@ use gfxfit_core::live::{Failure, Host, Request, Verification, Versioned};
 use gfxfit_runtime_bridge::{Access, Control, Session};
 
 use crate::queue::Queue;
-use crate::refusal::Refusal;
+use crate::refusal::{Pairs, Reply};
 use crate::upload::Upload;
 
 /// Requests that are uploading, waiting for the GPUs or using them.
@@ -20,9 +20,6 @@ const LOADS: usize = 16;
 const INQUIRIES: usize = 128;
 /// A library comes as hundreds of requests, and listing the agents costs more than loading a bundle.
 const FRESH: Duration = Duration::from_secs(5);
-
-type Pairs = Query<Vec<(String, String)>>;
-type Reply<T> = Result<Json<Versioned<T>>, Refusal>;
 
 struct Api {
     access: Access,

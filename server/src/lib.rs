@@ -1,10 +1,12 @@
-//! gfxfit over HTTP: the page, a GPU host's API, and that API's client. This crate serves the `gfxfit` command, and has
+//! gfxfit over HTTP: the page, a GPU host's API, the dashboard's, and their clients. This crate serves the `gfxfit` command, and has
 //! no stable API of its own: the routes are what programs may rely on.
 
 mod client;
 mod connection;
+mod fleet;
 mod guard;
 mod host_api;
+mod line;
 mod listener;
 mod page;
 mod queue;
@@ -21,12 +23,15 @@ use std::sync::Arc;
 use axum::http::header::CONTENT_TYPE;
 use axum::routing::get;
 use axum::{Router, middleware};
-use gfxfit_core::live::Failure;
+use gfxfit_core::live::{Failure, Host};
 use gfxfit_runtime_bridge::Access;
 
 pub use crate::client::Remote;
-pub use crate::connection::{Connection, Endpoint};
+pub use crate::connection::{Connection, Dashboard};
+use crate::fleet::Watch;
+pub use crate::fleet::{FleetSettings, Hosts};
 use crate::guard::Guard;
+pub use crate::line::Endpoint;
 pub use crate::page::{HAS_PAGE, NO_PAGE};
 use crate::refusal::Refusal;
 use crate::tls::Tls;
@@ -38,6 +43,8 @@ pub struct Settings {
     pub listen: String,
     /// Every API route demands it.
     pub token: Token,
+    /// A second one, which can only read.
+    pub read_token: Option<Token>,
     /// The certificate chain and its key, as PEM files.
     pub tls: Option<[PathBuf; 2]>,
     /// Something in front of the server does TLS.
@@ -46,10 +53,21 @@ pub struct Settings {
     pub names: Vec<String>,
     /// Bytes in one request's body.
     pub largest_upload: u64,
-    /// How to reach this host's runtime. No request can change it.
-    pub access: Access,
-    /// The release, in place of the one that is detected.
-    pub rocm: Option<String>,
+    /// Which API it serves.
+    pub role: Role,
+}
+
+/// What a server is.
+pub enum Role {
+    /// A GPU host.
+    Host {
+        /// How to reach its runtime. No request can change it.
+        access: Access,
+        /// The release, in place of the one that is detected.
+        rocm: Option<String>,
+    },
+    /// A dashboard over other hosts.
+    Dashboard(FleetSettings),
 }
 
 /// Why the server cannot run.
@@ -78,12 +96,12 @@ pub struct Server {
     address: SocketAddr,
     tls: Option<Tls>,
     routes: Router,
+    watch: Option<Arc<Watch>>,
 }
 
 impl Server {
     /// Checks the settings and takes the address.
     pub fn bind(settings: Settings) -> Result<Self, ServeError> {
-        gfxfit_core::live::Host::default().with_release(settings.rocm.as_deref())?;
         let tls = settings.tls.as_ref().map(|[chain, key]| Tls::load(chain, key)).transpose()?;
         let listener =
             TcpListener::bind(&settings.listen).map_err(|error| ServeError::Listen(settings.listen.clone(), error))?;
@@ -91,8 +109,19 @@ impl Server {
         if !address.ip().to_canonical().is_loopback() && tls.is_none() && !settings.behind_proxy {
             return Err(ServeError::NeedsTls(address));
         }
-        let routes = routes(settings, tls.as_ref());
-        Ok(Self { listener, address, tls, routes })
+        let Settings { token, read_token, names, largest_upload, role, .. } = settings;
+        let (api, page, watch) = match role {
+            Role::Host { access, rocm } => {
+                Host::default().with_release(rocm.as_deref())?;
+                (host_api::routes(access, rocm, largest_upload), page::routes("host"), None)
+            }
+            Role::Dashboard(settings) => {
+                let (api, watch) = fleet::open(settings, largest_upload)?;
+                (api, page::routes("dashboard"), Some(watch))
+            }
+        };
+        let guard = Guard { token, read_token, names, certificate: tls.as_ref().map(|tls| tls.certificate.clone()) };
+        Ok(Self { listener, address, tls, routes: routes(api, page, Arc::new(guard)), watch })
     }
 
     /// Where a browser on this machine finds the page.
@@ -103,18 +132,16 @@ impl Server {
     /// Answers requests until Ctrl-C or SIGTERM, and returns once every child process is gone.
     pub fn run(self) -> Result<(), ServeError> {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        self.watch.into_iter().for_each(|watch| drop(runtime.spawn(watch.keep())));
         // Dropping the runtime drops each request, which cancels its work, and then waits for that work's thread.
         Ok(runtime.block_on(listener::serve(self.listener, self.tls.map(|tls| tls.acceptor), self.routes))?)
     }
 }
 
-fn routes(settings: Settings, tls: Option<&Tls>) -> Router {
-    let Settings { token, names, largest_upload, access, rocm, .. } = settings;
-    let guard = Arc::new(Guard { token, names, certificate: tls.map(|tls| tls.certificate.clone()) });
+fn routes(api: Router, page: Router, guard: Arc<Guard>) -> Router {
     let description = ([(CONTENT_TYPE, "application/json")], include_str!("../openapi.json"));
-    host_api::routes(access, rocm, largest_upload)
-        .route_layer(middleware::from_fn_with_state(guard.clone(), guard::demand_token))
-        .merge(page::routes())
+    api.route_layer(middleware::from_fn_with_state(guard.clone(), guard::demand_token))
+        .merge(page)
         .route("/healthz", get(async || "ok\n"))
         .route("/api/v1/openapi.json", get(async move || description))
         .fallback(async || Refusal::new("not-found", "there is no such route. /api/v1/openapi.json lists them"))

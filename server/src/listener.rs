@@ -30,7 +30,7 @@ pub(crate) async fn serve(listener: std::net::TcpListener, tls: Option<TlsAccept
     }
 }
 
-async fn stop_signal() -> io::Result<()> {
+pub(crate) async fn stop_signal() -> io::Result<()> {
     #[cfg(unix)]
     {
         use tokio::signal::unix::{SignalKind, signal};

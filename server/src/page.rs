@@ -18,11 +18,10 @@ pub const HAS_PAGE: bool = !FILES.is_empty();
 pub const NO_PAGE: &str = "this gfxfit was built without the page, since Rust had no wasm32 target. Run `./dev serve` \
     in the source folder, or `rustup target add wasm32-unknown-unknown` and build it again";
 
-/// Tells the page that it has an API behind it, which on a static host it has not.
-const MARK: &str = "<head>\n    <meta name=\"gfxfit-server\" content=\"host\" />";
-
-pub(crate) fn routes() -> Router {
-    let index = file("index.html").map(|bytes| String::from_utf8_lossy(bytes).replacen("<head>", MARK, 1));
+/// `role` tells the page which API it has behind it. On a static host it has none.
+pub(crate) fn routes(role: &str) -> Router {
+    let marked = format!("<head>\n    <meta name=\"gfxfit-server\" content=\"{role}\" />");
+    let index = file("index.html").map(|bytes| String::from_utf8_lossy(bytes).replacen("<head>", &marked, 1));
     let root = get(async move || index.map(Html).ok_or_else(|| Refusal::new("not-found", NO_PAGE)));
     FILES.iter().fold(Router::new().route("/", root), |router, &(path, bytes)| {
         router.route(&format!("/{path}"), get(async move |headers: HeaderMap| respond(path, bytes, &headers)))

@@ -24,7 +24,7 @@ impl Queue {
 
     pub(crate) fn join(&self) -> Result<Ticket, Failure> {
         let place = self.places.clone().try_acquire_owned();
-        let place = place.map_err(|_| Failure::new("busy", "the host's queue is full. Try again in a moment"))?;
+        let place = place.map_err(|_| Failure::new("busy", "the server's queue is full. Try again in a moment"))?;
         Ok(Ticket { place, turn: self.turn.clone() })
     }
 }
@@ -47,7 +47,7 @@ impl Ticket {
     }
 }
 
-struct CancelOnDrop(Control);
+pub(crate) struct CancelOnDrop(pub(crate) Control);
 
 impl Drop for CancelOnDrop {
     fn drop(&mut self) {

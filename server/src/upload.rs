@@ -2,6 +2,8 @@
 
 use std::fs::File;
 use std::io;
+use std::ops::Range;
+use std::sync::Arc;
 use std::time::Duration;
 
 use axum::body::{Body, HttpBody};
@@ -18,8 +20,9 @@ use crate::listener::PATIENCE;
 const SLOWEST_BYTES_PER_SECOND: u64 = 10_000;
 
 /// What is left of the body.
+#[derive(Clone)]
 pub(crate) struct Upload {
-    file: File,
+    file: Arc<File>,
     start: u64,
     end: u64,
 }
@@ -28,7 +31,7 @@ impl Upload {
     pub(crate) async fn spool(body: Body, largest: u64) -> Result<Self, Failure> {
         let within_limit = |size: u64| match size <= largest {
             true => Ok(size),
-            false => Err(Failure::new("too-large", format!("the host takes no more than {}", words::bytes(largest)))),
+            false => Err(Failure::new("too-large", format!("the server takes no more than {}", words::bytes(largest)))),
         };
         within_limit(body.size_hint().lower())?;
         let mut file = tokio::fs::File::from_std(tempfile::tempfile().map_err(unspooled)?);
@@ -42,14 +45,23 @@ impl Upload {
             file.write_all(&chunk).await.map_err(unspooled)?;
         }
         file.flush().await.map_err(unspooled)?;
-        Ok(Self { file: file.into_std().await, start: 0, end: size })
+        Ok(Self::of(file.into_std().await, size))
     }
 
-    /// Takes a launch argument's bytes from the front. `count` is the text after the argument's `@`.
+    pub(crate) fn of(file: File, size: u64) -> Self {
+        Self { file: Arc::new(file), start: 0, end: size }
+    }
+
+    /// `range` lies within it.
+    pub(crate) fn part(&self, range: &Range<u64>) -> Self {
+        Self { file: self.file.clone(), start: self.start + range.start, end: self.start + range.end }
+    }
+
+    /// Takes bytes from the front: a launch's argument, or a run's submission. `count` is as the query has it.
     pub(crate) fn take(&mut self, count: &str) -> Result<Vec<u8>, Failure> {
         let most = self.size().min(LAUNCH_BYTES);
         let count = count.parse().ok().filter(|&count: &usize| count as u64 <= most).ok_or_else(|| {
-            Failure::usage(format!("an argument's @ is followed by how many bytes of the body it has: {most} at most"))
+            Failure::usage(format!("the query must say how many bytes of the body each part has: {most} at most here"))
         })?;
         let mut bytes = vec![0; count];
         self.read_exact_at(0, &mut bytes).map_err(unspooled)?;
@@ -64,10 +76,10 @@ impl Source for Upload {
     }
 
     fn read_exact_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
-        self.file.read_exact_at(self.start + offset, buffer)
+        ReadAt::read_exact_at(&*self.file, self.start + offset, buffer)
     }
 }
 
 fn unspooled(error: io::Error) -> Failure {
-    Failure::new("internal", format!("the host cannot keep the upload in a temporary file: {error}"))
+    Failure::new("internal", format!("the server cannot keep the upload in a temporary file: {error}"))
 }

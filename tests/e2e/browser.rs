@@ -151,6 +151,23 @@ impl Page {
         );
     }
 
+    /// For a person to look at: if `GFXFIT_PICTURES` names a folder, the whole page goes there, light, dark and narrow.
+    pub(crate) fn keep_picture(&self, name: &str) {
+        let Some(folder) = std::env::var_os("GFXFIT_PICTURES") else { return };
+        for (width, scheme) in [(360, "light"), (1240, "dark"), (1240, "light")] {
+            self.devtools(
+                "Emulation.setEmulatedMedia",
+                json!({ "features": [{ "name": "prefers-color-scheme", "value": scheme }] }),
+            );
+            self.resize(width, 600);
+            self.resize(
+                width,
+                self.eval("document.documentElement.scrollHeight").as_u64().unwrap().try_into().unwrap(),
+            );
+            std::fs::write(Path::new(&folder).join(format!("{name}-{width}-{scheme}.png")), self.screenshot()).unwrap();
+        }
+    }
+
     pub(crate) fn screenshot(&self) -> Vec<u8> {
         self.runtime.block_on(self.client.screenshot()).unwrap()
     }

@@ -3,12 +3,16 @@
 mod browser;
 mod command;
 mod corpus;
+mod dashboard;
+mod fleet;
 mod http;
 mod live;
+mod live_page;
 mod packages;
 mod page;
 mod released;
 mod screenshot;
 mod server;
 mod simulated;
+mod slurm;
 mod support;

@@ -6,8 +6,10 @@ use yew::prelude::*;
 
 use crate::components::Switcher;
 use crate::form::{Form, View};
+use crate::live::{FleetView, HostView, RunsView};
 use crate::messages::{Checked, Request};
 use crate::reading::{self, Phase, Reading};
+use crate::services::api::{Api, Role, use_new_api};
 use crate::services::engine::use_reply;
 use crate::services::{address, files};
 use crate::views::{CheckView, ExplainView, TargetsView};
@@ -32,6 +34,7 @@ pub(crate) fn edit<T: 'static>(form: &UseReducerHandle<Form>, apply: fn(&mut For
 
 #[component]
 pub(crate) fn App() -> Html {
+    let api = use_new_api();
     let form = use_reducer(address::read);
     let reading = use_reducer(Reading::default);
     let is_dragging = use_drops(&form, &reading);
@@ -48,19 +51,30 @@ pub(crate) fn App() -> Html {
     let survey = use_reply::<Checked>(reading.engine(), Some(Request::Check(form.survey())));
     let is_busy = matches!(reading.phase, Phase::Busy(_)) || answer.pending || survey.pending;
 
+    let hidden: &[View] = match api.role {
+        None => &[View::Host, View::Fleet, View::Runs],
+        Some(Role::Host) => &[View::Fleet, View::Runs],
+        Some(Role::Dashboard) => &[View::Host],
+    };
+    let view = if hidden.contains(&form.view) { View::Check } else { form.view };
+
     html! {
+        <ContextProvider<Api> context={api}>
         <div class={classes!("app", is_dragging.then_some("dragging"))}>
             <header class="masthead">
                 <a class="brand" href="./"><img src="icon.svg" alt="" width="30" height="30" />{"gfxfit"}</a>
                 <nav aria-label="Views">
-                    <Switcher<View> value={form.view} on_change={edit(&form, |form, view| form.view = view)} />
+                    <Switcher<View> value={view} {hidden} on_change={edit(&form, |form, view| form.view = view)} />
                 </nav>
             </header>
             <main aria-busy={is_busy.to_string()}>
-                {match form.view {
+                {match view {
                     View::Check => html! { <CheckView {form} {reading} {understood} answer={answer.value} survey={survey.value} /> },
                     View::Explain => html! { <ExplainView {form} /> },
                     View::Targets => html! { <TargetsView registry={form.question().registry} /> },
+                    View::Host => html! { <HostView /> },
+                    View::Fleet => html! { <FleetView /> },
+                    View::Runs => html! { <RunsView {form} /> },
                 }}
             </main>
             <footer class="colophon">
@@ -68,6 +82,7 @@ pub(crate) fn App() -> Html {
                 {"gfxfit "}{env!("CARGO_PKG_VERSION")}{" is not affiliated with AMD."}
             </footer>
         </div>
+        </ContextProvider<Api>>
     }
 }
 

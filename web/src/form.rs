@@ -21,6 +21,8 @@ pub(crate) struct Form {
     /// Globs, separated by commas or line ends, and so is `exclude`.
     pub(crate) include: String,
     pub(crate) exclude: String,
+    /// The ID of the saved run that is open.
+    pub(crate) run: String,
 }
 
 /// One of a few things that a switcher offers. The first is the default.
@@ -48,6 +50,9 @@ pub(crate) enum View {
     Check,
     Explain,
     Targets,
+    Host,
+    Fleet,
+    Runs,
 }
 
 impl Choice for View {
@@ -55,6 +60,9 @@ impl Choice for View {
         (Self::Check, "check", "Check a file"),
         (Self::Explain, "explain", "Explain an error"),
         (Self::Targets, "targets", "Targets"),
+        (Self::Host, "host", "This host"),
+        (Self::Fleet, "fleet", "Fleet"),
+        (Self::Runs, "runs", "Runs"),
     ];
 }
 
@@ -79,7 +87,8 @@ impl Form {
     pub(crate) fn from_parameters(get: impl Fn(&str) -> Option<String>) -> Self {
         let text = |name| get(name).unwrap_or_default();
         Self {
-            view: View::named(get("view")),
+            view: if get("run").is_some() { View::Runs } else { View::named(get("view")) },
+            run: text("run"),
             detail: Detail::named(get("detail")),
             gpu: text("gpu"),
             together: get("together").is_some_and(|value| !["0", "false"].contains(&value.as_str())),
@@ -104,7 +113,11 @@ impl Form {
             together |= verdicts.iter().any(|verdict| verdict.device.is_some());
         }
         let all = [
-            ("view", self.view.name()),
+            if self.view == View::Runs && !self.run.is_empty() {
+                ("run", self.run.clone())
+            } else {
+                ("view", self.view.name())
+            },
             ("gpu", gpu),
             ("together", if together { "1" } else { "" }.to_owned()),
             ("rocm", self.rocm.clone()),
@@ -138,6 +151,12 @@ impl Form {
     pub(crate) fn survey(&self) -> Question {
         let env = if filled(&self.gpu).is_some() { String::new() } else { self.env.clone() };
         Self { gpu: String::new(), error: String::new(), together: false, env, ..self.clone() }.question()
+    }
+
+    /// What is left when a live host supplies the GPUs, the release and the variables.
+    pub(crate) fn about_files(&self) -> Question {
+        let Self { loader, registry, include, exclude, .. } = self.clone();
+        Self { loader, registry, include, exclude, ..Self::default() }.question()
     }
 
     /// How the question reads with no file at hand, or why it cannot be put.

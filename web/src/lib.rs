@@ -3,6 +3,7 @@
 mod app;
 mod components;
 mod form;
+mod live;
 mod messages;
 mod reading;
 mod services;

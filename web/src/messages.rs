@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use gfxfit_core::live::{Failure, Roster, Scope, Submission};
 use gfxfit_core::{Problem, Question, Report, Summary};
 use serde::{Deserialize, Serialize};
 use wasm_bindgen::JsValue;
@@ -26,6 +27,10 @@ pub(crate) enum Request {
     Rows(Listing, Range<usize>),
     /// [`Packed`].
     Extract(Wanted),
+    /// A `Result` of a `Forecast` or a message.
+    Forecast(Roster, Question),
+    /// [`Prepared`].
+    Prepare(Box<Errand>),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -89,6 +94,27 @@ pub(crate) enum Wanted {
 
 /// One code object or a tar archive of several, or else why there is nothing to save.
 pub(crate) type Packed = Result<PickedFile, String>;
+
+/// What to make ready for real loads.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Errand {
+    pub(crate) roster: Roster,
+    pub(crate) scope: Scope,
+    pub(crate) question: Question,
+    pub(crate) kernel: Option<String>,
+    /// The input's name, if its hash is wanted too.
+    pub(crate) fingerprint: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Upload {
+    pub(crate) submission: Submission,
+    /// Bundles and code objects end to end, and no other byte of the input.
+    #[serde(with = "serde_wasm_bindgen::preserve")]
+    pub(crate) images: web_sys::Blob,
+}
+
+pub(crate) type Prepared = Result<Upload, Failure>;
 
 /// Sizes in a damaged file need not fit a JavaScript number.
 pub(crate) fn to_js<T: Serialize>(value: &T) -> Result<JsValue, serde_wasm_bindgen::Error> {

@@ -1,6 +1,7 @@
 //! Whether code loads: the question, the replay of the loader, and the verdict.
 
 mod attempts;
+mod cover;
 pub(crate) mod environment;
 mod explain;
 mod fixes;
@@ -20,6 +21,7 @@ use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 pub(crate) use attempts::{Attempt, Loadable, attempts};
+pub(crate) use cover::shortest_cover;
 pub use explain::{Explanation, explain};
 pub use gate::{ExpectedTargets, TargetMismatch};
 pub use outcome::Outcome;

@@ -41,6 +41,12 @@ impl Outcome {
         matches!(self, Self::Fails | Self::Partial)
     }
 
+    /// The one whose sign and colour a pass, a failure or a doubt takes.
+    #[doc(hidden)]
+    pub fn of_passing(passed: Option<bool>) -> Self {
+        passed.map_or(Self::Unknown, |passed| if passed { Self::Loads } else { Self::Fails })
+    }
+
     /// What the input does, before the name of a GPU or a release.
     pub(crate) fn verb(self) -> &'static str {
         match self {

@@ -2,6 +2,9 @@
 //!
 //! Nothing here touches a runtime or a network. `gfxfit-runtime-bridge` does the one, and its callers the other.
 
+mod batch;
+mod fleet;
+mod forecast;
 mod host;
 mod image;
 mod launch;
@@ -9,11 +12,15 @@ mod numbers;
 mod plan;
 mod report;
 mod request;
+mod run;
 mod verification;
 mod wording;
 
 use serde::{Deserialize, Serialize};
 
+pub use batch::{Assignment, Batch, Fingerprint, Submission, Untried};
+pub use fleet::{Change, Fleet, Group, Member, Roster, Scope, SelftestRecord, Status};
+pub use forecast::{Forecast, GroupForecast};
 pub(crate) use host::Card;
 pub use host::{Agent, Host, SkippedGpu};
 pub use image::{Image, Prediction};
@@ -21,6 +28,7 @@ pub use launch::{Dispatch, Launch, is_list_file};
 pub use numbers::Number;
 pub use plan::{Item, Plan};
 pub use request::Request;
+pub use run::{HostRun, Run, Stage};
 pub use verification::{GpuResult, Load, Observed, Verification};
 
 pub use crate::compat::environment::affects_loading;

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::{Failure, Host, Image, Verification};
-use crate::compat::{Attempt, Loadable, Loader, Note, Question, attempts, check};
+use crate::compat::{Attempt, Loadable, Loader, Note, Outcome, Question, attempts, check};
 use crate::extract::{Extraction, Place};
 use crate::inventory::Inventory;
 use crate::words::{clipped, file_name};
@@ -37,7 +37,10 @@ pub struct Item {
 /// The images of one input for one host. Their bytes come from a second read.
 pub struct Plan {
     start: Verification,
-    places: Vec<(String, Place, u64)>,
+    /// For the whole input, on all of the host's GPUs.
+    pub(super) predicted: Outcome,
+    /// By the address of each in the inventory, which tells two members of one name apart.
+    pub(super) places: Vec<(usize, (String, Place, u64))>,
     kernel: Option<String>,
     state: Mutex<State>,
 }
@@ -103,22 +106,24 @@ impl Plan {
         }
         start.unverified = unverified.into_iter().collect();
 
-        let places = images.values().map(|(item, place, size)| (item.path.clone(), *place, *size)).collect();
+        let places = images
+            .iter()
+            .map(|(address, (item, place, size))| (*address, (item.path.clone(), *place, *size)))
+            .collect();
         let items: Vec<Item> = images.into_values().map(|(item, ..)| item).collect();
         let state =
             State { delivered: vec![false; items.len()], items, first_with: HashMap::new(), launched_on: Vec::new() };
-        Ok(Self { start, places, kernel: kernel.map(str::to_owned), state: Mutex::new(state) })
-    }
-
-    /// How many images there are at most.
-    pub fn size(&self) -> usize {
-        self.places.len()
+        let predicted = verdicts.iter().map(|verdict| verdict.outcome);
+        let predicted = if verdicts.is_empty() { Outcome::Unknown } else { Outcome::of_all(predicted) };
+        Ok(Self { start, predicted, places, kernel: kernel.map(str::to_owned), state: Mutex::new(state) })
     }
 
     /// `receive` gets each distinct image with its index, on any thread.
     pub fn extraction<'a>(&'a self, receive: &'a (impl Fn(usize, &Item, &[u8]) + Sync)) -> Extraction<'a> {
-        let admit = move |index, bytes: &[u8]| _ = self.admit(index, bytes).inspect(|item| receive(index, item, bytes));
-        Extraction::of_places(self.places.clone(), Box::new(admit))
+        let admit = move |index, bytes: &[u8]| {
+            self.admit(index, Sha256::digest(bytes).into(), bytes).inspect(|item| receive(index, item, bytes));
+        };
+        Extraction::of_places(self.places.iter().map(|(_, place)| place.clone()).collect(), Box::new(admit))
     }
 
     /// A verification with no results yet, and the items by their indexes.
@@ -134,8 +139,8 @@ impl Plan {
         Ok((start, state.items))
     }
 
-    fn admit(&self, index: usize, bytes: &[u8]) -> Option<Item> {
-        let digest = Sha256::digest(bytes).into();
+    /// `None` if these bytes are a copy of an earlier item's.
+    pub(super) fn admit(&self, index: usize, digest: [u8; 32], bytes: &[u8]) -> Option<Item> {
         let has_kernel = self.kernel.iter().any(|kernel| Image::read(&bytes).is_ok_and(|image| image.declares(kernel)));
         let State { items, delivered, first_with, launched_on } =
             &mut *self.state.lock().unwrap_or_else(PoisonError::into_inner);

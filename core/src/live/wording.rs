@@ -109,7 +109,7 @@ impl GpuResult {
 impl Verification {
     /// The outcome whose sign and colour it takes.
     pub fn outcome(&self) -> Outcome {
-        self.passed.map_or(Outcome::Unknown, |passed| if passed { Outcome::Loads } else { Outcome::Fails })
+        Outcome::of_passing(self.passed)
     }
 
     /// The results with more to tell than their rows hold, each under a heading. GPUs with one story share one.

@@ -87,7 +87,7 @@ impl Processor {
 }
 
 /// A processor's `major.minor.stepping`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub(crate) struct Version {
     pub(crate) major: u8,

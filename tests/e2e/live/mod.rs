@@ -2,8 +2,8 @@
 
 mod agents;
 mod faults;
+mod fleet;
 mod loading;
-mod page;
 
 use crate::simulated::release_is_at_least;
 

@@ -6,8 +6,8 @@ use gfxfit_core::words::{bytes, count, list, number};
 use gfxfit_core::{Outcome, Question, Summary};
 use yew::prelude::*;
 
-use super::controls::{notice, prose};
 use super::icons::{self, icon};
+use super::text::{notice, prose};
 use super::windowed::Windowed;
 use crate::messages::{Listing, Overview, Packed, PickedFile, Request, Wanted};
 use crate::services::engine::Engine;

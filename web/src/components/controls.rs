@@ -1,37 +1,24 @@
-//! Small controls and ways of showing text.
+//! Small controls.
 
-use gfxfit_core::Outcome;
 use wasm_bindgen_futures::{JsFuture, spawn_local};
 use web_sys::HtmlTextAreaElement;
 use yew::prelude::*;
 
-use super::icons::{self, icon, outcome_icon, tone};
+use super::icons::{self, icon};
 use crate::form::Choice;
 
-/// A message from core, with what stands between backticks set as code.
-pub(crate) fn prose(text: &str) -> Html {
-    let part = |(index, part): (usize, &str)| {
-        if index % 2 == 1 {
-            html! { <code>{part}</code> }
-        } else {
-            html! { {part} }
-        }
-    };
-    if text.matches('`').count() % 2 == 1 {
-        html! { {text} }
-    } else {
-        text.split('`').enumerate().map(part).collect()
-    }
-}
-
-pub(crate) fn notice(outcome: Outcome, text: &str) -> Html {
-    html! { <div class={classes!("notice", tone(outcome))} role="status">{outcome_icon(outcome)}<p>{prose(text)}</p></div> }
+/// A callback that puts its value into a piece of state.
+pub(crate) fn setting<T: 'static>(state: &UseStateHandle<T>) -> Callback<T> {
+    let setter = state.setter();
+    Callback::from(move |value| setter.set(value))
 }
 
 #[derive(PartialEq, Properties)]
 pub(crate) struct SwitcherProps<T: Choice> {
     pub(crate) value: T,
     pub(crate) on_change: Callback<T>,
+    #[prop_or_default]
+    pub(crate) hidden: &'static [T],
 }
 
 #[component]
@@ -39,7 +26,7 @@ pub(crate) fn Switcher<T: Choice>(props: &SwitcherProps<T>) -> Html {
     let button = |&(choice, _, label): &(T, &str, &'static str)| {
         html! { <button type="button" aria-pressed={(choice == props.value).to_string()} onclick={props.on_change.reform(move |_| choice)}>{label}</button> }
     };
-    html! { <div class="switcher">{for T::ALL.iter().map(button)}</div> }
+    html! { <div class="switcher">{for T::ALL.iter().filter(|(choice, ..)| !props.hidden.contains(choice)).map(button)}</div> }
 }
 
 #[derive(PartialEq, Properties)]

@@ -6,6 +6,7 @@ use yew::prelude::*;
 
 use super::icons::{self, icon};
 use crate::reading::{self, Reading};
+use crate::services::api::use_api;
 use crate::services::files;
 
 const SAMPLES: [(&str, &str); 4] = [
@@ -32,6 +33,10 @@ pub(crate) fn DropZone(Props { reading }: &Props) -> Html {
             reading::start(&dispatcher, picked);
         }
     });
+    let promise = match use_api().has_token() {
+        true => "Read in your browser. Only Verify sends anything, and only GPU code.",
+        false => "Read in your browser. Nothing leaves this computer.",
+    };
     let is_empty = reading.title.is_empty();
     html! {
         <section class="drop" aria-label="Your files">
@@ -52,7 +57,7 @@ pub(crate) fn DropZone(Props { reading }: &Props) -> Html {
                     <input type="file" class="unseen" webkitdirectory=true {onchange} />
                 </label>
             </div>
-            <p class="promise">{icon(icons::LOCK)}{"Read in your browser. Nothing leaves this computer."}</p>
+            <p class="promise">{icon(icons::LOCK)}{promise}</p>
         </section>
     }
 }

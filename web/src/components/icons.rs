@@ -15,7 +15,7 @@ pub(super) fn icon(path: &'static str) -> Html {
     html! { <svg class="icon" viewBox="0 0 24 24" aria-hidden="true"><path d={path} /></svg> }
 }
 
-pub(super) fn outcome_icon(outcome: Outcome) -> Html {
+pub(crate) fn outcome_icon(outcome: Outcome) -> Html {
     let mark = match outcome {
         Outcome::Loads => "m7.5 12.5 3 3 6-7",
         Outcome::Fails => "m8.5 8.5 7 7m0-7-7 7",
@@ -28,7 +28,7 @@ pub(super) fn outcome_icon(outcome: Outcome) -> Html {
 }
 
 /// The class that colours an element for an outcome.
-pub(super) fn tone(outcome: Outcome) -> String {
+pub(crate) fn tone(outcome: Outcome) -> String {
     format!("tone-{outcome}")
 }
 

@@ -23,10 +23,13 @@ const LOADERS: [(&str, &str); 4] = [
 pub(crate) struct Props {
     pub(crate) form: UseReducerHandle<Form>,
     pub(crate) understood: Rc<Checked>,
+    /// Presets.
+    #[prop_or_default]
+    pub(crate) children: Html,
 }
 
 #[component]
-pub(crate) fn QuestionForm(Props { form, understood }: &Props) -> Html {
+pub(crate) fn QuestionForm(Props { form, understood, children }: &Props) -> Html {
     let starts_open = use_state(|| !(form.env.is_empty() && form.loader.is_empty() && form.error.is_empty()));
     let gate_starts_open =
         use_state(|| !(form.expect_targets.is_empty() && form.include.is_empty() && form.exclude.is_empty()));
@@ -43,6 +46,7 @@ pub(crate) fn QuestionForm(Props { form, understood }: &Props) -> Html {
                 <ReleasePicker form={form.clone()} />
             </div>
             <div role="status">{how_it_was_read(understood)}</div>
+            {children.clone()}
             if has_several && !is_pasted_host {
                 <label class="tick"><input type="checkbox" checked={form.together} onchange={together} />{"These GPUs are in one machine, in this order"}</label>
             }

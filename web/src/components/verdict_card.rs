@@ -3,8 +3,8 @@
 use gfxfit_core::{Fix, Outcome, Step, Verdict, words};
 use yew::prelude::*;
 
-use super::controls::{CopyButton, prose};
 use super::icons::{self, icon, outcome_icon, outcome_label, tone};
+use super::text::{pasteable, prose};
 
 const BINARIES_LISTED: usize = 30;
 
@@ -59,7 +59,7 @@ fn fact(name: &'static str, items: impl IntoIterator<Item = Html>) -> Html {
 fn fix(fix: &Fix) -> Html {
     html! {
         <div class="fix">
-            <div class="paste"><pre>{&fix.text}</pre><CopyButton text={fix.text.clone()} /></div>
+            {pasteable(&fix.text)}
             <p>{prose(&fix.message)}</p>
         </div>
     }

@@ -58,6 +58,13 @@ impl Engine {
         }
     }
 
+    /// `None` if the engine stops first.
+    pub(crate) async fn reply<T: DeserializeOwned + 'static>(&self, request: &Request) -> Option<T> {
+        let (sender, receiver) = yew::platform::pinned::oneshot::channel();
+        self.ask(request, |reply| drop(sender.send(reply)));
+        receiver.await.ok()
+    }
+
     pub(crate) fn stop(&self) {
         self.0.worker.terminate();
         self.0.waiting.take();

@@ -9,6 +9,7 @@ use yew::prelude::*;
 use super::results::Results;
 use crate::components::{DropZone, QuestionForm, Samples, TargetTable, notice};
 use crate::form::Form;
+use crate::live::HostPreset;
 use crate::messages::{Checked, Progress};
 use crate::reading::{Event, Phase, Reading};
 
@@ -34,12 +35,12 @@ pub(crate) fn CheckView(Props { form, reading, understood, answer, survey }: &Pr
             }
             <div class={classes!("ask", has_files.then_some("compact"))}>
                 <DropZone reading={reading.clone()} />
-                <QuestionForm form={form.clone()} understood={understood.clone()} />
+                <QuestionForm form={form.clone()} understood={understood.clone()}><HostPreset form={form.clone()} /></QuestionForm>
             </div>
             {match (&reading.phase, reading.engine()) {
                 (Phase::Busy(progress), _) => in_progress(reading, progress),
                 (Phase::Done(overview), Some(engine)) => html! {
-                    <Results form={form.clone()} {engine} overview={overview.clone()} answer={answer.clone()} survey={survey.clone()} />
+                    <Results form={form.clone()} {engine} title={reading.title.clone()} overview={overview.clone()} answer={answer.clone()} survey={survey.clone()} />
                 },
                 (phase, _) => html! {
                     <>

@@ -11,13 +11,16 @@ use crate::components::{
     notice, prose,
 };
 use crate::form::{Detail, Form};
+use crate::live::{FleetPanel, HostPanel};
 use crate::messages::{Checked, Overview};
+use crate::services::api::{Role, use_api};
 use crate::services::engine::Engine;
 
 #[derive(PartialEq, Properties)]
 pub(super) struct Props {
     pub(super) form: UseReducerHandle<Form>,
     pub(super) engine: Engine,
+    pub(super) title: String,
     pub(super) overview: Rc<Overview>,
     pub(super) answer: Option<Rc<Checked>>,
     pub(super) survey: Option<Rc<Checked>>,
@@ -28,7 +31,8 @@ fn report(checked: Option<&Rc<Checked>>) -> Option<&Report> {
 }
 
 #[component]
-pub(super) fn Results(Props { form, engine, overview, answer, survey }: &Props) -> Html {
+pub(super) fn Results(Props { form, engine, title, overview, answer, survey }: &Props) -> Html {
+    let role = use_api().role.filter(|_| overview.binaries > 0);
     let opened = use_state(|| None::<(Question, usize)>);
     let (open, close) = (opened.setter(), opened.setter());
     let asked = report(answer.as_ref()).filter(|report| !report.survey);
@@ -52,6 +56,10 @@ pub(super) fn Results(Props { form, engine, overview, answer, survey }: &Props) 
             if let (Some(Err(error)), true) = (survey.as_deref(), form.understand().is_ok()) { {notice(Outcome::Unknown, &words::sentence(error))} }
             {for report(survey.as_ref()).and_then(|report| report.expected_targets.as_ref()).map(expected_targets)}
             {for asked.map(verdicts)}
+            {for role.map(|role| match role {
+                Role::Host => html! { <HostPanel engine={engine.clone()} question={form.about_files()} /> },
+                Role::Dashboard => html! { <FleetPanel engine={engine.clone()} title={title.clone()} question={form.about_files()} /> },
+            })}
             if let (Some(all), Some(grid), true) = (report(survey.as_ref()), grid.clone(), overview.binaries > 0) {
                 <section id="coverage" class="card padded stack">
                     <div class={classes!("spread", asked.is_none().then_some("headline"))}>

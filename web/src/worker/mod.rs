@@ -3,10 +3,12 @@
 mod file_source;
 mod listings;
 mod packing;
+mod uploads;
 
 use std::cell::RefCell;
 use std::sync::{Mutex, PoisonError};
 
+use gfxfit_core::live::Forecast;
 use gfxfit_core::{CodeObject, Inventory, Observer, Reader};
 use wasm_bindgen::prelude::*;
 use web_sys::DedicatedWorkerGlobalScope;
@@ -35,6 +37,10 @@ pub fn answer(request: JsValue) -> Result<(), JsValue> {
         }
         Request::Rows(listing, range) => to_js(&listings::rows(inventory, listing, range)),
         Request::Extract(wanted) => to_js(&packing::pack(files, inventory, &wanted)),
+        Request::Forecast(roster, question) => {
+            to_js(&Forecast::new(inventory, &roster, &question).map_err(|error| error.to_string()))
+        }
+        Request::Prepare(errand) => to_js(&uploads::prepare(files, inventory, &errand)),
     })?;
     post(&Message::Reply(reply))
 }

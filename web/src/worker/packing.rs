@@ -66,6 +66,6 @@ fn tar_member(name: &str, bytes: &[u8]) -> Result<Blob, JsValue> {
     blob(&[header.as_bytes(), bytes, &[0; TAR_BLOCK][..bytes.len().next_multiple_of(TAR_BLOCK) - bytes.len()]])
 }
 
-fn blob(pieces: &[&[u8]]) -> Result<Blob, JsValue> {
+pub(super) fn blob(pieces: &[&[u8]]) -> Result<Blob, JsValue> {
     Blob::new_with_u8_array_sequence(&pieces.iter().copied().map(Uint8Array::from).collect::<Array>())
 }

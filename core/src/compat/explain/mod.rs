@@ -8,12 +8,12 @@ use serde::{Deserialize, Serialize};
 pub(super) use input::against_input;
 
 use super::question::Setting;
-use super::subject::{BundleShape, Content, EntryShape, Object, Shape, Subject};
+use super::subject::{Shape, Subject};
 use super::{Note, Question, QuestionError, Safety, Verdict, release};
-use crate::inventory::{Header, Inventory};
+use crate::inventory::Inventory;
 use crate::paste::{Gpu, bundle_entries};
+use crate::registry::Registry;
 use crate::registry::overrides::assess;
-use crate::registry::{EntryId, Registry};
 use crate::words::{list, short_list};
 
 /// The last release whose log lists a bundle's entries.
@@ -57,7 +57,8 @@ pub fn explain(question: &Question) -> Result<Explanation, QuestionError> {
             setting.release = Some(release::named(&setting.releases, RELEASE_THAT_LISTS_ENTRIES)?);
             understood.push(format!("Only ROCm 5 logs in this form, so it is judged by {RELEASE_THAT_LISTS_ENTRIES}."));
         }
-        let (inventory, shape) = (Inventory::default(), logged_bundle(&entries, &setting.registry));
+        let (inventory, shape) =
+            (Inventory::default(), Shape::compiled(entries.iter().map(|&id| id.to_owned()), 4, &setting.registry));
         verdicts = super::answer(&Subject::of_shape("The logged bundle", shape, &inventory), setting).verdicts;
         // A verdict knows the cause, so the guesses go.
         let known: Vec<Note> = verdicts.iter().flat_map(|verdict| verdict.reasons.clone()).collect();
@@ -85,25 +86,6 @@ pub fn explain(question: &Question) -> Result<Explanation, QuestionError> {
 }
 
 /// A log shows only the labels, so the objects are taken to be what those say.
-fn logged_bundle(ids: &[&str], registry: &Registry) -> Shape {
-    let entry = |id: &&str| {
-        let target = EntryId::split(id).meant_target(registry);
-        let header = target.and_then(|target| {
-            let processor = registry.named(&target.processor)?;
-            Some(Header::built_for(&target, processor, if processor.is_generic() { 6 } else { 4 }))
-        });
-        EntryShape {
-            id: (*id).to_owned(),
-            content: header.map_or(Content::Empty, |header| Content::Object(Object::fresh(header))),
-        }
-    };
-    Shape::Bundle(BundleShape {
-        compressed_version: None,
-        exceeds_4_gib: false,
-        entries: ids.iter().map(entry).collect(),
-    })
-}
-
 fn what_would_do(gpu: &Gpu, registry: &Registry) -> String {
     let Some(real) = registry.named(&gpu.target.processor) else { return String::new() };
     let stand_ins = registry

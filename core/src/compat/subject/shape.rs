@@ -149,6 +149,18 @@ impl EntryShape {
 }
 
 impl Shape {
+    /// A plain bundle with these entry IDs, as a compiler would fill it. Generic entries are of version 6 at least.
+    pub(crate) fn compiled(ids: impl Iterator<Item = String>, version: u8, registry: &Registry) -> Self {
+        let entry = |id: String| {
+            let header = EntryId::split(&id).meant_target(registry).and_then(|target| {
+                let processor = registry.named(&target.processor)?;
+                Some(Header::built_for(&target, processor, if processor.is_generic() { 6 } else { version }))
+            });
+            EntryShape { id, content: header.map_or(Content::Empty, |header| Content::Object(Object::fresh(header))) }
+        };
+        Self::Bundle(BundleShape { compressed_version: None, exceeds_4_gib: false, entries: ids.map(entry).collect() })
+    }
+
     /// The entry at `index` of a bundle; a bare object has no index.
     pub(crate) fn content(&self, index: Option<usize>) -> Option<&Content> {
         match self {

@@ -1,0 +1,71 @@
+//! The shortest list of targets that loads on a set of GPUs. Each candidate is judged as a build would be.
+
+use std::collections::BTreeSet;
+
+use super::question::Setting;
+use super::subject::{Shape, Subject};
+use super::{Loader, Outcome, Question, QuestionError};
+use crate::inventory::Inventory;
+use crate::registry::{EntryId, Registry};
+
+/// What to build for.
+pub(crate) struct Cover {
+    /// In the registry's order.
+    pub(crate) targets: Vec<String>,
+    /// Processors on which, in some question, not even their own code loads.
+    pub(crate) unreachable: Vec<String>,
+}
+
+/// Each of `questions` is some GPUs on one release.
+pub(crate) fn shortest_cover(questions: &[Question]) -> Result<Cover, QuestionError> {
+    let settings =
+        questions.iter().map(|question| Setting::of(&Question { loader: Some(Loader::Hip), ..question.clone() }));
+    let settings = settings.collect::<Result<Vec<_>, _>>()?;
+    let registry = settings.first().map_or(Registry::built_in(), |setting| &setting.registry);
+    let try_build =
+        |targets: &BTreeSet<String>| settings.iter().flat_map(|setting| loads(setting, targets)).collect::<Vec<_>>();
+
+    let own = try_build(&try_build(&BTreeSet::new()).into_iter().map(|(processor, _)| processor).collect());
+    let with = |loads| own.iter().filter(move |gpu| gpu.1 == loads).map(|gpu| gpu.0.clone()).collect::<BTreeSet<_>>();
+    let lost_by = |targets: &BTreeSet<String>| {
+        let lost = try_build(targets).into_iter().zip(&own).filter(|(now, before)| before.1 && !now.1);
+        lost.map(|((processor, _), _)| processor).collect::<Vec<_>>()
+    };
+    let mut targets = with(true);
+    for generic in registry.processors().iter().filter(|processor| processor.is_generic()) {
+        let mut candidate = targets.clone();
+        if registry.members_of(&generic.name).filter(|member| candidate.remove(&member.name)).count() < 2 {
+            continue;
+        }
+        candidate.insert(generic.name.clone());
+        candidate.extend(lost_by(&candidate));
+        if candidate.len() < targets.len() && lost_by(&candidate).is_empty() {
+            targets = candidate;
+        }
+    }
+    let ordered = |names: BTreeSet<String>| {
+        let mut known: Vec<_> = registry.processors().iter().filter(|known| names.contains(&known.name)).collect();
+        known.sort_by_key(|processor| {
+            processor.version.or_else(|| registry.members_of(&processor.name).next()?.version)
+        });
+        known.into_iter().map(|processor| processor.name.clone()).collect()
+    };
+    Ok(Cover { targets: ordered(targets), unreachable: ordered(with(false)) })
+}
+
+/// For each GPU, the processor that the runtime takes it for, and whether the build loads.
+fn loads(setting: &Setting, targets: &BTreeSet<String>) -> Vec<(String, bool)> {
+    // One generic makes the whole build code object v6, which older releases refuse.
+    let has_generic = targets.iter().filter_map(|name| setting.registry.named(name)).any(|known| known.is_generic());
+    let ids = targets.iter().map(|target| format!("hipv4-{}{target}", EntryId::USUAL_TRIPLE));
+    let (shape, nothing) =
+        (Shape::compiled(ids, if has_generic { 6 } else { 4 }, &setting.registry), Inventory::default());
+    let subject = Subject::of_shape("", shape, &nothing);
+    let (release, _) = setting.releases_for(&subject);
+    let judged = setting.scenarios(&subject, &release).into_iter().map(|scenario| {
+        let judgement = scenario.judge();
+        let presented = judgement.telling().agent.as_ref().map(|agent| &agent.isa.processor);
+        (presented.unwrap_or(&scenario.real(scenario.gpu).name).clone(), judgement.outcome == Outcome::Loads)
+    });
+    judged.collect()
+}

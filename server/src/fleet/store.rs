@@ -1,0 +1,173 @@
+//! The dashboard's database. A write is on the disk before its call returns.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use gfxfit_core::live::{Failure, HostRun, Member, Run, Verification};
+use rusqlite::types::Type;
+use rusqlite::{Connection, ErrorCode, OptionalExtension, Row, params};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::{lock, now};
+
+/// Step N takes a database from version N to N + 1. A step that was released never changes: add another.
+const MIGRATIONS: &[&str] = &["
+    CREATE TABLE hosts (name TEXT PRIMARY KEY, member TEXT NOT NULL) STRICT;
+    CREATE TABLE runs (id TEXT PRIMARY KEY, created INTEGER NOT NULL, run TEXT NOT NULL) STRICT;
+    CREATE INDEX runs_by_age ON runs (created);
+    CREATE TABLE results (
+        run TEXT NOT NULL REFERENCES runs ON DELETE CASCADE,
+        place INTEGER NOT NULL,
+        result TEXT NOT NULL,
+        verification TEXT,
+        PRIMARY KEY (run, place)
+    ) STRICT;"];
+
+/// A host's part of a run, by its index there.
+pub(super) type Finding = (u32, HostRun, Option<Verification>);
+
+#[derive(Clone)]
+pub(super) struct Store {
+    connection: Arc<Mutex<Connection>>,
+    path: Arc<PathBuf>,
+    retention: Option<Duration>,
+}
+
+impl Store {
+    pub(super) fn open(folder: &Path, retention: Option<Duration>) -> Result<Self, Failure> {
+        let path = folder.join("gfxfit.db");
+        fs::create_dir_all(folder)
+            .map_err(|error| Failure::usage(format!("cannot make {}: {error}", folder.display())))?;
+        let mut connection = Connection::open(&path).map_err(failed(&path))?;
+        let version = claim(&connection).map_err(failed(&path))?;
+        let Some(steps) = MIGRATIONS.get(version as usize..) else {
+            let (path, known) = (path.display(), MIGRATIONS.len());
+            return Err(Failure::usage(format!(
+                "{path} has schema {version}, and this gfxfit knows up to {known}. It is untouched: use the newer gfxfit, or another --data"
+            )));
+        };
+        migrate(&mut connection, steps).map_err(failed(&path))?;
+        Ok(Self { connection: Arc::new(Mutex::new(connection)), path: Arc::new(path), retention })
+    }
+
+    /// Blocks, so it is for the start alone.
+    pub(super) fn members(&self) -> Result<Vec<Member>, Failure> {
+        all(&lock(&self.connection), "SELECT member FROM hosts", []).map_err(failed(&self.path))
+    }
+
+    /// Also forgets runs that are past their time.
+    pub(super) async fn save_members(&self, members: Vec<Member>) -> Result<(), Failure> {
+        let oldest = self.retention.map_or(0, |retention| now().saturating_sub(retention.as_secs()));
+        self.with(move |connection| {
+            let transaction = connection.transaction()?;
+            for member in &members {
+                transaction
+                    .prepare_cached("REPLACE INTO hosts VALUES (?, ?)")?
+                    .execute([&member.name, &encoded(member)?])?;
+            }
+            transaction.execute("DELETE FROM runs WHERE created < ?", [oldest.cast_signed()])?;
+            transaction.commit()
+        })
+        .await
+    }
+
+    /// The run's own results are ignored: `findings` are those to write.
+    pub(super) async fn save_run(&self, run: Run, findings: Vec<Finding>) -> Result<(), Failure> {
+        self.with(move |connection| {
+            let transaction = connection.transaction()?;
+            transaction.execute(
+                "INSERT INTO runs VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET run = excluded.run",
+                params![run.id, run.created.cast_signed(), encoded(&run)?],
+            )?;
+            for (place, result, verification) in &findings {
+                let row = params![run.id, place, encoded(result)?, verification.as_ref().map(encoded).transpose()?];
+                transaction.prepare_cached("REPLACE INTO results VALUES (?, ?, ?, ?)")?.execute(row)?;
+            }
+            transaction.commit()
+        })
+        .await
+    }
+
+    pub(super) async fn run(&self, id: String) -> Result<Option<Run>, Failure> {
+        self.with(move |connection| {
+            let run: Option<Run> =
+                connection.query_row("SELECT run FROM runs WHERE id = ?", [&id], decoded).optional()?;
+            let results = all(connection, "SELECT result FROM results WHERE run = ? ORDER BY place", [&id])?;
+            Ok(run.map(|run| Run { results, ..run }))
+        })
+        .await
+    }
+
+    /// Newest first, with no results.
+    pub(super) async fn runs(&self, skipped: u32, most: u32) -> Result<Vec<Run>, Failure> {
+        let query = "SELECT run FROM runs ORDER BY created DESC, rowid DESC LIMIT ? OFFSET ?";
+        self.with(move |connection| all(connection, query, [most, skipped])).await
+    }
+
+    pub(super) async fn verification(&self, id: String, host: String) -> Result<Option<Verification>, Failure> {
+        let query =
+            "SELECT verification FROM results WHERE run = ? AND result ->> 'host' = ? AND verification NOT NULL";
+        self.with(move |connection| connection.query_row(query, [id, host], decoded).optional()).await
+    }
+
+    async fn with<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&mut Connection) -> rusqlite::Result<T> + Send + 'static,
+    ) -> Result<T, Failure> {
+        let store = self.clone();
+        let thread =
+            tokio::task::spawn_blocking(move || work(&mut lock(&store.connection)).map_err(failed(&store.path)));
+        thread.await.map_err(|error| Failure::new("internal", error.to_string()))?
+    }
+}
+
+/// Keeps a second dashboard out, which would take this one's runs for cut off. Writes nothing, and gives the version.
+fn claim(connection: &Connection) -> rusqlite::Result<u32> {
+    connection.busy_timeout(Duration::from_secs(2))?;
+    connection.execute_batch(
+        "PRAGMA locking_mode = EXCLUSIVE; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; BEGIN EXCLUSIVE; COMMIT",
+    )?;
+    connection.pragma_query_value(None, "user_version", |row| row.get(0))
+}
+
+fn migrate(connection: &mut Connection, steps: &[&str]) -> rusqlite::Result<()> {
+    if steps.is_empty() {
+        return Ok(());
+    }
+    let transaction = connection.transaction()?;
+    transaction.execute_batch(&format!("{}; PRAGMA user_version = {}", steps.join(";"), MIGRATIONS.len()))?;
+    transaction.commit()
+}
+
+fn all<T: DeserializeOwned>(
+    connection: &Connection,
+    query: &str,
+    values: impl rusqlite::Params,
+) -> rusqlite::Result<Vec<T>> {
+    connection.prepare_cached(query)?.query_map(values, decoded)?.collect()
+}
+
+fn encoded(value: &impl Serialize) -> rusqlite::Result<String> {
+    serde_json::to_string(value).map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))
+}
+
+fn decoded<T: DeserializeOwned>(row: &Row<'_>) -> rusqlite::Result<T> {
+    let malformed = |error: serde_json::Error| rusqlite::Error::FromSqlConversionFailure(0, Type::Text, error.into());
+    serde_json::from_str(&row.get::<_, String>(0)?).map_err(malformed)
+}
+
+fn failed(path: &Path) -> impl Fn(rusqlite::Error) -> Failure {
+    move |error| {
+        let remedy = match error.sqlite_error_code() {
+            Some(ErrorCode::DatabaseBusy) => ". Another dashboard has it open: give each its own --data",
+            Some(ErrorCode::DiskFull | ErrorCode::SystemIoFailure) => {
+                ". What was saved is safe. Check that its disk has room"
+            }
+            _ => "",
+        };
+        Failure::new("storage", format!("cannot use {}: {error}{remedy}", path.display()))
+    }
+}

@@ -1,0 +1,134 @@
+//! One way to ask a host, whether through a child process or over HTTP.
+
+use std::sync::{Arc, mpsc};
+use std::time::Duration;
+
+use gfxfit_core::Source;
+use gfxfit_core::live::{Failure, Host, Request, Verification};
+use gfxfit_runtime_bridge::{Access, Control, Session};
+use tokio::sync::oneshot;
+
+use crate::client::{Call, LARGE_REPLY, Payload, Remote, SMALL_REPLY};
+use crate::queue::CancelOnDrop;
+
+/// A self-test's five cases, each a load and a launch.
+const STEPS_PER_GPU: u32 = 10;
+
+/// Where a host's runtime is.
+#[derive(Clone)]
+pub enum Endpoint {
+    /// On this machine, or behind a launcher.
+    Bridge(Access),
+    /// Behind `gfxfit serve`.
+    Server(Remote),
+}
+
+/// A host that has reported its GPUs. Dropping it, or a call that is under way, withdraws any launcher's job.
+pub(crate) struct Line {
+    pub(crate) host: Host,
+    channel: Channel,
+}
+
+enum Channel {
+    Bridge(SessionThread),
+    Server(Remote),
+}
+
+impl Line {
+    /// Takes the release, the variables and the timeout of `request`.
+    pub(crate) async fn open(endpoint: Endpoint, request: &Request) -> Result<Self, Failure> {
+        match endpoint {
+            Endpoint::Bridge(access) => {
+                let (thread, rocm) = (SessionThread::start(access, request), request.rocm.clone());
+                let host = thread.call(move |session| session.agents(rocm.as_deref())).await?;
+                Ok(Self { host, channel: Channel::Bridge(thread) })
+            }
+            Endpoint::Server(remote) => {
+                let (query, _) = Request { launch: None, ..request.clone() }.to_query();
+                let host = remote.ask(Call::get("agents", query, SMALL_REPLY)).await?;
+                Ok(Self { host, channel: Channel::Server(remote) })
+            }
+        }
+    }
+
+    /// From here on, bears this long with a server's queue.
+    pub(crate) fn waiting(mut self, wait: Duration) -> Self {
+        if let Channel::Server(remote) = &mut self.channel {
+            remote.wait = wait;
+        }
+        self
+    }
+
+    /// `image` is one code object or bundle.
+    pub(crate) async fn verify(
+        &self,
+        image: impl Source + Send + 'static,
+        request: Request,
+    ) -> Result<Verification, Failure> {
+        match &self.channel {
+            Channel::Bridge(thread) => {
+                let host = self.host.clone();
+                thread.call(move |session| session.verify(&host, &image, &request)).await
+            }
+            Channel::Server(remote) => {
+                let (query, arguments) = request.to_query();
+                remote.ask(self.post("verify", query, vec![Arc::new(arguments), Arc::new(image)], &request)).await
+            }
+        }
+    }
+
+    /// With `requires_generic`, generic code has to run even where that is not predicted.
+    pub(crate) async fn selftest(&self, request: &Request, requires_generic: bool) -> Result<Verification, Failure> {
+        match &self.channel {
+            Channel::Bridge(thread) => {
+                let (host, loader) = (self.host.clone(), request.loader);
+                thread.call(move |session| session.selftest(&host, loader, requires_generic)).await
+            }
+            Channel::Server(remote) => {
+                let (mut query, _) = request.to_query();
+                query.extend(requires_generic.then(|| ("require", "generic".to_owned())));
+                remote.ask(self.post("selftest", query, Vec::new(), request)).await
+            }
+        }
+    }
+
+    fn post<'a>(
+        &self,
+        route: &'a str,
+        query: Vec<(&'static str, String)>,
+        body: Vec<Payload>,
+        request: &Request,
+    ) -> Call<'a> {
+        // The host keeps the real deadlines. This one is for a host that has stopped keeping them.
+        let work = Duration::from_secs_f64(request.seconds() * self.host.agents.len() as f64) * STEPS_PER_GPU;
+        let largest_reply = if request.launch.is_some() { LARGE_REPLY } else { 8 * SMALL_REPLY };
+        Call { route, query, body: Some(body), work, largest_reply }
+    }
+}
+
+type Job = Box<dyn FnOnce(&mut Session) + Send>;
+
+/// A session blocks, and its child dies with the thread that started it. So each has a thread to itself.
+struct SessionThread {
+    jobs: mpsc::Sender<Job>,
+    _on_drop: CancelOnDrop,
+}
+
+impl SessionThread {
+    fn start(access: Access, request: &Request) -> Self {
+        let (control, (jobs, queued)) = (Control::default(), mpsc::channel::<Job>());
+        let mut session = Session::new(access, request, control.clone());
+        // The runtime waits for this thread as it shuts down, and so for the child.
+        tokio::task::spawn_blocking(move || queued.into_iter().for_each(|job| job(&mut session)));
+        Self { jobs, _on_drop: CancelOnDrop(control) }
+    }
+
+    async fn call<T: Send + 'static>(
+        &self,
+        job: impl FnOnce(&mut Session) -> Result<T, Failure> + Send + 'static,
+    ) -> Result<T, Failure> {
+        let (reply, replied) = oneshot::channel();
+        let _ = self.jobs.send(Box::new(move |session| drop(reply.send(job(session)))));
+        replied.await.map_err(|_| Failure::new("internal", "the thread that drives the child process died"))?
+    }
+}

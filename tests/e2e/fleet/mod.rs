@@ -1,0 +1,5 @@
+//! The dashboard, over stand-in hosts.
+
+mod history;
+mod hosts;
+mod predictions;

@@ -1,0 +1,107 @@
+//! A launch, written as for the command.
+
+use std::collections::HashMap;
+
+use gfxfit_core::live::{Failure, LAUNCH_BYTES, Launch, Number};
+use js_sys::Uint8Array;
+use wasm_bindgen_futures::JsFuture;
+use web_sys::HtmlInputElement;
+use yew::prelude::*;
+
+use crate::components::{Fold, TextBox, setting};
+use crate::messages::PickedFile;
+use crate::services::files;
+
+#[derive(Clone, Default, PartialEq)]
+pub(super) struct LaunchText {
+    kernel: String,
+    blocks: String,
+    threads: String,
+    lds: String,
+    arguments: String,
+    expected: String,
+    tolerance: String,
+    attachments: Vec<PickedFile>,
+}
+
+/// A launch, what its buffers should hold afterwards, and the tolerance.
+pub(super) type Parsed = (Launch, Vec<Vec<Number>>, f64);
+
+impl LaunchText {
+    pub(super) fn is_filled(&self) -> bool {
+        !self.kernel.trim().is_empty()
+    }
+
+    pub(super) async fn parse(&self) -> Result<Option<Parsed>, Failure> {
+        if !self.is_filled() {
+            return Ok(None);
+        }
+        let mut contents = HashMap::new();
+        for PickedFile { path, file } in
+            self.attachments.iter().filter(|picked| files::size(&picked.file) <= LAUNCH_BYTES)
+        {
+            contents.extend(
+                JsFuture::from(file.array_buffer())
+                    .await
+                    .map(|buffer| (path.as_str(), Uint8Array::new(&buffer).to_vec())),
+            );
+        }
+        let attachment = &mut |name: &str| {
+            contents
+                .get(name)
+                .cloned()
+                .ok_or_else(|| Failure::usage(format!("{name} is not among the data files, or is too large")))
+        };
+        let or =
+            |text: &String, usual: &str| if text.trim().is_empty() { usual.to_owned() } else { text.trim().to_owned() };
+        let lines = |text: &str| {
+            text.lines().map(str::trim).filter(|line| !line.is_empty()).map(str::to_owned).collect::<Vec<_>>()
+        };
+        let lds = or(&self.lds, "0").parse().map_err(|_| Failure::usage("dynamic LDS is a whole number of bytes"))?;
+        let tolerance =
+            or(&self.tolerance, "0").parse().map_err(|_| Failure::usage("the tolerance is a number such as 0.001"))?;
+        let launch = Launch::parse(
+            &self.kernel,
+            [&or(&self.blocks, "1"), &or(&self.threads, "1")],
+            lds,
+            &lines(&self.arguments),
+            attachment,
+        )?;
+        let expected = launch.expected(&lines(&self.expected), attachment)?;
+        Ok(Some((launch, expected, tolerance)))
+    }
+}
+
+pub(super) fn launch_form(text: &UseStateHandle<LaunchText>) -> Html {
+    let field = |id, label, placeholder, part: fn(&mut LaunchText) -> &mut String| {
+        let current = (**text).clone();
+        let value = part(&mut current.clone()).clone();
+        let on_change = setting(text).reform(move |value| {
+            let mut next = current.clone();
+            *part(&mut next) = value;
+            next
+        });
+        html! { <TextBox {id} {label} {placeholder} {value} {on_change} /> }
+    };
+    let current = (**text).clone();
+    let onchange = setting(text).reform(move |event: Event| LaunchText {
+        attachments: files::chosen(event.target_unchecked_into::<HtmlInputElement>().files()),
+        ..current.clone()
+    });
+    html! {
+        <Fold class="launch" summary={html! { {"Launch a kernel too"} }}>
+            <div class="columns">
+                {field("kernel", "Kernel", "Its mangled name", |text| &mut text.kernel)}
+                {field("blocks", "Blocks", "1, or X,Y,Z", |text| &mut text.blocks)}
+                {field("threads", "Threads in each", "1, or X,Y,Z", |text| &mut text.threads)}
+                {field("lds", "Dynamic LDS", "0", |text| &mut text.lds)}
+            </div>
+            {field("arguments", "Arguments, one to a line", "u32:7, buffer:f32:128, buffer:u8:[1,2,3] or buffer:u8:@FILE", |text| &mut text.arguments)}
+            <div class="columns">
+                {field("expected", "Expected, a line for each buffer", "1,2,3 or @FILE or any", |text| &mut text.expected)}
+                {field("tolerance", "Relative tolerance", "0", |text| &mut text.tolerance)}
+                <label class="field"><span>{"Data files"}</span><input type="file" multiple=true {onchange} /></label>
+            </div>
+        </Fold>
+    }
+}
