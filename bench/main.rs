@@ -1,7 +1,8 @@
-//! `./dev bench [commands|page|scaling|fleet]`: gfxfit beside its peers, as Markdown tables for docs/benchmarks.md.
+//! `./dev bench [commands|page|scaling|kernels|fleet]`: gfxfit beside its peers, as Markdown tables for docs/benchmarks.md.
 
 mod commands;
 mod fleet;
+mod kernels;
 mod page;
 mod scaling;
 
@@ -19,8 +20,13 @@ use e2e::{browser, dashboard, http, released, support};
 
 fn main() {
     let chosen: Vec<String> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
-    let tables: [(&str, fn()); _] =
-        [("commands", commands::table), ("page", page::table), ("scaling", scaling::table), ("fleet", fleet::table)];
+    let tables: [(&str, fn()); _] = [
+        ("commands", commands::table),
+        ("page", page::table),
+        ("scaling", scaling::table),
+        ("kernels", kernels::table),
+        ("fleet", fleet::table),
+    ];
     for (_, table) in tables.into_iter().filter(|(name, _)| chosen.is_empty() || chosen.iter().any(|one| one == name)) {
         table();
         println!();

@@ -1,5 +1,6 @@
 //! The `gfxfit` command: arguments in, text out. The answers come from `gfxfit-core`, or from a host.
 
+mod analysis;
 mod args;
 mod exit;
 mod extract;
@@ -65,20 +66,16 @@ fn run(Args { command, json }: Args) -> Result<Exit> {
             Ok(if explanation.causes.is_empty() { Exit::Undecided } else { Exit::of_verdicts(&explanation.verdicts) })
         }
         Command::Extract(args) => {
-            let question = understood(args.question()?)?;
+            let question = understood(args.judged.question(&args.paths)?)?;
             let extracted = extract::extract(&Inputs::at(&args.paths)?.spooled()?, &question, &args.to, args.force)?;
             show(json, &extracted, || output::extract::render(&extracted))?;
             Ok(Exit::of_extraction(&extracted))
         }
-        Command::Targets { names, registry } => {
-            let registry = registry.as_deref().map(input::text::file).transpose()?;
-            let targets =
-                gfxfit_core::targets(&names.iter().map(String::as_str).collect::<Vec<_>>(), registry.as_deref())?;
-            show(json, &serde_json::json!({ "targets": targets }), || {
-                output::targets::render(&targets, !names.is_empty())
-            })?;
-            Ok(Exit::Yes)
-        }
+        Command::Kernels(args) => analysis::kernels(&args, json),
+        Command::Diff(args) => analysis::diff(&args, json),
+        Command::Size(args) => analysis::size(&args, json),
+        Command::Plan(args) => analysis::plan(&args, json),
+        Command::Targets(args) => analysis::targets(&args, json),
         Command::Agents(live) => hosts::agents(&live, json),
         Command::Verify(args) => hosts::verify(&args, json),
         Command::Selftest(args) => hosts::selftest(&args, json),
@@ -103,15 +100,27 @@ fn understood(question: Question) -> Result<Question> {
 
 fn show(json: bool, value: &impl Serialize, render: impl FnOnce() -> Document) -> Result<()> {
     match json {
-        true => print(&(serde_json::to_string_pretty(&Versioned::new(value))? + "\n")),
+        true => stream(|output| {
+            serde_json::to_writer_pretty(&mut *output, &Versioned::new(value))?;
+            writeln!(output)
+        }),
         false => print(&render().into_text()),
     }
 }
 
-/// A reader that stops early, such as `head`, is no error.
 fn print(text: &str) -> Result<()> {
-    let mut stdout = anstream::stdout().lock();
-    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+    delivered(anstream::stdout().lock().write_all(text.as_bytes()).and_then(|()| io::stdout().flush()))
+}
+
+/// For output that has no colours, and may be too long to hold.
+fn stream(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    let mut output = io::BufWriter::with_capacity(1 << 16, io::stdout().lock());
+    delivered(write(&mut output).and_then(|()| output.flush()))
+}
+
+/// A reader that stops early, such as `head`, is no error.
+fn delivered(result: io::Result<()>) -> Result<()> {
+    match result {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
             Err(anyhow::Error::new(error).context("cannot write the output"))
         }

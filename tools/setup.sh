@@ -139,3 +139,12 @@ need_stand_ins() {
     SKIPPED=(--skip slurm::)
   fi
 }
+
+# Only conda-forge has clang 23, and it comes with no linker or bundler.
+need_compiler() {
+  need ld.lld-22 lld-22
+  need clang-offload-bundler-22 clang-tools-22
+  export PATH=$PATH:/usr/lib/llvm-22/bin
+  [ -n "${GFXFIT_CLANG:-}" ] || conda_install "$GFXFIT_CACHE/clang-23" clang=23
+  export GFXFIT_CLANG=${GFXFIT_CLANG:-$GFXFIT_CACHE/clang-23/bin/clang-23}
+}

@@ -1,5 +1,6 @@
 //! The command line.
 
+mod analysis;
 mod live;
 mod question;
 mod serve;
@@ -8,6 +9,7 @@ use std::path::PathBuf;
 
 use clap::{Parser, Subcommand};
 
+pub(crate) use self::analysis::{Diff, Kernels, Plan, Size, Targets};
 pub(crate) use self::live::{Live, Selftest, Verify};
 pub(crate) use self::question::{Check, Explain, Extract, View};
 pub(crate) use self::serve::Serve;
@@ -64,15 +66,16 @@ pub(crate) enum Command {
     Explain(Explain),
     /// Write code objects into a folder: all of them, or those that a GPU would load
     Extract(Box<Extract>),
-    /// List AMD's processors and generic targets, or look some up
-    Targets {
-        /// Processors, target IDs, products or mach values such as 0x5b
-        #[arg(value_name = "NAME")]
-        names: Vec<String>,
-        /// Your own rows, laid over the built-in registry
-        #[arg(long, value_name = "FILE")]
-        registry: Option<PathBuf>,
-    },
+    /// List kernels with their registers, spills and occupancy
+    Kernels(Box<Kernels>),
+    /// Compare two builds: GPUs, sizes, spills and occupancy
+    Diff(Box<Diff>),
+    /// Say where the bytes go, and what dropping each target would save and lose
+    Size(Box<Size>),
+    /// Give the shortest list of targets for some GPUs and releases
+    Plan(Plan),
+    /// List AMD's processors and generic targets, look some up, or compare two
+    Targets(Targets),
     /// List the GPUs that a host's runtime really has
     Agents(Live),
     /// Really load the code on a host's GPUs, beside the prediction

@@ -75,6 +75,13 @@ pub(crate) struct Extract {
     #[arg(long)]
     pub(crate) force: bool,
     #[command(flatten)]
+    pub(crate) judged: Judged,
+}
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub(crate) struct Judged {
+    #[command(flatten)]
     host: Host,
     #[command(flatten)]
     filter: Filter,
@@ -156,9 +163,9 @@ impl Check {
     }
 }
 
-impl Extract {
-    pub(crate) fn question(&self) -> Result<Question> {
-        Ok(self.filter.applied_to(self.host.question(self.paths.iter().map(PathBuf::as_path))?))
+impl Judged {
+    pub(crate) fn question(&self, paths: &[PathBuf]) -> Result<Question> {
+        Ok(self.filter.applied_to(self.host.question(paths.iter().map(PathBuf::as_path))?))
     }
 }
 

@@ -1,24 +1,12 @@
 //! Text laid out for a terminal. Everything passes through [`printable`], so a name from a file cannot drive the terminal.
 
 use anstyle::Style;
+use gfxfit_core::words::printable;
 use textwrap::core::display_width;
 
 /// Longer lines are hard to read, however wide the window.
 const WIDEST: usize = 110;
 const NARROWEST_COLUMN: usize = 30;
-
-/// Spells out control characters, and those that reorder the text around them.
-pub(super) fn printable(text: &str) -> String {
-    let mut safe = String::with_capacity(text.len());
-    for character in text.chars() {
-        match character {
-            '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => safe.extend(character.escape_unicode()),
-            _ if character.is_control() => safe.extend(character.escape_default()),
-            _ => safe.push(character),
-        }
-    }
-    safe
-}
 
 #[derive(Clone)]
 pub(super) struct Cell {
@@ -29,7 +17,7 @@ pub(super) struct Cell {
 
 impl Cell {
     pub(super) fn new(text: impl ToString, style: Style) -> Self {
-        Self { text: printable(&text.to_string()), style, align_right: false }
+        Self { text: printable(&text.to_string()).into_owned(), style, align_right: false }
     }
 
     pub(super) fn plain(text: impl ToString) -> Self {

@@ -2,19 +2,24 @@
 
 pub(crate) mod agents;
 pub(crate) mod check;
+pub(crate) mod diff;
 mod document;
 pub(crate) mod explain;
 pub(crate) mod extract;
 pub(crate) mod fleet;
 pub(crate) mod inspect;
+pub(crate) mod kernels;
+pub(crate) mod plan;
+pub(crate) mod size;
 pub(crate) mod targets;
 pub(crate) mod verify;
 
 use anstyle::{AnsiColor, Style};
-use gfxfit_core::Outcome;
+use gfxfit_core::words::printable;
+use gfxfit_core::{Outcome, Problem};
 
+use document::Cell;
 pub(crate) use document::Document;
-use document::{Cell, printable};
 
 const PLAIN: Style = Style::new();
 const STRONG: Style = Style::new().bold();
@@ -54,6 +59,13 @@ pub(crate) fn serving(url: &str, link: Option<&str>) -> Document {
         false => document.row([Cell::new("Only the API is served:", DOUBT)], Cell::plain(gfxfit_server::NO_PAGE)),
     }
     document
+}
+
+/// For when standard output has no place for them.
+pub(crate) fn print_problems(problems: &[Problem]) {
+    let mut document = Document::new();
+    inspect::problems(&mut document, problems, true);
+    anstream::eprint!("{}", document.into_text());
 }
 
 pub(crate) fn print_error(error: &anyhow::Error) {

@@ -1,16 +1,60 @@
 //! The registry.
 
 use gfxfit_core::Target;
+use gfxfit_core::analysis::{Comparison, FeatureEntry, Lookup};
 use gfxfit_core::words::{list, short_list};
 
 use super::{Cell, Document, FAINT, STRONG};
 
-pub(crate) fn render(targets: &[Target], in_full: bool) -> Document {
+/// More than this many are a table.
+const CARDS: usize = 4;
+
+pub(crate) fn render(found: &Lookup, with_features: bool) -> Document {
     let mut document = Document::new();
-    if in_full {
-        targets.iter().for_each(|target| card(&mut document, target));
-        return document;
+    found.decoded.iter().for_each(|meaning| document.row([], Cell::plain(meaning)));
+    for feature in &found.features {
+        document.gap();
+        document.row([Cell::new(&feature.name, STRONG)], Cell::plain(&feature.meaning));
+        let holders =
+            if feature.targets.is_empty() { "no target by itself".to_owned() } else { list(&feature.targets, "and") };
+        facts(&mut document, vec![("Implies", list(&feature.implies, "and")), ("In", holders)]);
     }
+    match &found.targets[..] {
+        _ if !found.features.is_empty() => {}
+        few if few.len() <= CARDS => few.iter().for_each(|target| card(&mut document, target, with_features)),
+        many => table(&mut document, many),
+    }
+    document
+}
+
+pub(crate) fn comparison(Comparison { targets, only, overrides }: &Comparison) -> Document {
+    let mut document = Document::new();
+    document.row([], Cell::new(format!("{} and {}", targets[0].name, targets[1].name), STRONG));
+    for ((label, one), (_, other)) in
+        targets[0].facts().into_iter().zip(targets[1].facts()).filter(|(one, other)| one != other)
+    {
+        let labels = [Cell::new(label, FAINT).padded(10), Cell::plain("").padded(10)];
+        for ((label, target), value) in labels.into_iter().zip(targets).zip([one, other]) {
+            document.row(
+                [Cell::plain(" "), label, Cell::new(&target.name, FAINT)],
+                Cell::plain(if value.is_empty() { "–" } else { &value }),
+            );
+        }
+    }
+    for (target, features) in targets.iter().zip(only.iter().flatten()).filter(|(_, features)| !features.is_empty()) {
+        document.gap();
+        document.row([], Cell::new(format!("Only {} has", target.name), STRONG));
+        meanings(&mut document, features.iter().cloned());
+    }
+    document.gap();
+    overrides.iter().for_each(|line| document.row([], Cell::plain(line)));
+    if only.is_none() {
+        document.row([], Cell::plain("Their features cannot be compared, since LLVM 22 lacks one of them."));
+    }
+    document
+}
+
+fn table(document: &mut Document, targets: &[Target]) {
     let mut rows = vec![
         ["Target", "Mach", "Features", "Generic", "Products or members"]
             .map(|heading| Cell::new(heading, FAINT))
@@ -28,27 +72,29 @@ pub(crate) fn render(targets: &[Target], in_full: bool) -> Document {
         cells.map(Cell::plain).to_vec()
     }));
     document.table(0, rows);
-    document
 }
 
-fn card(document: &mut Document, target: &Target) {
-    let generic = target
-        .generic
-        .as_ref()
-        .zip(target.generic_version)
-        .map(|(generic, version)| format!("{generic}, version {version} or later"));
-    let facts = [
-        ("Mach", format!("{:#04x}", target.mach)),
-        ("Version", target.version.clone().unwrap_or_default()),
-        ("Aliases", list(&target.aliases, "and")),
-        ("Features", list(&target.features, "and")),
-        ("Wave sizes", list(&target.wave_sizes, "and")),
-        ("Generic", generic.unwrap_or_default()),
-        ("Members", list(&target.members, "and")),
-        ("Products", list(&target.products, "and")),
-    ];
+fn card(document: &mut Document, target: &Target, with_features: bool) {
     document.gap();
-    document.row([Cell::new(&target.name, STRONG)], Cell::new(&target.family, FAINT));
+    document.row([], Cell::new(&target.name, STRONG));
+    let features = target
+        .llvm_features
+        .iter()
+        .filter(|_| !with_features)
+        .map(|features| format!("{} in LLVM 22; --features lists them", features.len()));
+    facts(document, target.facts().into_iter().chain([("Features", features.collect())]).collect());
+    if with_features {
+        document.gap();
+        meanings(document, target.llvm_features.iter().flatten().map(|name| FeatureEntry::named(name)));
+    }
+}
+
+fn facts(document: &mut Document, facts: Vec<(&str, String)>) {
     let stated = facts.into_iter().filter(|(_, value)| !value.is_empty());
     document.table(2, stated.map(|(name, value)| vec![Cell::new(name, FAINT), Cell::plain(value)]).collect());
+}
+
+fn meanings(document: &mut Document, features: impl Iterator<Item = FeatureEntry>) {
+    document
+        .table(2, features.map(|feature| vec![Cell::plain(feature.name), Cell::new(feature.meaning, FAINT)]).collect());
 }

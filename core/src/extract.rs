@@ -106,9 +106,13 @@ impl<'a> Extraction<'a> {
     /// `receive` gets the bytes of each code object in `plan`, in any order and on any thread. A call that never comes
     /// means that the file has changed since the plan was made.
     pub fn new(plan: &'a [Extract], receive: &'a (impl Fn(&Extract, &[u8]) + Sync)) -> Self {
+        Self::of_objects(plan, Box::new(|index, bytes| receive(&plan[index], bytes)))
+    }
+
+    /// `receive` gets an index into `plan`.
+    pub(crate) fn of_objects(plan: &[Extract], receive: Box<Receiver<'a>>) -> Self {
         let place = |extract: &Extract| Place::CodeObject { bundle: extract.bundle_offset, offset: extract.offset };
-        let places = plan.iter().map(|extract| (extract.source.clone(), place(extract), 0));
-        Self::of_places(places.collect(), Box::new(|index, bytes| receive(&plan[index], bytes)))
+        Self::of_places(plan.iter().map(|extract| (extract.source.clone(), place(extract), 0)).collect(), receive)
     }
 
     /// `receive` gets an index into `places`, each of which is a binary's path, a place in it and a size.

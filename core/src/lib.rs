@@ -22,6 +22,9 @@
 //! - Bad input becomes a [`Problem`], and what was not read is unknown, never absent.
 //! - Messages quote names from the input as they are. Escape them for wherever they are shown.
 
+// Shared with the command and the page, and no part of the API.
+#[doc(hidden)]
+pub mod analysis;
 mod compat;
 mod elf;
 mod extract;
@@ -58,4 +61,4 @@ pub use inventory::{
 pub use problem::{Problem, ProblemKind};
 pub use read::Reader;
 pub use registry::{IsaName, NameError, TargetId};
-pub use targets::{Target, targets};
+pub use targets::{GccDefaults, IsaReport, Target, targets};

@@ -8,6 +8,9 @@ pub(crate) const BUNDLE_ENTRIES: u64 = 4096;
 /// Bytes in an entry ID, a section name or any other name that is kept. Mangled names reach 1,006.
 pub(crate) const NAME_BYTES: u64 = 4096;
 
+/// Bytes of a kernel's name that are kept, and characters of what it demangles to.
+pub(crate) const KERNEL_NAME_BYTES: usize = 16 << 10;
+
 /// Sections in one ELF file. `-ffunction-sections` objects reach a few hundred thousand.
 pub(crate) const SECTIONS: u64 = 1 << 20;
 

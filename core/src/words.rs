@@ -1,5 +1,6 @@
 //! Numbers and lists as the command and the page both write them.
 
+use std::borrow::Cow;
 use std::fmt::Display;
 
 /// `409773` becomes `409,773`.
@@ -67,6 +68,22 @@ pub fn clipped(text: &str, most: usize) -> String {
         Some((end, _)) => format!("{}…", &text[..end]),
         None => text.to_owned(),
     }
+}
+
+/// Spells out control characters, and those that reorder the text around them.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    if text.bytes().fold(true, |is_plain, byte| is_plain & (b' '..=b'~').contains(&byte)) {
+        return text.into();
+    }
+    let mut safe = String::with_capacity(text.len());
+    for character in text.chars() {
+        match character {
+            '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => safe.extend(character.escape_unicode()),
+            _ if character.is_control() => safe.extend(character.escape_default()),
+            _ => safe.push(character),
+        }
+    }
+    safe.into()
 }
 
 /// The last part of a path, inside a package or not.

@@ -110,3 +110,28 @@ fn extracted_objects_are_the_bundlers_byte_for_byte() {
         assert_eq!(files.next(), None);
     }
 }
+
+#[test]
+#[ignore = "needs the corpus: run ./dev test-corpus"]
+fn register_counts_add_up_as_expected() {
+    for (name, expected) in expected() {
+        let mut sums = std::collections::BTreeMap::<String, [u64; 3]>::new();
+        let listing = run(&["kernels", text(&package(&name)), "--json"]).stdout;
+        for kernel in serde_json::from_str::<Listing<'_>>(&listing).unwrap().kernels {
+            let sum = sums.entry(kernel.target.into_owned()).or_default();
+            // The expected sums are of the notes alone.
+            let noted =
+                |figure: Option<u32>| u64::from(figure.filter(|_| !kernel.figures.from_descriptor).unwrap_or(0));
+            *sum = [sum[0] + 1, sum[1] + noted(kernel.figures.vgprs), sum[2] + noted(kernel.figures.sgprs)];
+        }
+        for (target, counts) in expected["targets"].as_object().unwrap() {
+            let wanted = ["kernels", "vgpr_sum", "sgpr_sum"].map(|name| counts[name].as_u64().unwrap());
+            assert_eq!(sums.get(target).copied().unwrap_or_default(), wanted, "{name} {target}");
+        }
+    }
+}
+
+#[derive(serde::Deserialize)]
+struct Listing<'a> {
+    kernels: Vec<gfxfit_core::analysis::Kernel<'a>>,
+}

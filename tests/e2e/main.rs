@@ -1,7 +1,10 @@
 //! The built program, as its users meet it: the command, the server, and the page in Chromium.
 
+mod analysis;
+mod analysis_page;
 mod browser;
 mod command;
+mod compiler;
 mod corpus;
 mod dashboard;
 mod fleet;

@@ -116,7 +116,7 @@ pub(crate) fn eventually<T>(what: &str, mut attempt: impl FnMut() -> Option<T>) 
     loop {
         match attempt() {
             Some(value) => return value,
-            None => assert!(started.elapsed() < Duration::from_secs(90), "never happened: {what}"),
+            None => assert!(started.elapsed() < Duration::from_secs(60), "never happened: {what}"),
         }
         std::thread::sleep(Duration::from_millis(20));
     }

@@ -4,6 +4,7 @@ use gloo_events::{EventListener, EventListenerOptions};
 use wasm_bindgen::JsCast;
 use yew::prelude::*;
 
+use crate::analysis::{AtlasView, PlanView};
 use crate::components::Switcher;
 use crate::form::{Form, View};
 use crate::live::{FleetView, HostView, RunsView};
@@ -12,7 +13,7 @@ use crate::reading::{self, Phase, Reading};
 use crate::services::api::{Api, Role, use_new_api};
 use crate::services::engine::use_reply;
 use crate::services::{address, files};
-use crate::views::{CheckView, ExplainView, TargetsView};
+use crate::views::{CheckView, ExplainView};
 
 /// A change to the form.
 pub(crate) type Edit = Box<dyn FnOnce(&mut Form)>;
@@ -71,7 +72,8 @@ pub(crate) fn App() -> Html {
                 {match view {
                     View::Check => html! { <CheckView {form} {reading} {understood} answer={answer.value} survey={survey.value} /> },
                     View::Explain => html! { <ExplainView {form} /> },
-                    View::Targets => html! { <TargetsView registry={form.question().registry} /> },
+                    View::Targets => html! { <AtlasView {form} /> },
+                    View::Plan => html! { <PlanView {form} engine={reading.engine()} /> },
                     View::Host => html! { <HostView /> },
                     View::Fleet => html! { <FleetView /> },
                     View::Runs => html! { <RunsView {form} /> },

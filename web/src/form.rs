@@ -8,6 +8,7 @@ const LONGEST_IN_ADDRESS: usize = 200;
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Form {
     pub(crate) view: View,
+    pub(crate) tab: Tab,
     pub(crate) detail: Detail,
     pub(crate) gpu: String,
     pub(crate) together: bool,
@@ -21,6 +22,9 @@ pub(crate) struct Form {
     /// Globs, separated by commas or line ends, and so is `exclude`.
     pub(crate) include: String,
     pub(crate) exclude: String,
+    /// What the atlas shows, and what it compares that with.
+    pub(crate) target: String,
+    pub(crate) versus: String,
     /// The ID of the saved run that is open.
     pub(crate) run: String,
 }
@@ -49,6 +53,7 @@ pub(crate) enum View {
     #[default]
     Check,
     Explain,
+    Plan,
     Targets,
     Host,
     Fleet,
@@ -59,10 +64,30 @@ impl Choice for View {
     const ALL: &[(Self, &str, &str)] = &[
         (Self::Check, "check", "Check a file"),
         (Self::Explain, "explain", "Explain an error"),
+        (Self::Plan, "plan", "Plan a build"),
         (Self::Targets, "targets", "Targets"),
         (Self::Host, "host", "This host"),
         (Self::Fleet, "fleet", "Fleet"),
         (Self::Runs, "runs", "Runs"),
+    ];
+}
+
+/// What is shown of the files.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) enum Tab {
+    #[default]
+    Verdict,
+    Kernels,
+    Size,
+    Compare,
+}
+
+impl Choice for Tab {
+    const ALL: &[(Self, &str, &str)] = &[
+        (Self::Verdict, "verdict", "Verdict"),
+        (Self::Kernels, "kernels", "Kernels"),
+        (Self::Size, "size", "Size"),
+        (Self::Compare, "compare", "Compare"),
     ];
 }
 
@@ -87,7 +112,12 @@ impl Form {
     pub(crate) fn from_parameters(get: impl Fn(&str) -> Option<String>) -> Self {
         let text = |name| get(name).unwrap_or_default();
         Self {
-            view: if get("run").is_some() { View::Runs } else { View::named(get("view")) },
+            view: View::named(
+                get("view").or(get("run").map(|_| "runs".to_owned())).or(get("target").map(|_| "targets".to_owned())),
+            ),
+            tab: Tab::named(get("tab")),
+            target: text("target"),
+            versus: text("versus"),
             run: text("run"),
             detail: Detail::named(get("detail")),
             gpu: text("gpu"),
@@ -113,11 +143,13 @@ impl Form {
             together |= verdicts.iter().any(|verdict| verdict.device.is_some());
         }
         let all = [
-            if self.view == View::Runs && !self.run.is_empty() {
-                ("run", self.run.clone())
-            } else {
-                ("view", self.view.name())
+            match self.view {
+                View::Runs if !self.run.is_empty() => ("run", self.run.clone()),
+                View::Targets if !self.target.is_empty() => ("target", self.target.clone()),
+                view => ("view", view.name()),
             },
+            ("versus", if self.view == View::Targets { self.versus.clone() } else { String::new() }),
+            ("tab", self.tab.name()),
             ("gpu", gpu),
             ("together", if together { "1" } else { "" }.to_owned()),
             ("rocm", self.rocm.clone()),

@@ -1,5 +1,6 @@
 //! The gfxfit page and its worker. They are one wasm module, so it is downloaded and compiled once.
 
+mod analysis;
 mod app;
 mod components;
 mod form;

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use gfxfit_core::analysis::{Diff, Gate, Kernel, Sorting};
 use gfxfit_core::live::{Failure, Roster, Scope, Submission};
 use gfxfit_core::{Problem, Question, Report, Summary};
 use serde::{Deserialize, Serialize};
@@ -16,7 +17,7 @@ pub(crate) struct PickedFile {
     pub(crate) file: web_sys::File,
 }
 
-/// Each is answered in turn, with the type named.
+/// Each is answered in turn, with the type named. From `Kernels` on, that is within a [`Json`].
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Request {
     /// [`Overview`].
@@ -31,6 +32,16 @@ pub(crate) enum Request {
     Forecast(Roster, Question),
     /// [`Prepared`].
     Prepare(Box<Errand>),
+    /// [`Packed`].
+    Csv(KernelQuery),
+    /// [`KernelPage`], of the rows in this range.
+    Kernels(KernelQuery, Range<usize>),
+    /// An `Option` of the `Detail` of the kernel in this row.
+    Kernel(KernelQuery, usize),
+    /// A `SizeReport`.
+    Size(Question),
+    /// [`Compared`], against these files, which are the older build unless the flag is set.
+    Compare(Vec<PickedFile>, bool, Question, Gate),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -94,6 +105,46 @@ pub(crate) enum Wanted {
 
 /// One code object or a tar archive of several, or else why there is nothing to save.
 pub(crate) type Packed = Result<PickedFile, String>;
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct KernelQuery {
+    pub(crate) question: Question,
+    pub(crate) sorting: Sorting,
+    pub(crate) filter: String,
+}
+
+#[derive(PartialEq, Serialize, Deserialize)]
+pub(crate) struct KernelPage<'a> {
+    pub(crate) message: String,
+    pub(crate) total: usize,
+    pub(crate) first: usize,
+    pub(crate) kernels: Vec<Kernel<'a>>,
+    pub(crate) problems: usize,
+}
+
+#[derive(PartialEq, Serialize, Deserialize)]
+pub(crate) struct Compared {
+    /// With only the first of its kernels.
+    pub(crate) diff: Diff,
+    pub(crate) tally: String,
+    pub(crate) markdown: String,
+}
+
+/// A value or a message, sent as text. These types have flattened fields, which serde-wasm-bindgen cannot carry.
+#[derive(PartialEq)]
+pub(crate) struct Json<T>(pub(crate) Result<T, String>);
+
+impl<T: Serialize> Serialize for Json<T> {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serde_json::to_string(&self.0).map_err(serde::ser::Error::custom)?.serialize(serializer)
+    }
+}
+
+impl<'de, T: serde::de::DeserializeOwned> Deserialize<'de> for Json<T> {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        serde_json::from_str(&String::deserialize(deserializer)?).map(Self).map_err(serde::de::Error::custom)
+    }
+}
 
 /// What to make ready for real loads.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]

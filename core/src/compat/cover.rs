@@ -12,6 +12,8 @@ use crate::registry::{EntryId, Registry};
 pub(crate) struct Cover {
     /// In the registry's order.
     pub(crate) targets: Vec<String>,
+    /// The code object version to ask for, if some release does not read the one that compilers now write.
+    pub(crate) version: Option<u8>,
     /// Processors on which, in some question, not even their own code loads.
     pub(crate) unreachable: Vec<String>,
 }
@@ -22,8 +24,9 @@ pub(crate) fn shortest_cover(questions: &[Question]) -> Result<Cover, QuestionEr
         questions.iter().map(|question| Setting::of(&Question { loader: Some(Loader::Hip), ..question.clone() }));
     let settings = settings.collect::<Result<Vec<_>, _>>()?;
     let registry = settings.first().map_or(Registry::built_in(), |setting| &setting.registry);
-    let try_build =
-        |targets: &BTreeSet<String>| settings.iter().flat_map(|setting| loads(setting, targets)).collect::<Vec<_>>();
+    let try_build = |targets: &BTreeSet<String>| {
+        settings.iter().flat_map(|setting| loads(setting, targets, None)).collect::<Vec<_>>()
+    };
 
     let own = try_build(&try_build(&BTreeSet::new()).into_iter().map(|(processor, _)| processor).collect());
     let with = |loads| own.iter().filter(move |gpu| gpu.1 == loads).map(|gpu| gpu.0.clone()).collect::<BTreeSet<_>>();
@@ -50,16 +53,21 @@ pub(crate) fn shortest_cover(questions: &[Question]) -> Result<Cover, QuestionEr
         });
         known.into_iter().map(|processor| processor.name.clone()).collect()
     };
-    Ok(Cover { targets: ordered(targets), unreachable: ordered(with(false)) })
+    let loses_none = |version| {
+        let now = settings.iter().flat_map(|setting| loads(setting, &targets, Some(version)));
+        now.zip(&own).all(|(now, before)| now.1 || !before.1)
+    };
+    let version = (!loses_none(6)).then(|| if loses_none(5) { 5 } else { 4 });
+    Ok(Cover { version, targets: ordered(targets), unreachable: ordered(with(false)) })
 }
 
 /// For each GPU, the processor that the runtime takes it for, and whether the build loads.
-fn loads(setting: &Setting, targets: &BTreeSet<String>) -> Vec<(String, bool)> {
+fn loads(setting: &Setting, targets: &BTreeSet<String>, version: Option<u8>) -> Vec<(String, bool)> {
     // One generic makes the whole build code object v6, which older releases refuse.
     let has_generic = targets.iter().filter_map(|name| setting.registry.named(name)).any(|known| known.is_generic());
     let ids = targets.iter().map(|target| format!("hipv4-{}{target}", EntryId::USUAL_TRIPLE));
-    let (shape, nothing) =
-        (Shape::compiled(ids, if has_generic { 6 } else { 4 }, &setting.registry), Inventory::default());
+    let version = version.unwrap_or(if has_generic { 6 } else { 4 });
+    let (shape, nothing) = (Shape::compiled(ids, version, &setting.registry), Inventory::default());
     let subject = Subject::of_shape("", shape, &nothing);
     let (release, _) = setting.releases_for(&subject);
     let judged = setting.scenarios(&subject, &release).into_iter().map(|scenario| {

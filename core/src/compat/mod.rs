@@ -11,6 +11,7 @@ pub(crate) mod markdown;
 mod outcome;
 pub(crate) mod overlay;
 mod question;
+mod reach;
 mod release;
 mod replay;
 mod report;
@@ -26,6 +27,7 @@ pub use explain::{Explanation, explain};
 pub use gate::{ExpectedTargets, TargetMismatch};
 pub use outcome::Outcome;
 pub use question::{Loader, Question, QuestionError};
+pub(crate) use reach::{Reach, lost, named_gpus};
 pub use release::{Table, releases};
 pub use report::{BinaryOutcome, ErrorMatch, Fix, Note, Picked, Report, Safety, Step, StepKind, Verdict};
 
@@ -58,6 +60,22 @@ pub fn check(inventory: &Inventory, question: &Question) -> Result<Report, Quest
 /// The release whose rules stand in for `rocm`, if it has none of its own.
 pub(crate) fn stand_in_for(rocm: &str) -> Result<Option<String>, QuestionError> {
     Ok(release::named(Release::built_in(), rocm)?.judged_as)
+}
+
+/// `oldest`, and the releases after it from the same maker.
+pub(crate) fn releases_from(oldest: &str) -> Result<Vec<String>, QuestionError> {
+    let named = release::named(Release::built_in(), oldest)?;
+    let profile = named.judged_as.as_ref().unwrap_or(&named.name);
+    let later = Release::built_in().iter().skip_while(|release| release.name != *profile).skip(1);
+    let later = later.filter(|release| release.listed && release.is_debian() == named.is_debian());
+    Ok([named.name.clone()].into_iter().chain(later.map(|release| release.name.clone())).collect())
+}
+
+/// The first of AMD's releases that has `name` among ROCr's ISAs, and whether it is the first that gfxfit has rules for.
+pub(crate) fn first_release_with(name: &str) -> Option<(&'static str, bool)> {
+    let mut amd = Release::built_in().iter().filter(|release| release.listed && !release.is_debian()).enumerate();
+    amd.find(|(_, release)| release.tables.has(Table::RocrIsas, name))
+        .map(|(place, release)| (release.name.as_str(), place == 0))
 }
 
 /// The code objects that would be loaded on the question's GPUs. `None` if it names none.

@@ -156,6 +156,12 @@ pub enum Safety {
     Unsafe,
 }
 
+impl Safety {
+    pub(crate) fn name(self) -> &'static str {
+        ["identical", "safe", "kernel-dependent", "unsafe"][self as usize]
+    }
+}
+
 /// One of the loader's steps.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]

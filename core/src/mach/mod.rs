@@ -1,5 +1,6 @@
 //! One code object: its ELF header and flags, its notes and its symbols.
 
+mod figures;
 pub(crate) mod flags;
 mod kernels;
 mod metadata;
@@ -12,6 +13,8 @@ use std::ops::Range;
 use goblin::elf::header::{EI_ABIVERSION, EI_OSABI, EM_AMDGPU};
 use goblin::elf::program_header::PT_LOAD;
 
+pub use self::figures::Figures;
+pub(crate) use self::figures::{Described, for_each_described};
 use self::notes::Notes;
 pub use self::signature::{Parameter, Signature};
 use self::symbols::Symbols;

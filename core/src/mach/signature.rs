@@ -23,7 +23,7 @@ pub struct Signature {
 }
 
 /// One of a kernel's arguments.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Parameter {
     /// Only OpenCL and assembly keep it.
     pub name: Option<String>,
@@ -43,7 +43,7 @@ impl Parameter {
         self.kind.starts_with("hidden_")
     }
 
-    pub(super) fn read(values: &mut Values<'_>) -> Option<Self> {
+    pub(crate) fn read(values: &mut Values<'_>) -> Option<Self> {
         let mut parameter = Self::default();
         values.entries(|key, mut value| {
             match key {

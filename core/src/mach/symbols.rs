@@ -11,7 +11,7 @@ use crate::input::Window;
 use crate::limits::UNDEFINED_SYMBOLS_LISTED;
 use crate::problem::Result;
 
-const STT_AMDGPU_HSA_KERNEL: u8 = 10;
+pub(super) const STT_AMDGPU_HSA_KERNEL: u8 = 10;
 
 #[derive(Default)]
 pub(super) struct Symbols {
@@ -84,7 +84,7 @@ fn relocated_against_nothing(window: &mut Window<'_>, elf: &Elf, sections: &[Sec
         .collect()
 }
 
-fn parse<'w>(window: &'w mut Window<'_>, elf: &Elf, table: &SectionHeader) -> Result<Symtab<'w>> {
+pub(super) fn parse<'w>(window: &'w mut Window<'_>, elf: &Elf, table: &SectionHeader) -> Result<Symtab<'w>> {
     let bytes = elf.contents(window, table)?;
     match bytes.len() / Sym::size(elf.ctx.container) {
         0 => Ok(Symtab::default()),

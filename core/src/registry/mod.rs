@@ -1,6 +1,8 @@
 //! Processors and generic targets, and the ways to name them.
 
+pub(crate) mod features;
 mod isa_name;
+pub(crate) mod occupancy;
 pub(crate) mod overrides;
 mod processor;
 mod target_id;

@@ -1,25 +1,9 @@
 //! Whether code for one processor can run on another that pretends to be it.
 
-use std::collections::{BTreeSet, HashMap};
-use std::sync::LazyLock;
-
-use serde::Deserialize;
-
-use super::{Processor, built_in_table};
+use super::Processor;
+use super::features::{Patterns, ROLES, SETS};
 use crate::compat::Safety;
 use crate::words::short_list;
-
-#[derive(Deserialize)]
-struct Roles {
-    capability: Vec<String>,
-    workaround: Vec<String>,
-    registers: Vec<String>,
-    tuning: Vec<String>,
-}
-
-static ROLES: LazyLock<Roles> = LazyLock::new(|| built_in_table(include_str!("../../data/feature-roles.toml")));
-static FEATURES: LazyLock<HashMap<String, BTreeSet<String>>> =
-    LazyLock::new(|| built_in_table(include_str!("../../data/features.toml")));
 
 /// The label for running `pretended`'s code on `real`, and a clause that gives the reason.
 pub(crate) fn assess(real: &Processor, pretended: &Processor) -> (Safety, String) {
@@ -27,17 +11,12 @@ pub(crate) fn assess(real: &Processor, pretended: &Processor) -> (Safety, String
     if real.major() != pretended.major() {
         return (Safety::Unsafe, format!("{real_name} and {name} encode their instructions differently"));
     }
-    let (Some(has), Some(assumed)) = (FEATURES.get(real_name), FEATURES.get(name)) else {
+    let (Some(has), Some(assumed)) = (SETS.processors.get(real_name), SETS.processors.get(name)) else {
         return (Safety::Unsafe, format!("gfxfit has no feature sets to compare {real_name} and {name} by"));
-    };
-    let is = |patterns: &[String], feature: &str| {
-        patterns
-            .iter()
-            .any(|pattern| pattern.strip_prefix('*').map_or(pattern == feature, |ending| feature.ends_with(ending)))
     };
     let roles = &*ROLES;
     let harmless =
-        |feature: &str, role| is(role, feature) || is(&roles.registers, feature) || is(&roles.tuning, feature);
+        |feature: &str, role: &Patterns| [role, &roles.registers, &roles.tuning].iter().any(|role| role.cover(feature));
     let lacking: Vec<_> = assumed.difference(has).filter(|feature| !harmless(feature, &roles.workaround)).collect();
     let unhandled: Vec<_> = has.difference(assumed).filter(|feature| !harmless(feature, &roles.capability)).collect();
 
@@ -45,7 +24,7 @@ pub(crate) fn assess(real: &Processor, pretended: &Processor) -> (Safety, String
         (Safety::Unsafe, format!("{real_name} lacks {}, which {name} code may use", short_list(lacking, 3)))
     } else if !unhandled.is_empty() {
         (Safety::Unsafe, format!("{name} code does not allow for {real_name}'s {}", short_list(unhandled, 3)))
-    } else if assumed.difference(has).any(|feature| is(&roles.registers, feature)) {
+    } else if assumed.difference(has).any(|feature| roles.registers.cover(feature)) {
         (
             Safety::KernelDependent,
             format!("{real_name} has {} vector registers a lane where {name} has {}", real.vgprs.0, pretended.vgprs.0),

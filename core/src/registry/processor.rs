@@ -16,6 +16,9 @@ pub(crate) struct Processor {
     pub(crate) family: String,
     pub(crate) waves: Vec<u32>,
     pub(crate) vgprs: (u32, u32),
+    pub(crate) max_waves: u32,
+    pub(crate) lds: (u32, u32, u32),
+    pub(crate) llvm: Option<String>,
     #[serde(default)]
     pub(crate) xnack: bool,
     #[serde(default)]
@@ -57,7 +60,18 @@ impl Processor {
     pub(crate) fn unreleased(name: String, mach: u8) -> Self {
         let (family, source) = ("Unreleased".to_owned(), "a registry file".to_owned());
         let generic_version = first_generic_version();
-        Self { name, mach, family, source, generic_version, waves: vec![32], vgprs: (1024, 16), ..Self::default() }
+        Self {
+            name,
+            mach,
+            family,
+            source,
+            generic_version,
+            waves: vec![32],
+            vgprs: (1024, 16),
+            max_waves: 16,
+            lds: (320, 320, 2048),
+            ..Self::default()
+        }
     }
 
     pub(crate) fn is_generic(&self) -> bool {
@@ -73,16 +87,6 @@ impl Processor {
 
     pub(crate) fn major(&self) -> u8 {
         self.version.map_or(0, |version| version.major)
-    }
-
-    /// The most threads that the vector registers let one workgroup have: all its waves must be resident at once.
-    pub(crate) fn largest_workgroup(&self, waves: Waves) -> u32 {
-        let default_size = self.waves.first().copied().unwrap_or(64);
-        let halved = u32::from(waves.size > default_size);
-        let (file, granule) = (self.vgprs.0 >> halved, (self.vgprs.1 >> halved).max(1));
-        let per_simd = file / granule / waves.vgprs.div_ceil(granule).max(1);
-        let simds = if waves.cu_mode && self.major() >= 10 { 2 } else { 4 };
-        (per_simd * simds).saturating_mul(waves.size).min(Self::LARGEST_WORKGROUP)
     }
 }
 

@@ -39,11 +39,10 @@ fn a_mixed_host_has_its_features_generics_and_release() {
 fn check_reads_the_report_or_asks_for_itself() {
     let machine = Machine("gfx90a,gfx1030");
     let report = machine.run("agents --json").stdout;
-    let pasted =
-        Run::of(gfxfit(&["check", "gfx1030.hsaco", "--loader=hsa", "--machine=-", "--json"]), report.as_bytes());
-    let asked = machine.run("check gfx1030.hsaco --loader=hsa --here --json");
-    assert_eq!(each(&asked.json()["verdicts"], "outcome"), json!(["fails", "loads"]));
-    assert_eq!((asked.code, &asked.json()["verdicts"]), (1, &pasted.json()["verdicts"]));
+    let pasted = Run::of(gfxfit(&["check", "launch-v4.bundle", "--machine=-", "--json"]), report.as_bytes());
+    let asked = machine.run("check launch-v4.bundle --here --json");
+    assert_eq!(each(&asked.json()["verdicts"], "outcome"), json!(["loads", "loads"]));
+    assert_eq!((asked.code, &asked.json()["verdicts"]), (0, &pasted.json()["verdicts"]));
 }
 
 #[test]

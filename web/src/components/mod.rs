@@ -24,3 +24,4 @@ pub(crate) use question_form::{QuestionForm, ReleasePicker};
 pub(crate) use text::{badge, facts, failure_notice, moment, notice, pasteable, prose};
 pub(crate) use verdict_card::VerdictCard;
 pub(crate) use verdict_dialog::VerdictDialog;
+pub(crate) use windowed::{ROW_PIXELS, use_window};

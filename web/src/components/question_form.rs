@@ -92,10 +92,12 @@ fn how_it_was_read(understood: &Checked) -> Html {
 #[derive(PartialEq, Properties)]
 pub(crate) struct PickerProps {
     pub(crate) form: UseReducerHandle<Form>,
+    #[prop_or("ROCm release")]
+    pub(crate) label: &'static str,
 }
 
 #[component]
-pub(crate) fn ReleasePicker(PickerProps { form }: &PickerProps) -> Html {
+pub(crate) fn ReleasePicker(PickerProps { form, label }: &PickerProps) -> Html {
     let mut releases = gfxfit_core::releases();
     // An address may name a release that has no profile of its own.
     if !form.rocm.is_empty() && !releases.contains(&form.rocm.as_str()) {
@@ -103,7 +105,7 @@ pub(crate) fn ReleasePicker(PickerProps { form }: &PickerProps) -> Html {
     }
     let options =
         [("", "Not sure".to_owned())].into_iter().chain(releases.into_iter().map(|name| (name, name.to_owned())));
-    select("rocm", "ROCm release", options, &form.rocm, &edit(form, |form, rocm| form.rocm = rocm))
+    select("rocm", label, options, &form.rocm, &edit(form, |form, rocm| form.rocm = rocm))
 }
 
 fn select<'a>(

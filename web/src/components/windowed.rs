@@ -1,5 +1,7 @@
 //! A table of any length, of which only the rows in view are fetched from the worker and drawn.
 
+use std::ops::Range;
+
 use gfxfit_core::words;
 use web_sys::Element;
 use yew::prelude::*;
@@ -9,9 +11,21 @@ use crate::messages::{Listing, Request, Row, Rows, Wanted};
 use crate::services::engine::{Engine, use_reply};
 
 /// As in tables.css.
-const ROW_PIXELS: usize = 32;
+pub(crate) const ROW_PIXELS: usize = 32;
 /// A screenful is 13 rows. The window moves a step at a time, and spans a step on either side.
 const STEP_ROWS: usize = 20;
+
+/// The rows to fetch, and the handler that follows the scrolling.
+#[hook]
+pub(crate) fn use_window() -> (Range<usize>, Callback<Event>) {
+    let step = use_state_eq(|| 0_usize);
+    let range = step.saturating_sub(1) * STEP_ROWS..(*step + 2) * STEP_ROWS;
+    let onscroll = Callback::from(move |event: Event| {
+        let pixels = usize::try_from(event.target_unchecked_into::<Element>().scroll_top()).unwrap_or(0);
+        step.set(pixels / ROW_PIXELS / STEP_ROWS);
+    });
+    (range, onscroll)
+}
 
 #[derive(PartialEq, Properties)]
 pub(super) struct Props {
@@ -27,13 +41,8 @@ pub(super) struct Props {
 
 #[component]
 pub(super) fn Windowed(props: &Props) -> Html {
-    let step = use_state_eq(|| 0_usize);
-    let range = step.saturating_sub(1) * STEP_ROWS..(*step + 2) * STEP_ROWS;
+    let (range, onscroll) = use_window();
     let reply = use_reply::<Rows>(Some(props.engine.clone()), Some(Request::Rows(props.listing, range)));
-    let onscroll = move |event: Event| {
-        let pixels = usize::try_from(event.target_unchecked_into::<Element>().scroll_top()).unwrap_or(0);
-        step.set(pixels / ROW_PIXELS / STEP_ROWS);
-    };
     let row = |(index, row): (usize, &Row)| {
         let (class, style) =
             (classes!("row", row.nested.then_some("nested")), format!("top: {}px", index * ROW_PIXELS));

@@ -92,10 +92,18 @@ where
     T: DeserializeOwned + 'static,
 {
     let answered = use_state(|| None::<(Engine, Request, Rc<T>)>);
-    let (wanted, setter) = (engine.zip(request), answered.setter());
-    use_effect_with(wanted.clone(), move |wanted| {
-        if let Some((engine, request)) = wanted.clone() {
-            engine.clone().ask(&request.clone(), move |value| setter.set(Some((engine, request, Rc::new(value)))));
+    let (wanted, setter, awaited) = (engine.zip(request), answered.setter(), use_mut_ref(|| None::<Engine>));
+    // One request at a time, so that fast typing or scrolling leaves the worker no backlog.
+    let is_answered = answered.as_ref().map(|(engine, request, _)| (engine, request))
+        == wanted.as_ref().map(|(engine, request)| (engine, request));
+    let due = wanted.clone().filter(|_| !is_answered);
+    use_effect(move || {
+        if let Some((engine, request)) = due.filter(|(engine, _)| awaited.borrow().as_ref() != Some(engine)) {
+            awaited.replace(Some(engine.clone()));
+            engine.clone().ask(&request.clone(), move |value| {
+                awaited.take();
+                setter.set(Some((engine, request, Rc::new(value))));
+            });
         }
     });
     let Some((engine, request)) = wanted else { return Reply { value: None, pending: false } };

@@ -7,8 +7,10 @@ use gfxfit_core::words::bytes;
 use yew::prelude::*;
 
 use super::results::Results;
-use crate::components::{DropZone, QuestionForm, Samples, TargetTable, notice};
-use crate::form::Form;
+use crate::analysis::{Compare, Kernels, Size};
+use crate::app::edit;
+use crate::components::{DropZone, QuestionForm, Samples, Switcher, TargetTable, notice};
+use crate::form::{Form, Tab};
 use crate::live::HostPreset;
 use crate::messages::{Checked, Progress};
 use crate::reading::{Event, Phase, Reading};
@@ -40,7 +42,19 @@ pub(crate) fn CheckView(Props { form, reading, understood, answer, survey }: &Pr
             {match (&reading.phase, reading.engine()) {
                 (Phase::Busy(progress), _) => in_progress(reading, progress),
                 (Phase::Done(overview), Some(engine)) => html! {
-                    <Results form={form.clone()} {engine} title={reading.title.clone()} overview={overview.clone()} answer={answer.clone()} survey={survey.clone()} />
+                    <>
+                        if overview.summary.code_objects > 0 {
+                            <nav class="tabs" aria-label="About the files"><Switcher<Tab> value={form.tab} on_change={edit(form, |form, tab| form.tab = tab)} /></nav>
+                        }
+                        {match if overview.summary.code_objects > 0 { form.tab } else { Tab::Verdict } {
+                            Tab::Verdict => html! {
+                                <Results form={form.clone()} {engine} title={reading.title.clone()} overview={overview.clone()} answer={answer.clone()} survey={survey.clone()} />
+                            },
+                            Tab::Kernels => html! { <Kernels {engine} question={form.question()} /> },
+                            Tab::Size => html! { <Size {engine} question={form.survey()} /> },
+                            Tab::Compare => html! { <Compare {engine} question={form.question()} /> },
+                        }}
+                    </>
                 },
                 (phase, _) => html! {
                     <>

@@ -1,5 +1,6 @@
 //! The worker: reads the files, keeps their inventory and answers the page's requests.
 
+mod analysis;
 mod file_source;
 mod listings;
 mod packing;
@@ -13,35 +14,48 @@ use gfxfit_core::{CodeObject, Inventory, Observer, Reader};
 use wasm_bindgen::prelude::*;
 use web_sys::DedicatedWorkerGlobalScope;
 
+use self::analysis::Analysis;
 use self::file_source::FileSource;
-use crate::messages::{Checked, Message, Overview, PickedFile, Progress, Request, to_js};
+use crate::messages::{Checked, Json, Message, Overview, PickedFile, Progress, Request, to_js};
 
 const PROGRESS_INTERVAL_MS: f64 = 80.0;
 const PROBLEMS_SHOWN: usize = 50;
 
 thread_local! {
-    static HELD: RefCell<(Vec<PickedFile>, Inventory)> = RefCell::default();
+    static HELD: RefCell<(Vec<PickedFile>, Inventory, Analysis)> = RefCell::default();
 }
 
 /// Answers one request from the page.
 #[wasm_bindgen]
 #[allow(unreachable_pub, reason = "worker.js calls it")]
 pub fn answer(request: JsValue) -> Result<(), JsValue> {
-    let reply = HELD.with_borrow_mut(|(files, inventory)| match serde_wasm_bindgen::from_value(request)? {
-        Request::Read(picked) => {
-            (*inventory, *files) = (read(&picked), picked);
-            to_js(&overview(inventory))
-        }
-        Request::Check(question) => {
-            to_js::<Checked>(&gfxfit_core::check(inventory, &question).map_err(|error| error.to_string()))
-        }
-        Request::Rows(listing, range) => to_js(&listings::rows(inventory, listing, range)),
-        Request::Extract(wanted) => to_js(&packing::pack(files, inventory, &wanted)),
-        Request::Forecast(roster, question) => {
-            to_js(&Forecast::new(inventory, &roster, &question).map_err(|error| error.to_string()))
-        }
-        Request::Prepare(errand) => to_js(&uploads::prepare(files, inventory, &errand)),
-    })?;
+    let reply =
+        HELD.with_borrow_mut(|(files, inventory, analysis)| match serde_wasm_bindgen::from_value(request)? {
+            Request::Read(picked) => {
+                (*inventory, *files) = (read(&picked, &Reader::new().observed_by(&Reporter::default())), picked);
+                to_js(&overview(inventory))
+            }
+            Request::Check(question) => {
+                to_js::<Checked>(&gfxfit_core::check(inventory, &question).map_err(|error| error.to_string()))
+            }
+            Request::Rows(listing, range) => to_js(&listings::rows(inventory, listing, range)),
+            Request::Extract(wanted) => to_js(&packing::pack(files, inventory, &wanted)),
+            Request::Forecast(roster, question) => {
+                to_js(&Forecast::new(inventory, &roster, &question).map_err(|error| error.to_string()))
+            }
+            Request::Prepare(errand) => to_js(&uploads::prepare(files, inventory, &errand)),
+            Request::Csv(query) => to_js(&analysis.csv(files, inventory, &query)),
+            Request::Kernels(query, range) => to_js(&Json(analysis.page(files, inventory, &query, range))),
+            Request::Kernel(query, row) => to_js(&Json(
+                analysis.select(files, inventory, &query).map(|(table, selection)| selection.detail(table, row)),
+            )),
+            Request::Size(question) => {
+                to_js(&Json(gfxfit_core::analysis::size(inventory, &question).map_err(|error| error.to_string())))
+            }
+            Request::Compare(others, are_newer, question, gate) => {
+                to_js(&Json(analysis.compare(files, inventory, (others, are_newer), &question, &gate)))
+            }
+        })?;
     post(&Message::Reply(reply))
 }
 
@@ -49,9 +63,7 @@ fn post(message: &Message) -> Result<(), JsValue> {
     js_sys::global().unchecked_into::<DedicatedWorkerGlobalScope>().post_message(&to_js(message)?)
 }
 
-fn read(files: &[PickedFile]) -> Inventory {
-    let reporter = Reporter::default();
-    let reader = Reader::new().observed_by(&reporter);
+fn read(files: &[PickedFile], reader: &Reader<'_>) -> Inventory {
     files.iter().map(|picked| reader.read(&picked.path, &FileSource::new(picked.file.clone()))).collect()
 }
 

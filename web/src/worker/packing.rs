@@ -11,7 +11,7 @@ use super::file_source::FileSource;
 use crate::messages::{Packed, PickedFile, Wanted};
 
 const TAR_BLOCK: usize = 512;
-const NO_ROOM: &str = "The browser has no room for that download. Try `gfxfit extract`.";
+pub(super) const NO_ROOM: &str = "The browser has no room for that download. Try the gfxfit command.";
 
 pub(super) fn pack(files: &[PickedFile], inventory: &Inventory, wanted: &Wanted) -> Packed {
     let plan = plan(inventory, wanted)?;

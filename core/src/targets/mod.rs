@@ -1,9 +1,14 @@
 //! The registry as users see it.
 
+mod facts;
+mod tools;
+
 use serde::{Deserialize, Serialize};
 
-use crate::compat::{QuestionError, overlay};
+pub use self::tools::{GccDefaults, IsaReport};
+use crate::compat::{QuestionError, first_release_with, overlay};
 use crate::paste::{targets_named, unknown_name};
+use crate::registry::features::{ROLES, SETS};
 use crate::registry::{Feature, Processor, Registry};
 
 /// A processor or a generic target.
@@ -34,6 +39,28 @@ pub struct Target {
     pub products: Vec<String>,
     /// Where its mach value, features and wave sizes were taken from.
     pub source: String,
+    /// For each of `wave_sizes`: vector registers a lane of a SIMD, and how many are allocated at a time.
+    pub register_files: Vec<(u32, u32)>,
+    /// The most vector registers that one kernel can use.
+    pub addressable_vgprs: u32,
+    /// The most waves that a SIMD holds.
+    pub max_waves_per_simd: u32,
+    /// The most LDS that one workgroup can have, in bytes.
+    pub lds_bytes: u32,
+    /// The LDS that four SIMDs share.
+    pub lds_pool_bytes: u32,
+    /// The first release of LLVM that knows it, such as `19`, `9 or before` or, if it was dropped, `15 to 20`.
+    pub llvm: Option<String>,
+    /// The first release of ROCm whose ROCr lists it, such as `6.4`, `5.2 or before` or `latest`.
+    pub rocm: Option<String>,
+    /// What ROCr reports of its ISA, if any release has it.
+    pub isa: Option<IsaReport>,
+    /// Its features in LLVM 22's backend, implied ones included. `None` if that does not know it.
+    pub llvm_features: Option<Vec<String>>,
+    /// Those that code for its generic cannot use. `None` if it has no generic, or that is not known.
+    pub gives_up: Option<Vec<String>>,
+    /// `None` if GCC 16 lacks it.
+    pub gcc: Option<GccDefaults>,
 }
 
 /// Looks up targets by name, alias, target ID, ISA name, product or mach value. With no names, lists them all.
@@ -62,7 +89,23 @@ impl Target {
         let Processor {
             name, mach, version, family, aliases, generic, generic_version, waves, products, source, ..
         } = processor.clone();
+        let rocm = first_release_with(&name)
+            .map(|(rocm, is_oldest)| format!("{rocm}{}", if is_oldest { " or before" } else { "" }));
+        let features = SETS.processors.get(&name);
+        let beyond_generic = features.zip(generic.as_ref().and_then(|generic| SETS.processors.get(generic)));
+        let is_gift = |feature: &&String| !ROLES.workaround.cover(feature) || *feature == "sramecc-support";
         Self {
+            register_files: waves.iter().map(|&size| processor.register_file(size)).collect(),
+            addressable_vgprs: processor.addressable_vgprs(),
+            max_waves_per_simd: processor.max_waves,
+            lds_bytes: processor.lds.0 << 10,
+            lds_pool_bytes: processor.lds.1 << 10,
+            llvm: processor.llvm.clone(),
+            isa: rocm.is_some().then(|| IsaReport::of(processor)),
+            rocm,
+            llvm_features: features.map(|features| features.iter().cloned().collect()),
+            gives_up: beyond_generic.map(|(own, shared)| own.difference(shared).filter(is_gift).cloned().collect()),
+            gcc: GccDefaults::of(&name),
             members: registry.members_of(&name).map(|member| member.name.clone()).collect(),
             features: Feature::ALL
                 .into_iter()

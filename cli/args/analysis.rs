@@ -1,0 +1,112 @@
+//! The arguments of `kernels`, `diff`, `size`, `plan` and `targets`.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use gfxfit_core::Question;
+use gfxfit_core::analysis::{Gate, Sorting};
+
+use super::question::Judged;
+use crate::input::text;
+
+#[derive(clap::Args)]
+pub(crate) struct Kernels {
+    /// Files, packages or folders, or - for standard input
+    #[arg(required = true, value_name = "PATH")]
+    pub(crate) paths: Vec<PathBuf>,
+    #[command(flatten)]
+    pub(crate) judged: Judged,
+    /// Only kernels with each of these words in their name, target or file
+    #[arg(long, value_name = "WORDS", default_value = "", hide_default_value = true)]
+    pub(crate) filter: String,
+    /// name, target or a figure such as vgprs, scratch or waves. The worst come first
+    #[arg(long, value_name = "COLUMN")]
+    sort: Option<String>,
+    /// The other way round
+    #[arg(long)]
+    reverse: bool,
+    /// List every kernel, not just the first
+    #[arg(long)]
+    pub(crate) all: bool,
+    /// Print every kernel as CSV
+    #[arg(long, conflicts_with = "json")]
+    pub(crate) csv: bool,
+}
+
+impl Kernels {
+    pub(crate) fn sorting(&self) -> Sorting {
+        Sorting { by: self.sort.clone(), reversed: self.reverse }
+    }
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Diff {
+    /// A file, package or folder
+    pub(crate) old: PathBuf,
+    /// Another
+    pub(crate) new: PathBuf,
+    #[command(flatten)]
+    pub(crate) judged: Judged,
+    /// What exits 1: some of spills, occupancy and coverage, or none [default: all three]
+    #[arg(long, value_name = "LIST")]
+    fail_on: Vec<String>,
+    /// Kernels and GPUs that may get worse, one to a line. * stands for anything
+    #[arg(long, value_name = "FILE")]
+    allow: Option<PathBuf>,
+    /// Print Markdown for a pull request
+    #[arg(long, conflicts_with = "json")]
+    pub(crate) markdown: bool,
+}
+
+impl Diff {
+    pub(crate) fn gate(&self) -> Result<Gate> {
+        let allowed = self.allow.as_deref().map(text::file).transpose()?.unwrap_or_default();
+        Ok(Gate { fail_on: (!self.fail_on.is_empty()).then(|| self.fail_on.join(",")), allowed })
+    }
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Size {
+    /// Files, packages or folders, or - for standard input
+    #[arg(required = true, value_name = "PATH")]
+    pub(crate) paths: Vec<PathBuf>,
+    #[command(flatten)]
+    pub(crate) judged: Judged,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Plan {
+    /// A build to estimate the saving from
+    #[arg(value_name = "PATH")]
+    pub(crate) paths: Vec<PathBuf>,
+    /// The products or processors to support, separated by commas
+    #[arg(long, value_name = "LIST", required = true)]
+    gpu: Vec<String>,
+    /// The oldest release to support [default: latest]
+    #[arg(long, value_name = "RELEASE")]
+    rocm: Option<String>,
+}
+
+impl Plan {
+    pub(crate) fn question(&self) -> Question {
+        let mut question = Question::default();
+        (question.gpus, question.rocm) = (self.gpu.clone(), self.rocm.clone());
+        question
+    }
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Targets {
+    /// Processors, products, target IDs, LLVM features, e_flags such as 0x53f, or versions such as 90010
+    #[arg(value_name = "NAME")]
+    pub(crate) names: Vec<String>,
+    /// Show how two targets differ
+    #[arg(long, num_args = 2, value_names = ["ONE", "OTHER"], conflicts_with = "names")]
+    pub(crate) compare: Vec<String>,
+    /// Say what each of a target's LLVM features means
+    #[arg(long)]
+    pub(crate) features: bool,
+    /// Your own rows, laid over the built-in registry
+    #[arg(long, value_name = "FILE")]
+    pub(crate) registry: Option<PathBuf>,
+}

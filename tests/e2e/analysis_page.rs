@@ -1,0 +1,75 @@
+//! Kernels, size, comparison, plan and atlas in the page.
+
+use serde_json::json;
+
+use crate::analysis::with_name_replaced;
+use crate::browser::Page;
+use crate::support::{eventually, fixture, run, text};
+
+#[test]
+#[ignore = "needs Chromium and the wasm32 target: run ./dev test"]
+fn kernels_are_sorted_filtered_plotted_and_saved() {
+    let (page, folder) = (Page::open("?tab=kernels"), tempfile::tempdir().unwrap());
+    let names = "$$('.kernels button.row').map(row => row.firstChild.innerText).join()";
+    page.choose(&fixture("libradeon.so"));
+    page.click("[data-sort=name]");
+    page.wait_until(&format!("{names}.startsWith('fill,fill,fill,fill,negate')"));
+    page.type_into("#filter", "scale");
+    page.wait_until("$('#kernel-detail h2')?.innerText == 'scale' && $$('#kernel-detail tbody tr').length == 4");
+    page.paste("#gpu", "7900 XTX");
+    page.wait_until(&format!("{names} == 'scale'"));
+    page.devtools("Browser.setDownloadBehavior", json!({ "behavior": "allow", "downloadPath": folder.path() }));
+    page.click("#csv");
+    let csv = eventually("the download", || {
+        std::fs::read_to_string(folder.path().join("kernels.csv")).ok().filter(|csv| !csv.is_empty())
+    });
+    assert_eq!(csv, run(&["kernels", "libradeon.so", "--gpu=gfx1100", "--filter=scale", "--csv"]).stdout);
+
+    page.visit("?tab=kernels");
+    page.choose(&with_name_replaced(&folder, "gfx1100-heavy.hsaco", "heavy", "<img>"));
+    page.wait_until("$('.chart')?.ariaLabel.includes('160 VGPRs and 9 waves')");
+    assert!(page.text("#kernel-detail").contains("16 VGPRs fewer would gain a wave") && page.eval(names) == "<img>");
+}
+
+#[test]
+#[ignore = "needs Chromium and the wasm32 target: run ./dev test"]
+fn size_is_a_treemap_and_a_plan_estimates_its_saving() {
+    let page = Page::open("?tab=size");
+    page.choose(&fixture("libradeon.so"));
+    assert!(page.text("#size table").contains("RX 7900 XTX"));
+    let share = "(tile => tile.offsetWidth * tile.offsetHeight / tile.parentNode.offsetWidth / tile.parentNode.offsetHeight)($('.tile[title^=gfx1030]'))";
+    let size = run(&["size", "libradeon.so", "--json"]).json();
+    let expected =
+        size["targets"]["gfx1030"]["stored_bytes"].as_f64().unwrap() / size["total"]["stored_bytes"].as_f64().unwrap();
+    assert!((page.eval(share).as_f64().unwrap() - expected).abs() < 0.005);
+
+    page.click(".masthead .switcher button:nth-child(3)");
+    page.type_into("#gpu", "7900 XTX, 7600, MI300X");
+    page.wait_until("['--offload-arch=gfx942 --offload-arch=gfx11-generic', 'would save'].every(text => $('#plan')?.innerText.includes(text))");
+    page.keep_picture("plan");
+}
+
+#[test]
+#[ignore = "needs Chromium and the wasm32 target: run ./dev test"]
+fn two_builds_are_compared_either_way_round() {
+    let page = Page::open("?tab=compare");
+    page.choose(&fixture("spills-1.hsaco"));
+    page.type_into("#other", text(&fixture("spills-0.hsaco")));
+    assert!(page.text("[data-change=spills]").contains("convolve(float volatile*)"));
+    page.keep_picture("compare");
+    page.click("#swap");
+    page.wait_until("$('#compare h2').innerText == 'Nothing got worse.'");
+}
+
+#[test]
+#[ignore = "needs Chromium and the wasm32 target: run ./dev test"]
+fn each_entry_of_the_atlas_has_an_address() {
+    let page = Page::open("?target=gfx906");
+    page.keep_picture("atlas");
+    page.click("a[href='?target=dot1-insts']");
+    page.wait_until("location.search == '?target=dot1-insts' && $('#atlas').innerText.includes('v_dot4_i32_i8')");
+    page.click("a[href='?target=gfx1030']");
+    page.type_into("#versus", "gfx1100");
+    page.wait_until("$('.versus')?.innerText.includes('vopd') && location.search == '?target=gfx1030&versus=gfx1100'");
+    page.keep_picture("versus");
+}
