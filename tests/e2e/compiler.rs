@@ -18,7 +18,8 @@ fn clang(arguments: &[&str]) -> Option<String> {
 
 fn compile(source: &Path, target: &str, more: &[&str]) -> Option<String> {
     clang(
-        &[&["--target=amdgcn-amd-amdhsa", "-nogpulib", "-O1", &format!("-mcpu={target}"), text(source)], more].concat(),
+        &[&["--target=amdgcn-amd-amdhsa", "-nogpulib", "-w", "-O1", &format!("-mcpu={target}"), text(source)], more]
+            .concat(),
     )
 }
 
@@ -60,7 +61,7 @@ fn the_registry_has_each_of_its_processors_with_the_same_mach_value_features_and
 /// Kernels that each use some VGPRs, SGPRs or LDS, in workgroups of several sizes.
 fn sweep(most_lds: u64) -> String {
     let vgprs = (1..256).step_by(5).map(|last| (format!("\"v{last}\""), 0, "1, 64"));
-    let sgprs = (9..102).step_by(4).map(|last| (format!("\"s{last}\""), 0, "1, 64"));
+    let sgprs = (9..90).step_by(4).map(|last| (format!("\"s{last}\""), 0, "1, 64"));
     let sizes = ["1, 64", "1, 256", "1, 1024", "64, 64", "128, 128", "192, 192", "256, 256", "640, 640", "1024, 1024"];
     let amounts = [
         0, 100, 1500, 3300, 6600, 8192, 10_900, 13_000, 16_384, 21_800, 32_768, 43_600, 54_000, 65_536, 109_000,

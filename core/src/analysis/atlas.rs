@@ -135,10 +135,14 @@ fn squeezed(text: &str) -> String {
     text.to_lowercase().replace(['-', '_', ' ', '.'], "")
 }
 
-/// Dashes, underscores and case do not count.
+/// Dashes, underscores and case do not count, nor does the `enable-` that Zig leaves out.
 fn features_named(text: &str) -> Vec<FeatureEntry> {
     let wanted = squeezed(RENAMED.iter().find(|(old, _)| *old == text).map_or(text, |(_, new)| new));
-    MEANINGS.keys().filter(|name| squeezed(name) == wanted).map(|name| FeatureEntry::named(name)).collect()
+    MEANINGS
+        .keys()
+        .filter(|name| [name, name.trim_start_matches("enable-")].map(squeezed).contains(&wanted))
+        .map(|name| FeatureEntry::named(name))
+        .collect()
 }
 
 /// This is how an instruction's name is found.
@@ -149,11 +153,13 @@ fn features_mentioning(text: &str) -> Vec<FeatureEntry> {
     MEANINGS.iter().filter(mentions).map(|(name, _)| FeatureEntry::named(name)).collect()
 }
 
-/// `RDNA 3`, GCC's `CDNA2` or `__GFX10__`, or the beginning of a name, as in `gfx94X`.
+/// `RDNA 3`, GCC's `CDNA2` or `__GFX10__`, or the beginning of a name, as in `gfx94X` or `gfx10.3`.
 fn is_of_family(target: &Target, text: &str) -> bool {
     let of_gcc = target.gcc.iter().flat_map(|gcc| [&gcc.isa, &gcc.family_macro]);
     let is_named = of_gcc.chain([&target.family]).any(|name| squeezed(name) == squeezed(text));
-    is_named || (text.starts_with("gfx") && target.name.starts_with(text.trim_end_matches(['x', '*'])))
+    is_named
+        || (text.starts_with("gfx")
+            && target.name.starts_with(&text.trim_end_matches(['x', '*']).replace(['.', '_'], "")))
 }
 
 /// What a number or a target ID means, and the name of its target.

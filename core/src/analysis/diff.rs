@@ -222,7 +222,7 @@ fn regressions(old: Option<Side>, new: Side) -> Vec<Regression> {
 impl Side {
     /// Less the size of its code, which changes with every compiler.
     fn essence(&self) -> Self {
-        Self { figures: Figures { code_size: None, reserved_vgprs: 0, ..self.figures }, ..*self }
+        Self { figures: Figures { code_size: None, reserved: [0; 2], ..self.figures }, ..*self }
     }
 }
 

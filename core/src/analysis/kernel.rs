@@ -116,7 +116,7 @@ impl Figures {
         let size = self.wave_size.filter(|size| processor.waves.contains(size)).unwrap_or(processor.waves[0]);
         Some(Demand {
             waves: Waves { size, vgprs: self.vgprs?, cu_mode: self.cu_mode },
-            reserved_vgprs: self.reserved_vgprs,
+            reserved: self.reserved,
             sgprs: self.sgprs.unwrap_or(0),
             lds: self.lds.unwrap_or(0),
             workgroup: self.declared_workgroup.filter(|&threads| threads > 0).unwrap_or(Processor::LARGEST_WORKGROUP),
@@ -139,12 +139,12 @@ impl KernelTable {
         let occupancy = placed.map(|(processor, demand)| processor.occupancy(demand));
         let vgprs_over = placed.zip(occupancy).and_then(|((processor, demand), (waves, _))| {
             let vgprs = processor.vgprs_for(demand.waves.size, waves + 1);
-            let slimmer = Demand { waves: Waves { vgprs, ..demand.waves }, reserved_vgprs: 0, ..demand };
+            let slimmer = Demand { waves: Waves { vgprs, ..demand.waves }, reserved: [0; 2], ..demand };
             demand.waves.vgprs.checked_sub(vgprs).filter(|&over| over > 0 && processor.occupancy(slimmer).0 > waves)
         });
         let largest_workgroup = placed.zip(occupancy).map(|((processor, demand), (waves, _))| {
             let held = processor
-                .largest_workgroup(Waves { vgprs: demand.waves.vgprs.max(demand.reserved_vgprs), ..demand.waves });
+                .largest_workgroup(Waves { vgprs: demand.waves.vgprs.max(demand.reserved[0]), ..demand.waves });
             if waves == 0 { 0 } else { held.min(demand.workgroup) }
         });
         Kernel {
@@ -191,7 +191,7 @@ impl Kernel<'_> {
             Limit::Sgprs => "for lack of scalar registers",
             Limit::Lds => "for lack of LDS",
             Limit::Workgroup => "since whole workgroups do not fill it",
-            Limit::ReservedVgprs => "since the descriptor sets more vector registers aside than are used",
+            Limit::Reserved => "since the descriptor sets more registers aside than are used",
         };
         let gain = self.vgprs_over.map(|over| format!(" {} fewer would gain a wave.", count(over, "VGPR")));
         let short = self

@@ -171,7 +171,7 @@ impl Selection {
 
 fn curve(processor: &Processor, demand: Demand) -> Vec<(u32, u32)> {
     let waves =
-        |vgprs| processor.occupancy(Demand { waves: Waves { vgprs, ..demand.waves }, reserved_vgprs: 0, ..demand }).0;
+        |vgprs| processor.occupancy(Demand { waves: Waves { vgprs, ..demand.waves }, reserved: [0; 2], ..demand }).0;
     let most = processor.addressable_vgprs();
     (1..=most)
         .filter(|&vgprs| vgprs == most || waves(vgprs) != waves(vgprs + 1))

@@ -47,7 +47,7 @@ pub struct Figures {
     /// The note has no register counts, so they are what the descriptor sets aside.
     pub from_descriptor: bool,
     #[serde(skip)]
-    pub(crate) reserved_vgprs: u32,
+    pub(crate) reserved: [u32; 2],
     #[serde(skip)]
     pub(crate) workgroup_is_exact: bool,
     #[serde(skip)]
@@ -119,7 +119,7 @@ fn described<'a>(kernel: &metadata::Kernel<'a>, symbols: &Symbols<'_>, processor
         code_size: stored.code_size,
         declared_workgroup: kernel.required_workgroup.or(kernel.max_workgroup),
         from_descriptor: kernel.vgprs.is_none() && stored.from_descriptor,
-        reserved_vgprs: stored.reserved_vgprs,
+        reserved: stored.reserved,
         workgroup_is_exact: kernel.required_workgroup.is_some(),
         cu_mode: kernel.wgp_mode.map_or(stored.cu_mode, |wgp_mode| !wgp_mode),
         ..noted
@@ -178,14 +178,15 @@ fn descriptor(bytes: &[u8], processor: Option<&Processor>) -> Option<Figures> {
     let vgprs = processor.map(|processor| ((resources & 0x3f) + 1) * processor.descriptor_block(wave_size));
     // From gfx10 on every wave gets all of the scalar registers, and the field is unused.
     let counts_sgprs = processor.is_some_and(|processor| processor.waves == [64]);
+    let sgprs = counts_sgprs.then_some(((resources >> 6 & 0xf) + 1) * 8);
     Some(Figures {
         vgprs,
-        sgprs: counts_sgprs.then_some(((resources >> 6 & 0xf) + 1) * 8),
+        sgprs,
         lds: bytes.u32_at(0),
         scratch: bytes.u32_at(4),
         wave_size: Some(wave_size),
         from_descriptor: true,
-        reserved_vgprs: vgprs.unwrap_or(0),
+        reserved: [vgprs, sgprs].map(Option::unwrap_or_default),
         cu_mode: resources & 1 << 29 == 0,
         ..Figures::default()
     })

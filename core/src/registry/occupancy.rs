@@ -8,8 +8,8 @@ use super::{Processor, Registry, Waves};
 #[derive(Clone, Copy)]
 pub(crate) struct Demand {
     pub(crate) waves: Waves,
-    /// What its descriptor sets aside, which a compiler can make more than it uses.
-    pub(crate) reserved_vgprs: u32,
+    /// The vector and scalar registers that its descriptor sets aside, which a compiler can make more than it uses.
+    pub(crate) reserved: [u32; 2],
     pub(crate) sgprs: u32,
     pub(crate) lds: u32,
     /// The most threads in a workgroup.
@@ -32,14 +32,14 @@ pub enum Limit {
     Lds,
     /// Whole workgroups do not fill it.
     Workgroup,
-    /// The vector registers that its descriptor sets aside.
-    ReservedVgprs,
+    /// The registers that its descriptor sets aside.
+    Reserved,
 }
 
 impl Limit {
     /// The name that JSON uses.
     pub fn name(self) -> &'static str {
-        ["hardware", "vgprs", "sgprs", "lds", "workgroup", "reserved-vgprs"][self as usize]
+        ["hardware", "vgprs", "sgprs", "lds", "workgroup", "reserved"][self as usize]
     }
 }
 
@@ -65,7 +65,8 @@ impl Processor {
             (self.waves_by_sgprs(demand.sgprs), Limit::Sgprs),
             (self.waves_by_workgroups(Demand { lds: 0, ..demand }), Limit::Workgroup),
             (self.waves_by_workgroups(demand), Limit::Lds),
-            (self.waves_by_vgprs(demand.waves.size, demand.reserved_vgprs), Limit::ReservedVgprs),
+            (self.waves_by_vgprs(demand.waves.size, demand.reserved[0]), Limit::Reserved),
+            (self.waves_by_sgprs(demand.reserved[1]), Limit::Reserved),
         ];
         bounds.into_iter().min_by_key(|&(waves, _)| waves).unwrap_or((0, Limit::Hardware))
     }
@@ -115,9 +116,9 @@ impl Processor {
         file / (sgprs.min(file).next_multiple_of(granule) + 16)
     }
 
-    /// Where two compute units pool their LDS, a workgroup in CU mode has only one of them.
+    /// From gfx10 to gfx12.0, which have both wave sizes, a workgroup can span two compute units unless it is in CU mode.
     fn simds(&self, waves: Waves) -> u32 {
-        if waves.cu_mode && self.lds.1 > self.lds.0 { 2 } else { 4 }
+        if waves.cu_mode && self.waves.len() == 2 { 2 } else { 4 }
     }
 
     fn waves_by_workgroups(&self, demand: Demand) -> u32 {

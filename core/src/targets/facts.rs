@@ -1,6 +1,7 @@
 //! A target in the words that the command and the page share.
 
 use super::{GccDefaults, IsaReport, Target};
+use crate::registry::features::MEANINGS;
 use crate::words::{list, number};
 
 impl Target {
@@ -56,7 +57,10 @@ impl Target {
     pub fn sacrifice(&self) -> String {
         match (self.gives_up.as_deref(), self.generic.as_deref()) {
             (Some([]), _) => "nothing".to_owned(),
-            (Some(features), _) => list(features, "and"),
+            (Some(features), _) => {
+                let explained = |name: &String| format!("{name}: {}", MEANINGS.get(name).map_or("", String::as_str));
+                features.iter().map(explained).collect::<Vec<_>>().join("; ")
+            }
             (None, Some("gfx12-5-generic")) => "whatever gfx1250 lacks".to_owned(),
             (None, _) => "not known, since LLVM 22 lacks it or its generic".to_owned(),
         }

@@ -12,19 +12,20 @@ fn look_up(name: &str) -> Value {
 fn every_name_that_other_projects_use_resolves() {
     let names = std::fs::read_to_string(fixture("target-names.txt")).unwrap();
     let squeezed = |text: &str| text.to_lowercase().replace(['-', '_', '.'], "");
-    for name in names.lines().skip(1) {
-        let found = gfxfit_core::analysis::look_up(&[name], None).unwrap_or_else(|error| panic!("{name}: {error}"));
+    let resolves = |name: &str| {
+        let found = gfxfit_core::analysis::look_up(&[name], None).unwrap_or_default();
         let of_targets = found.targets.iter().flat_map(|target| target.aliases.iter().chain([&target.name]));
         let is_named = of_targets.chain(found.features.iter().map(|feature| &feature.name)).any(|known| {
             let (known, name) = (squeezed(known), squeezed(name.split(':').next().unwrap()));
             known.contains(name.trim_end_matches('x')) || name.ends_with(&known)
         });
-        let is_explained =
-            found.features.iter().any(|feature| feature.meaning.contains(name)) || name.starts_with("generic");
+        let is_explained = found.features.iter().any(|feature| feature.meaning.contains(name))
+            || (name.starts_with("generic") && !found.decoded.is_empty());
         let is_family =
             found.targets.iter().any(|target| target.gcc.as_ref().is_some_and(|gcc| name.ends_with(&gcc.isa)));
-        assert!(is_named || is_explained || is_family, "{name}");
-    }
+        is_named || is_explained || is_family
+    };
+    assert_eq!(names.lines().skip(1).filter(|name| !resolves(name)).collect::<Vec<_>>(), [""; 0]);
 }
 
 #[test]
