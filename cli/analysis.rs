@@ -42,7 +42,7 @@ pub(crate) fn kernels(args: &args::Kernels, json: bool) -> Result<Exit> {
     let everything = Selection::new(&table, &inventory, &question, &args.sorting())?;
     let selection = everything.filtered(&table, &args.filter);
     if args.csv {
-        stream(|output| analysis::write_csv(selection.kernels(&table, 0), output))?;
+        stream(|output| analysis::write_csv(&selection, &table, output))?;
         output::print_problems(&table.problems);
     } else {
         let listing =

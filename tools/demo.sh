@@ -28,7 +28,7 @@ server() { # name, GPUs, variables...
   row "$1" "url = '$url'" "token_file = 'token'"
 }
 
-need_runtime
+need_runtime "$(usual_runtime)"
 mi250=gfx90a:sramecc+,gfx90a:sramecc+
 server mi250-a $mi250
 server mi250-b $mi250

@@ -98,8 +98,6 @@ need_peers() {
   need curl curl
 }
 
-RUNTIMES=(5.2.3-debian 6.0.2 6.1.0 6.3.3 6.4.3-debian 7.2.4-debian)
-
 need_simulator() {
   need pkg-config pkg-config
   pkg-config --exists libdrm_amdgpu || apt_install libdrm-dev linux-libc-dev
@@ -115,9 +113,11 @@ unpack_debian() { # folder, suite, package
   tests/simgpu/unpack-debian "$@" >&2 && touch "$1/.complete"
 }
 
-# Points the live tests at one of RUNTIMES.
+usual_runtime() { if has micromamba; then echo 6.3.3; else echo 5.2.3-debian; fi; }
+
+# Points the live tests at a real runtime.
 need_runtime() { # release
-  local release=${1:-$(has micromamba && echo 6.3.3 || echo 5.2.3-debian)}
+  local release=$1
   local folder=$GFXFIT_CACHE/runtimes/$release
   export GFXFIT_RELEASE=$release GFXFIT_RUNTIME=$folder/usr/lib/x86_64-linux-gnu
   case $release in

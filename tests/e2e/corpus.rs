@@ -80,9 +80,10 @@ fn real_packages_get_their_verdicts() {
 
 /// Plain bundles, zlib and zstd. The bundler takes one bundle at a time, so each is cut out for it.
 #[test]
-#[ignore = "needs the corpus and clang-offload-bundler-22: run ./dev test-corpus"]
+#[ignore = "needs the corpus and clang-offload-bundler 19 and 22: run ./dev test-corpus"]
 fn extracted_objects_are_the_bundlers_byte_for_byte() {
-    for prefix in ["cupy", "bitsandbytes-0.49", "jax_rocm7"] {
+    // LLVM 22 refuses the three-part triples of cupy's older bundles.
+    for (prefix, llvm) in [("cupy", 19), ("bitsandbytes-0.49", 22), ("jax_rocm7", 22)] {
         let (input, folder) = (unpacked(prefix), tempfile::tempdir().unwrap());
         let [one, unbundled] = ["bundle", "unbundled"].map(|name| folder.path().join(name));
         let extracted = run(&["extract", text(&input), "--to", text(folder.path()), "--json"]).json();
@@ -95,10 +96,9 @@ fn extracted_objects_are_the_bundlers_byte_for_byte() {
                     ["offset", "size"].map(|key| usize::try_from(bundle[key].as_u64().unwrap()).unwrap());
                 fs::write(&one, &bytes[offset..][..size]).unwrap();
                 for entry in bundle["entries"].as_array().unwrap().iter().filter(|entry| entry["size"] != 0) {
-                    // LLVM 22 wants four fields in a triple, and then matches the older three too.
-                    let id = entry["id"].as_str().unwrap().replace("amdhsa-gfx", "amdhsa--gfx");
-                    let arguments = [("--targets", &id[..]), ("--input", text(&one)), ("--output", text(&unbundled))];
-                    let mut bundler = Command::new("clang-offload-bundler-22");
+                    let id = entry["id"].as_str().unwrap();
+                    let arguments = [("--targets", id), ("--input", text(&one)), ("--output", text(&unbundled))];
+                    let mut bundler = Command::new(format!("clang-offload-bundler-{llvm}"));
                     bundler
                         .args(["--unbundle", "--type=o"])
                         .args(arguments.map(|(flag, value)| format!("{flag}={value}")));

@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use glob::Pattern;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
+use super::gate::{Gate, Regression};
 use super::size::account;
 use super::table::{KernelTable, Row};
-use crate::compat::{Question, QuestionError, Reach, lost};
+use crate::compat::{Outcome, Question, QuestionError, Reach, lost};
 use crate::inventory::Inventory;
 use crate::mach::Figures;
 use crate::paste::pattern;
@@ -25,33 +25,12 @@ pub struct Build<'a> {
     pub kernels: &'a KernelTable,
 }
 
-/// A way to get worse.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Regression {
-    /// A kernel spills more vector registers, or takes more scratch.
-    Spills,
-    /// A SIMD holds fewer of its waves.
-    Occupancy,
-    /// A GPU is lost.
-    Coverage,
-}
-
-/// What makes a comparison fail.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Gate {
-    /// Regressions by name, separated by commas, or `none`. By default, all.
-    pub fail_on: Option<String>,
-    /// Kernels and GPUs that may get worse, one to a line. `*` stands for anything, and `#` begins a comment.
-    pub allowed: String,
-}
-
 /// What `diff --json` prints.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Diff {
     /// The whole in a sentence or two.
     pub message: String,
-    /// `None` if nothing fails the gate, but something could not be read or there is no GPU code.
+    /// `None` if nothing fails the gate, but something could not be read, judged or compared.
     pub passed: Option<bool>,
     /// The regressions that fail the gate.
     pub failed_on: Vec<Regression>,
@@ -59,6 +38,8 @@ pub struct Diff {
     pub gpus_lost: Vec<TargetId>,
     /// The reverse.
     pub gpus_gained: Vec<TargetId>,
+    /// GPUs on which the old build loads, and the new one cannot be judged.
+    pub gpus_unknown: Vec<TargetId>,
     /// Stored bytes, by target ID.
     pub targets: BTreeMap<TargetId, TargetChange>,
     /// Those that differ in more than their code's size, worst first.
@@ -118,6 +99,8 @@ pub fn diff(builds: [Build<'_>; 2], question: &Question, gate: &Gate) -> Result<
     let [before, after] = inventories.map(|inventory| Ok(Reach::of(inventory, &inventories, question)?.outcomes(None)));
     let (before, after) = (before?, after?);
     let mut diff = Diff { gpus_lost: lost(&before, &after), gpus_gained: lost(&after, &before), ..Diff::default() };
+    let doubted = before.iter().zip(&after).filter(|(old, new)| (old.1, new.1) == (Outcome::Loads, Outcome::Unknown));
+    diff.gpus_unknown = doubted.map(|(old, _)| old.0.clone()).collect();
     for (target, size) in account(inventories[0]).targets {
         diff.targets.entry(target).or_default().old_bytes = Some(size.bytes.stored_bytes);
     }
@@ -138,7 +121,10 @@ pub fn diff(builds: [Build<'_>; 2], question: &Question, gate: &Gate) -> Result<
     };
     diff.failed_on = fail_on.into_iter().filter(has).collect();
     diff.problems = builds.iter().flat_map(|build| build.kernels.problems.clone()).collect();
-    let is_whole = diff.problems.is_empty() && !diff.targets.is_empty();
+    let is_whole = diff.problems.is_empty()
+        && diff.gpus_unknown.is_empty()
+        && !diff.targets.is_empty()
+        && !diff.shares_no_kernel();
     diff.passed = if diff.failed_on.is_empty() { is_whole.then_some(true) } else { Some(false) };
     diff.message = diff.headline();
     Ok(diff)
@@ -244,39 +230,5 @@ impl KernelChange {
             change(|side| side.waves_per_simd),
             -change(|side| side.figures.vgprs),
         )
-    }
-}
-
-impl Gate {
-    fn regressions(&self) -> Result<Vec<Regression>, QuestionError> {
-        let Some(names) = self.fail_on.as_deref().map(str::to_lowercase) else { return Ok(Regression::ALL.into()) };
-        let names: Vec<&str> = names.split([',', ';', ' ']).filter(|name| !name.is_empty()).collect();
-        let is_known = |name: &&str| *name == "none" || Regression::ALL.iter().any(|known| known.name() == *name);
-        match !names.is_empty() && names.iter().all(is_known) {
-            true => Ok(Regression::ALL.into_iter().filter(|known| names.contains(&known.name())).collect()),
-            false => {
-                Err(QuestionError("a comparison can fail on spills, occupancy and coverage, or on none".to_owned()))
-            }
-        }
-    }
-
-    fn patterns(&self) -> Result<Vec<Pattern>, QuestionError> {
-        // A lambda's name has a # in it, with no space before.
-        let lines = self.allowed.lines().map(|line| pattern!(r"(^|\s)#.*").replace(line, "").trim().to_owned());
-        let glob = |line: String| pattern!(r"\*+").split(&line).map(Pattern::escape).collect::<Vec<_>>().join("*");
-        let patterns = lines.filter(|line| !line.is_empty()).map(|line| Pattern::new(&glob(line)));
-        patterns
-            .collect::<Result<_, _>>()
-            .map_err(|error| QuestionError(format!("the allow-list is malformed: {}", error.msg)))
-    }
-}
-
-impl Regression {
-    /// Each there is.
-    pub const ALL: [Self; 3] = [Self::Spills, Self::Occupancy, Self::Coverage];
-
-    /// The name that JSON uses.
-    pub fn name(self) -> &'static str {
-        ["spills", "occupancy", "coverage"][self as usize]
     }
 }

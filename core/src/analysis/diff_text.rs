@@ -1,6 +1,7 @@
 //! A comparison in the words that the command, the page and Markdown share.
 
-use super::diff::{Diff, KernelChange, Regression, Side, TargetChange};
+use super::diff::{Diff, KernelChange, Side, TargetChange};
+use super::gate::Regression;
 use crate::compat::Outcome;
 use crate::compat::markdown::escaped;
 use crate::words::{bytes, clipped, count, list, sentence, short_list};
@@ -36,11 +37,24 @@ impl Diff {
         let worse = match list(worse.into_iter().flatten(), "and") {
             _ if self.targets.is_empty() => return "Neither build has AMD GPU machine code.".to_owned(),
             worse if !worse.is_empty() => sentence(&worse),
-            _ if self.problems.is_empty() => "Nothing got worse.".to_owned(),
-            _ => "Nothing that could be read got worse.".to_owned(),
+            _ if self.passed.is_some() => "Nothing got worse.".to_owned(),
+            _ => "Nothing that could be compared got worse.".to_owned(),
         };
         let gained = (!self.gpus_gained.is_empty()).then(|| format!(" It gains {}.", short_list(&self.gpus_gained, 4)));
-        worse + &gained.unwrap_or_default()
+        let unknown = (!self.gpus_unknown.is_empty())
+            .then(|| format!(" It cannot be judged for {}.", short_list(&self.gpus_unknown, 4)));
+        let unmatched = if self.shares_no_kernel() {
+            " No kernel is in both builds under one member, name and target."
+        } else {
+            ""
+        };
+        worse + &gained.unwrap_or_default() + &unknown.unwrap_or_default() + unmatched
+    }
+
+    /// Some were removed, and none is left to compare.
+    pub(super) fn shares_no_kernel(&self) -> bool {
+        let old = || self.kernels.iter().filter(|change| change.old.is_some());
+        self.unchanged_kernels == 0 && old().next().is_some() && old().all(|change| change.new.is_none())
     }
 
     /// How many kernels changed, came and went.

@@ -1,7 +1,6 @@
 //! One kernel as it is shown, and the columns that it can be sorted by.
 
 use std::borrow::Cow;
-use std::io::{self, Write};
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
@@ -11,7 +10,7 @@ use crate::compat::QuestionError;
 use crate::mach::{Figures, Parameter};
 use crate::registry::occupancy::{Demand, Limit};
 use crate::registry::{Processor, Waves};
-use crate::words::{clipped, count, list, printable};
+use crate::words::{clipped, count, list};
 
 /// An element of `kernels[]`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -165,19 +164,18 @@ impl KernelTable {
 impl Kernel<'_> {
     /// `float* values, 4-byte value`.
     pub fn signature(&self) -> String {
-        let argument = |parameter: &Parameter| {
-            let kind = match parameter.kind.as_str() {
-                "global_buffer" => "buffer".to_owned(),
-                "by_value" => format!("{}-byte value", parameter.size),
-                other => other.replace('_', " "),
-            };
-            [Some(parameter.type_name.clone().unwrap_or(kind)), parameter.name.clone()]
-                .into_iter()
-                .flatten()
-                .collect::<Vec<_>>()
-                .join(" ")
-        };
-        self.arguments.iter().map(argument).collect::<Vec<_>>().join(", ")
+        let mut text = String::new();
+        for parameter in self.arguments.iter() {
+            text += if text.is_empty() { "" } else { ", " };
+            match (&parameter.type_name, parameter.kind.as_str()) {
+                (Some(type_name), _) => text += type_name,
+                (None, "global_buffer") => text += "buffer",
+                (None, "by_value") => text.extend([&parameter.size.to_string(), "-byte value"]),
+                (None, other) => text += &other.replace('_', " "),
+            }
+            text.extend(parameter.name.iter().flat_map(|name| [" ", name]));
+        }
+        text
     }
 
     /// Its occupancy and what to do about it, in a few sentences.
@@ -206,41 +204,5 @@ impl Kernel<'_> {
             gain.unwrap_or_default(),
             short.unwrap_or_default()
         )
-    }
-}
-
-/// A row at a time. No cell can be taken for a formula, or drive a terminal.
-pub fn write_csv<'a>(kernels: impl Iterator<Item = Kernel<'a>>, output: impl Write) -> io::Result<()> {
-    // Not `io::Error::from`, which would hide a closed pipe.
-    let plain = |error: csv::Error| match error.into_kind() {
-        csv::ErrorKind::Io(error) => error,
-        other => io::Error::other(format!("{other:?}")),
-    };
-    let mut writer = csv::WriterBuilder::new().buffer_capacity(1 << 16).from_writer(output);
-    let headings = ["name", "demangled", "target", "path"].into_iter().chain(Column::all().map(|column| column.name));
-    writer.write_record(headings.chain(["limited_by", "arguments"])).map_err(plain)?;
-    for kernel in kernels {
-        for text in [&kernel.name, &kernel.demangled, &kernel.target, &kernel.path] {
-            writer.write_field(&*inert(text)).map_err(plain)?;
-        }
-        for column in Column::all() {
-            writer.write_field(column.of(&kernel).map(|value| value.to_string()).unwrap_or_default()).map_err(plain)?;
-        }
-        writer.write_record([kernel.limited_by.map_or("", Limit::name), &inert(&kernel.signature())]).map_err(plain)?;
-    }
-    writer.flush()
-}
-
-/// Where the decimal sign is a comma, a spreadsheet also begins a cell after a semicolon.
-fn inert(text: &str) -> Cow<'_, str> {
-    let is_formula = |cell: &str| cell.trim_start_matches([' ', '"']).starts_with(['=', '+', '-', '@']);
-    match printable(text) {
-        text if text.split(';').any(is_formula) => text
-            .split(';')
-            .map(|cell| if is_formula(cell) { format!("'{cell}") } else { cell.to_owned() })
-            .collect::<Vec<_>>()
-            .join(";")
-            .into(),
-        text => text,
     }
 }

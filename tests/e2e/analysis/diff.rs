@@ -66,6 +66,7 @@ fn gpus_are_gained_and_lost_and_a_cut_build_is_no_pass() {
     let cut = tempfile::NamedTempFile::new().unwrap();
     fs::write(&cut, &fs::read(fixture("launch-v4.bundle")).unwrap()[..14_000]).unwrap();
     assert_eq!(run(&["diff", "launch-v4.bundle", text(cut.path()), "--fail-on=spills"]).code, 3);
+    assert_eq!(run(&["diff", "gfx950.bundle", "spills-0.hsaco"]).code, 3);
 }
 
 #[test]

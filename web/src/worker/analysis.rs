@@ -67,7 +67,7 @@ impl Analysis {
 
     pub(super) fn csv(&mut self, files: &[PickedFile], inventory: &Inventory, query: &KernelQuery) -> Packed {
         let ((table, selection), parts) = (self.select(files, inventory, query)?, Array::new());
-        analysis::write_csv(selection.kernels(table, 0), io::BufWriter::with_capacity(8 << 20, Blobs(&parts)))
+        analysis::write_csv(selection, table, io::BufWriter::with_capacity(8 << 20, Blobs(&parts)))
             .map_err(|_| NO_ROOM)?;
         let path = "kernels.csv".to_owned();
         Ok(PickedFile { file: File::new_with_blob_sequence(&parts, &path).map_err(|_| NO_ROOM)?, path })
