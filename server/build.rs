@@ -42,7 +42,7 @@ fn main() -> Result<()> {
             }
         }
     }
-    for (name, path) in files.clone().iter().filter(|(name, _)| name.ends_with(".wasm")) {
+    for (name, path) in files.clone().iter().filter(|(name, _)| name.starts_with("gfxfit")) {
         files.extend(packed(name, &fs::read(path)?, &out)?);
     }
     files.sort();

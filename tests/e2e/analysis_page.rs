@@ -37,6 +37,9 @@ fn size_is_a_treemap_and_a_plan_estimates_its_saving() {
     let page = Page::open("?tab=size");
     page.choose(&fixture("libradeon.so"));
     assert!(page.text("#size table").contains("RX 7900 XTX"));
+    page.keep_picture("size");
+    page.click("#size .switcher button:nth-child(2)");
+    page.wait_for(".tile.plain");
     let share = "(tile => tile.offsetWidth * tile.offsetHeight / tile.parentNode.offsetWidth / tile.parentNode.offsetHeight)($('.tile[title^=gfx1030]'))";
     let size = run(&["size", "libradeon.so", "--json"]).json();
     let expected =

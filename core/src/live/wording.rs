@@ -81,7 +81,8 @@ impl GpuResult {
         let parts = [
             (!self.agrees).then(|| "not as predicted".to_owned()),
             self.error.clone().filter(|error| error != "crash"),
-            (self.loads.len() > 1).then(|| format!("{loaded} of {} loaded", count(self.loads.len(), "image"))),
+            (self.loads.len() > 1)
+                .then(|| format!("{} of {} loaded", number(loaded as u64), count(self.loads.len(), "image"))),
             (kernels > 0 && self.case.is_none()).then(|| format!("{} found", count(kernels, "kernel"))),
             self.launch.as_ref().map(launch),
         ];

@@ -27,6 +27,17 @@ impl Choice for Measure {
     const ALL: &[(Self, &str, &str)] = &[(Self::Stored, "", "Stored"), (Self::Unpacked, "", "Unpacked")];
 }
 
+/// Host code can dwarf the rest.
+#[derive(Clone, Copy, PartialEq)]
+enum Extent {
+    GpuCode,
+    Everything,
+}
+
+impl Choice for Extent {
+    const ALL: &[(Self, &str, &str)] = &[(Self::GpuCode, "", "GPU code"), (Self::Everything, "", "Everything")];
+}
+
 /// A label, a hue if it is a target, and a size.
 type Tile = (String, Option<usize>, u64);
 
@@ -36,11 +47,17 @@ pub(crate) fn Size(Props { engine, question }: &Props) -> Html {
         use_reply::<Json<SizeReport>>(Some(engine.clone()), Some(Request::Size(question.clone()))),
         use_state(|| Measure::Stored),
     );
+    let extent = use_state(|| Extent::GpuCode);
     let show = |report: &SizeReport| {
         html! {
             <>
-                <div class="spread headline"><h2>{&report.message}</h2><Switcher<Measure> value={*measure} on_change={setting(&measure)} /></div>
-                {treemap(report, *measure)}
+                <div class="spread headline"><h2>{&report.message}</h2>
+                    <div class="pickers">
+                        <Switcher<Extent> value={*extent} on_change={setting(&extent)} />
+                        <Switcher<Measure> value={*measure} on_change={setting(&measure)} />
+                    </div>
+                </div>
+                {treemap(report, *measure, *extent)}
                 {table(report)}
                 for note in &report.notes { {notice(Outcome::NoGpuCode, note)} }
                 if !report.problems.is_empty() { {notice(Outcome::Unknown, &format!("{} could not be read, and may hold more.", count(report.problems.len(), "place")))} }
@@ -54,7 +71,7 @@ fn hue(place: usize) -> String {
     format!("--hue: {}", (250 + place * 137) % 360)
 }
 
-fn treemap(report: &SizeReport, measure: Measure) -> Html {
+fn treemap(report: &SizeReport, measure: Measure, extent: Extent) -> Html {
     let of = |size: &Bytes| if measure == Measure::Stored { size.stored_bytes } else { size.unpacked_bytes };
     let tiles = |files: &[FileSize]| -> Vec<Tile> {
         let sum = |part: &dyn Fn(&FileSize) -> Option<Bytes>| files.iter().filter_map(part).map(|size| of(&size)).sum();
@@ -74,8 +91,9 @@ fn treemap(report: &SizeReport, measure: Measure) -> Html {
         largest.chunks(1).map(|file| (file_name(&file[0].path).to_owned(), tiles(file))).collect();
     frames.extend([
         (count(rest.len(), "smaller file"), tiles(rest)),
-        ("No GPU code".to_owned(), vec![("Other files".to_owned(), None, of(&report.other_files))]),
+        ("No AMD GPU code".to_owned(), vec![("Other files".to_owned(), None, of(&report.other_files))]),
     ]);
+    frames.iter_mut().for_each(|(_, tiles)| tiles.retain(|(_, hue, _)| hue.is_some() || extent == Extent::Everything));
     let frame = |((name, tiles), area): ((String, Vec<Tile>), Area)| {
         let inner = [0.0, 0.0, area[2], area[3]];
         let tile = |((label, place, size), at): (Tile, Area)| {

@@ -98,7 +98,7 @@ pub(super) fn RunCard(CardProps { id }: &CardProps) -> Html {
     html! {
         <section id="run" class="card padded stack" data-run={id.clone()} data-open={run.state.is_open().to_string()}>
             <div class={classes!("spread", tone(outcome))}>
-                <h2 class="signed" role="status">{outcome_icon(outcome)}{&run.message}</h2>
+                <h2 class="signed" aria-live="polite">{outcome_icon(outcome)}{&run.message}</h2>
                 <div class="pickers">
                     if run.state.is_open() { <button type="button" id="cancel-run" class="button" onclick={cancel}>{"Cancel the run"}</button> }
                     <CopyButton label="Copy the link" text={link.clone()} />
