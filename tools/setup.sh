@@ -65,11 +65,12 @@ need_rust() {
   export GFXFIT_WASM_TOOLCHAIN=$conda
 }
 
-# The cargo that builds for wasm32, with a target folder of its own so that two toolchains never rebuild each other's work.
+# The cargo that builds for wasm32. A second toolchain has a target folder of its own, so that the two never rebuild each
+# other's work.
 wasm_cargo() {
   local bin=${GFXFIT_WASM_TOOLCHAIN:+$GFXFIT_WASM_TOOLCHAIN/bin:}
   # Cargo looks for its subcommands in its home first, unless that is on PATH.
-  PATH=$bin$PATH:${CARGO_HOME:-$HOME/.cargo}/bin CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-target}/page cargo "$@"
+  PATH=$bin$PATH:${CARGO_HOME:-$HOME/.cargo}/bin CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-target}${bin:+/page} cargo "$@"
 }
 
 need_linters() {
