@@ -81,7 +81,7 @@ pub(crate) fn size(args: &args::Size, json: bool) -> Result<Exit> {
 
 pub(crate) fn plan(args: &args::Plan, json: bool) -> Result<Exit> {
     let question = understood(args.question())?;
-    let build = analysis::size(&Inputs::at(&args.paths)?.read()?, &Question::default())?;
+    let build = analysis::account(&Inputs::at(&args.paths)?.read()?);
     let plan = analysis::plan(&question, Some(&build))?;
     show(json, &plan, || output::plan::render(&plan))?;
     output::print_problems(&build.problems);

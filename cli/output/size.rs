@@ -11,8 +11,7 @@ pub(crate) fn render(report: &SizeReport) -> Document {
     document.row([], Cell::new(&report.message, STRONG));
     document.gap();
     let sizes = |size: Bytes| {
-        let share = format!("{:.1}%", size.stored_bytes as f64 * 100.0 / report.total.stored_bytes.max(1) as f64);
-        [bytes(size.stored_bytes), share, bytes(size.unpacked_bytes)].map(|text| Cell::plain(text).right())
+        [bytes(size.stored_bytes), report.share(size), bytes(size.unpacked_bytes)].map(|text| Cell::plain(text).right())
     };
     let row = |name: Cell, sizes: [Cell; 3], rest: [String; 2]| {
         [name].into_iter().chain(sizes).chain(rest.map(|text| Cell::new(text, FAINT))).collect()

@@ -17,6 +17,12 @@ pub(crate) struct PickedFile {
     pub(crate) file: web_sys::File,
 }
 
+/// The one file or folder that was chosen, if it was just one.
+pub(crate) fn common_top(files: &[PickedFile]) -> Option<&str> {
+    let mut tops = files.iter().filter_map(|picked| picked.path.split('/').next());
+    tops.next().filter(|first| tops.all(|top| top == *first))
+}
+
 /// Each is answered in turn, with the type named. From `Kernels` on, that is within a [`Json`].
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Request {

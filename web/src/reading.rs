@@ -5,7 +5,7 @@ use std::rc::Rc;
 use gfxfit_core::words;
 use yew::prelude::*;
 
-use crate::messages::{Overview, PickedFile, Progress, Request};
+use crate::messages::{Overview, PickedFile, Progress, Request, common_top};
 use crate::services::engine::Engine;
 use crate::services::files;
 
@@ -105,7 +105,5 @@ pub(crate) fn start_with(
 }
 
 fn title(picked: &[PickedFile]) -> String {
-    let top = |picked: &PickedFile| picked.path.split('/').next().unwrap_or_default().to_owned();
-    let first = top(&picked[0]);
-    if picked.iter().all(|other| top(other) == first) { first } else { words::count(picked.len(), "file") }
+    common_top(picked).map_or_else(|| words::count(picked.len(), "file"), str::to_owned)
 }

@@ -19,7 +19,7 @@ pub use gate::{Gate, Regression};
 pub use kernel::{Column, Kernel};
 pub use plan::{BuildPlan, GenericChoice, Saving, plan};
 pub use selection::{Detail, Selection, Sorting};
-pub use size::{Bytes, FileSize, SizeReport, TargetSize, size};
+pub use size::{Bytes, FileSize, SizeReport, TargetSize, account, size};
 pub use table::{KernelReader, KernelTable};
 
 pub use crate::mach::Figures;

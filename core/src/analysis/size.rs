@@ -111,8 +111,8 @@ pub fn size(inventory: &Inventory, question: &Question) -> Result<SizeReport, Qu
     Ok(report)
 }
 
-/// The bytes alone.
-pub(super) fn account(inventory: &Inventory) -> SizeReport {
+/// The bytes alone, with no GPU judged.
+pub fn account(inventory: &Inventory) -> SizeReport {
     let mut report = SizeReport { problems: inventory.problems().to_vec(), ..SizeReport::default() };
     inventory.other_files().iter().for_each(|file| report.other_files += Bytes::plain(file.size));
     report.total = report.other_files;
@@ -150,6 +150,11 @@ impl SizeReport {
         let mut code = Bytes::default();
         self.targets.values().for_each(|target| code += target.bytes);
         code
+    }
+
+    /// A part's stored bytes, as a percentage of the whole.
+    pub fn share(&self, part: Bytes) -> String {
+        format!("{:.1}%", part.stored_bytes as f64 * 100.0 / self.total.stored_bytes.max(1) as f64)
     }
 
     /// What is not a target's code, each with a label.

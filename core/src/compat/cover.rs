@@ -24,14 +24,15 @@ pub(crate) fn shortest_cover(questions: &[Question]) -> Result<Cover, QuestionEr
         questions.iter().map(|question| Setting::of(&Question { loader: Some(Loader::Hip), ..question.clone() }));
     let settings = settings.collect::<Result<Vec<_>, _>>()?;
     let registry = settings.first().map_or(Registry::built_in(), |setting| &setting.registry);
-    let try_build = |targets: &BTreeSet<String>| {
-        settings.iter().flat_map(|setting| loads(setting, targets, None)).collect::<Vec<_>>()
+    let try_build = |targets: &BTreeSet<String>, version| {
+        settings.iter().flat_map(|setting| loads(setting, targets, version)).collect::<Vec<_>>()
     };
 
-    let own = try_build(&try_build(&BTreeSet::new()).into_iter().map(|(processor, _)| processor).collect());
+    let presented = try_build(&BTreeSet::new(), None).into_iter().map(|(processor, _)| processor).collect();
+    let own = try_build(&presented, None);
     let with = |loads| own.iter().filter(move |gpu| gpu.1 == loads).map(|gpu| gpu.0.clone()).collect::<BTreeSet<_>>();
-    let lost_by = |targets: &BTreeSet<String>| {
-        let lost = try_build(targets).into_iter().zip(&own).filter(|(now, before)| before.1 && !now.1);
+    let lost_by = |targets: &BTreeSet<String>, version| {
+        let lost = try_build(targets, version).into_iter().zip(&own).filter(|(now, before)| before.1 && !now.1);
         lost.map(|((processor, _), _)| processor).collect::<Vec<_>>()
     };
     let mut targets = with(true);
@@ -41,8 +42,8 @@ pub(crate) fn shortest_cover(questions: &[Question]) -> Result<Cover, QuestionEr
             continue;
         }
         candidate.insert(generic.name.clone());
-        candidate.extend(lost_by(&candidate));
-        if candidate.len() < targets.len() && lost_by(&candidate).is_empty() {
+        candidate.extend(lost_by(&candidate, None));
+        if candidate.len() < targets.len() && lost_by(&candidate, None).is_empty() {
             targets = candidate;
         }
     }
@@ -53,10 +54,7 @@ pub(crate) fn shortest_cover(questions: &[Question]) -> Result<Cover, QuestionEr
         });
         known.into_iter().map(|processor| processor.name.clone()).collect()
     };
-    let loses_none = |version| {
-        let now = settings.iter().flat_map(|setting| loads(setting, &targets, Some(version)));
-        now.zip(&own).all(|(now, before)| now.1 || !before.1)
-    };
+    let loses_none = |version| lost_by(&targets, Some(version)).is_empty();
     let version = (!loses_none(6)).then(|| if loses_none(5) { 5 } else { 4 });
     Ok(Cover { version, targets: ordered(targets), unreachable: ordered(with(false)) })
 }

@@ -55,9 +55,10 @@ impl Forecast {
         };
         let (mut groups, mut askable) = (Vec::new(), Vec::new());
         for group in &roster.groups {
+            let asked = ask(group);
             let report = group.report.usable().map_err(|failure| failure.message);
-            let report = report.and_then(|_| check(&inventory, &ask(group)).map_err(|error| error.0));
-            askable.extend(report.is_ok().then(|| ask(group)));
+            let report = report.and_then(|_| check(&inventory, &asked).map_err(|error| error.0));
+            askable.extend(report.is_ok().then_some(asked));
             let (outcome, message) = match &report {
                 Ok(report) => {
                     (Outcome::of_all(report.verdicts.iter().map(|verdict| verdict.outcome)), report.message.clone())

@@ -95,13 +95,8 @@ impl HostRun {
     /// What was seen before a `failure` still counts, if it is a "no".
     pub fn end(&mut self, seen: Option<&Verification>, failure: Option<&Failure>) {
         let results = || seen.iter().flat_map(|seen| &seen.results);
-        let observations = || results().filter_map(|result| result.observed);
         self.passed = seen.and_then(|seen| seen.passed).filter(|&passed| !passed || failure.is_none());
-        self.observed = match (observations().min(), observations().max()) {
-            (_, Some(Observed::Loads)) => Some(Observed::Loads).filter(|_| self.passed == Some(true)),
-            (Some(Observed::Loads), _) => Some(Observed::Partial),
-            (_, worst) => worst,
-        };
+        self.observed = Observed::of_all(results().filter_map(|result| result.observed), self.passed == Some(true));
         self.error = results().find_map(|result| result.error.as_ref()).map(|error| clipped(error, 100));
         self.agrees = results().all(|result| result.agrees);
         self.state = if failure.is_some() { Stage::Untried } else { Stage::Done };

@@ -126,6 +126,15 @@ impl Observed {
         }
     }
 
+    /// Of several things that must all load. Unless all of them were tried, it is never a plain yes.
+    pub(super) fn of_all(seen: impl Iterator<Item = Self> + Clone, all_were_tried: bool) -> Option<Self> {
+        match (seen.clone().min(), seen.max()) {
+            (_, Some(Self::Loads)) => all_were_tried.then_some(Self::Loads),
+            (Some(Self::Loads), _) => Some(Self::Partial),
+            (_, worst) => worst,
+        }
+    }
+
     /// A prediction that was undecided cannot be wrong.
     pub fn bears_out(self, predicted: Outcome) -> bool {
         if self == Self::Loads { !predicted.is_no() } else { predicted != Outcome::Loads }
@@ -150,11 +159,7 @@ impl GpuResult {
     pub fn add_up(&mut self) {
         let seen = || self.loads.iter().filter_map(|load| load.observed);
         self.predicted = Outcome::of_all(self.loads.iter().map(|load| load.predicted));
-        self.observed = match (seen().min(), seen().max()) {
-            (_, Some(Observed::Loads)) => Some(Observed::Loads).filter(|_| seen().count() == self.loads.len()),
-            (Some(Observed::Loads), _) => Some(Observed::Partial),
-            (_, worst) => worst,
-        };
+        self.observed = Observed::of_all(seen(), seen().count() == self.loads.len());
         self.error = self.loads.iter().find_map(|load| load.error.clone());
         self.agrees = self.loads.iter().all(|load| load.agrees);
     }

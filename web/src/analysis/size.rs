@@ -131,7 +131,7 @@ fn table(report: &SizeReport) -> Html {
         html! {
             <>
                 <td class="number">{bytes(size.stored_bytes)}</td>
-                <td class="number muted">{format!("{:.1}%", size.stored_bytes as f64 * 100.0 / report.total.stored_bytes.max(1) as f64)}</td>
+                <td class="number muted">{report.share(size)}</td>
                 <td class="number">{bytes(size.unpacked_bytes)}</td>
             </>
         }

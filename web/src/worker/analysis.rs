@@ -9,7 +9,7 @@ use js_sys::Array;
 use web_sys::File;
 
 use super::packing::{NO_ROOM, blob, extract};
-use crate::messages::{Compared, KernelPage, KernelQuery, Packed, PickedFile};
+use crate::messages::{Compared, KernelPage, KernelQuery, Packed, PickedFile, common_top};
 
 const CHANGES_SHOWN: usize = 2000;
 
@@ -96,8 +96,8 @@ impl Analysis {
         });
         let kernels = self.table.get_or_insert_with(|| read_kernels(files, inventory));
         let mut builds = [
-            Build { root: root(others), inventory: other_inventory, kernels: other_kernels },
-            Build { root: root(files), inventory, kernels },
+            Build { root: common_top(others).unwrap_or_default(), inventory: other_inventory, kernels: other_kernels },
+            Build { root: common_top(files).unwrap_or_default(), inventory, kernels },
         ];
         builds.rotate_left(are_newer.into());
         let mut diff = analysis::diff(builds, question, gate).map_err(|error| error.to_string())?;
@@ -111,12 +111,6 @@ fn read_kernels(files: &[PickedFile], inventory: &Inventory) -> KernelTable {
     let reader = KernelReader::new(inventory, &Question::default()).expect("an empty question can always be put");
     extract(files, &reader.extraction());
     reader.finish()
-}
-
-/// The one file or folder that was chosen, if it was just one.
-fn root(files: &[PickedFile]) -> &str {
-    let mut tops = files.iter().filter_map(|picked| picked.path.split('/').next());
-    tops.next().filter(|first| tops.all(|top| top == *first)).unwrap_or_default()
 }
 
 /// Writes into blobs, which the browser may keep on disk.

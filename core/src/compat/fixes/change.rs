@@ -76,16 +76,15 @@ impl<'a> Change<'a> {
             Self::ShowOnly { .. } => "Hide the other GPUs, since the override would apply to them too.".to_owned(),
             Self::Override { variable, pretended } => {
                 let (safety, why) = assess(scenario.real(scenario.gpu), pretended);
-                let (label, checked) = match safety {
-                    Safety::Identical => ("identical", ""),
+                let label = safety.name();
+                let checked = match safety {
                     Safety::KernelDependent if subject.inventory.binaries().is_empty() => {
-                        ("kernel-dependent", ". The kernels were not seen, so check the file to learn whether they fit")
+                        ". The kernels were not seen, so check the file to learn whether they fit"
                     }
-                    Safety::KernelDependent => (
-                        "kernel-dependent",
-                        ". Every kernel in this input fits, but the program's other libraries may not",
-                    ),
-                    _ => ("safe", ""),
+                    Safety::KernelDependent => {
+                        ". Every kernel in this input fits, but the program's other libraries may not"
+                    }
+                    _ => "",
                 };
                 let node = environment::override_node(variable).filter(|_| scenario.host[scenario.gpu].node.is_none());
                 let node = node
