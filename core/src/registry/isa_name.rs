@@ -8,7 +8,7 @@ use super::{NameError, Registry, TargetId};
 /// A triple with a target ID, such as `amdgcn-amd-amdhsa--gfx90a:xnack-`.
 ///
 /// Compilers disagree on how to spell the triple. It is kept as written, so compare [`IsaName::target`] and not text.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct IsaName {
     triple: String,
     target: TargetId,

@@ -1,0 +1,44 @@
+//! What each fuzzer does with its input, and what must hold. `fuzz/run` drives them.
+
+mod child;
+mod file;
+mod text;
+
+// Private to their crates, so they are compiled in here again.
+#[path = "../../core/src/analysis/demangle.rs"]
+mod demangle;
+#[allow(dead_code, unreachable_pub)]
+#[path = "../../core/src/limits.rs"]
+mod limits;
+#[allow(dead_code)]
+#[path = "../../runtime-bridge/src/protocol.rs"]
+mod protocol;
+
+/// False if the bytes are no input for that fuzzer, which keeps each one to its own format.
+pub fn run(fuzzer: &str, bytes: &[u8]) -> bool {
+    let text = || String::from_utf8_lossy(bytes);
+    match fuzzer {
+        "target-id" => text::target_id(&text()),
+        "paste" => text::paste(&text()),
+        "kernel-name" => drop(demangle::demangled(&text())),
+        "protocol" => child::conversation(bytes),
+        _ if file::is_of(fuzzer, bytes) => file::examine(bytes),
+        _ => return false,
+    }
+    true
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    /// What a fuzzer once found is kept among its seeds.
+    #[test]
+    fn each_seed_suits_its_fuzzer_and_passes() {
+        for folder in fs::read_dir("seeds").unwrap().map(Result::unwrap) {
+            for seed in fs::read_dir(folder.path()).unwrap().map(|seed| seed.unwrap().path()) {
+                assert!(super::run(folder.file_name().to_str().unwrap(), &fs::read(&seed).unwrap()), "{seed:?}");
+            }
+        }
+    }
+}
