@@ -1,7 +1,7 @@
 //! The command beside the tools that only list or unpack.
 
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::{Command, Output, Stdio};
 use std::time::Instant;
 
 use crate::median;
@@ -55,11 +55,16 @@ pub(crate) fn costs<const N: usize>(commands: [(&[&str], &Path); N]) -> [Cost; N
 }
 
 fn run(words: &[&str], input: &Path) -> Cost {
+    let (cost, output) = measure(words, input, Stdio::null());
+    assert!(output.status.success(), "{words:?}: {}", String::from_utf8_lossy(&output.stderr));
+    cost
+}
+
+pub(crate) fn measure(words: &[&str], input: &Path, stdout: Stdio) -> (Cost, Output) {
     let started = Instant::now();
     let output =
-        Command::new("/usr/bin/time").args(["-f", "%M"]).args(words).arg(input).stdout(Stdio::null()).output().unwrap();
-    let (seconds, printed) = (started.elapsed().as_secs_f64(), String::from_utf8_lossy(&output.stderr));
-    assert!(output.status.success(), "{words:?}: {printed}");
-    let kibibytes: f64 = printed.lines().last().unwrap().parse().unwrap();
-    Cost { seconds, megabytes: kibibytes * 1024.0 / 1e6 }
+        Command::new("/usr/bin/time").args(["-f", "%M"]).args(words).arg(input).stdout(stdout).output().unwrap();
+    let seconds = started.elapsed().as_secs_f64();
+    let kibibytes: f64 = String::from_utf8_lossy(&output.stderr).lines().last().unwrap().parse().unwrap();
+    (Cost { seconds, megabytes: kibibytes * 1024.0 / 1e6 }, output)
 }

@@ -66,5 +66,5 @@ pub(crate) fn table() {
         longest_task(&page),
         renderer_megabytes(&page)
     );
-    page.keep_picture("kernels");
+    page.review("kernels");
 }

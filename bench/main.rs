@@ -1,7 +1,8 @@
-//! `./dev bench [commands|page|scaling|kernels|fleet]`: gfxfit beside its peers, as Markdown tables for docs/benchmarks.md.
+//! `./dev bench [commands|page|scaling|kernels|fleet|hostile]`: gfxfit beside its peers, as Markdown tables for docs/benchmarks.md.
 
 mod commands;
 mod fleet;
+mod hostile;
 mod kernels;
 mod page;
 mod scaling;
@@ -26,6 +27,7 @@ fn main() {
         ("scaling", scaling::table),
         ("kernels", kernels::table),
         ("fleet", fleet::table),
+        ("hostile", hostile::table),
     ];
     for (_, table) in tables.into_iter().filter(|(name, _)| chosen.is_empty() || chosen.iter().any(|one| one == name)) {
         table();

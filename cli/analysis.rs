@@ -5,16 +5,18 @@ use std::path::PathBuf;
 use anyhow::Result;
 use gfxfit_core::analysis::{self, Build, KernelReader, KernelTable, Selection};
 use gfxfit_core::{Inventory, Problem, Question};
+use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
 use crate::exit::Exit;
 use crate::input::{Inputs, text};
 use crate::{args, output, print, show, stream, understood};
 
-#[derive(Serialize)]
-struct Listing<'a> {
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct Listing<'a> {
     message: String,
     #[serde(serialize_with = "one_at_a_time")]
+    #[schemars(with = "Vec<analysis::Kernel<'a>>")]
     kernels: (&'a Selection, &'a KernelTable),
     problems: &'a [Problem],
 }

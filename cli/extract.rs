@@ -1,18 +1,18 @@
 //! Writing code objects into a folder.
 
 use std::collections::HashSet;
-use std::fs::{self, File};
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::mpsc;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use gfxfit_core::{Extract, Extraction, Problem, Question, TargetId, words};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::input::Inputs;
+use crate::staging::Staging;
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub(crate) struct Extracted {
     pub(crate) message: String,
     pub(crate) files: Vec<Written>,
@@ -21,7 +21,7 @@ pub(crate) struct Extracted {
     pub(crate) has_code: bool,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub(crate) struct Written {
     pub(crate) path: String,
     pub(crate) target: TargetId,
@@ -38,14 +38,16 @@ pub(crate) fn extract(inputs: &Inputs, question: &Question, folder: &Path, repla
         bail!("{} exists, so nothing was written. Choose another folder, or give --force", taken.display());
     }
     if !plan.is_empty() {
-        fs::create_dir_all(folder).with_context(|| format!("cannot make the folder {}", folder.display()))?;
-        let (results, received) = mpsc::channel();
-        let save = |extract: &Extract, bytes: &[u8]| _ = results.send(write(destination(extract), bytes, replace));
+        let (staging, (results, received)) = (Staging::within(folder)?, mpsc::channel());
+        let save = |extract: &Extract, bytes: &[u8]| {
+            _ = results.send(staging.write(&extract.name, bytes).map(|()| extract.name.clone()));
+        };
         inputs.extract(&Extraction::new(&plan, &save))?;
-        let written: HashSet<PathBuf> = received.try_iter().collect::<Result<_>>()?;
-        if let Some(lost) = plan.iter().find(|extract| !written.contains(&destination(extract))) {
-            bail!("{} changed while it was read, so {} was not written", lost.source, lost.name);
+        let written: HashSet<String> = received.try_iter().collect::<Result<_>>()?;
+        if let Some(lost) = plan.iter().find(|extract| !written.contains(&extract.name)) {
+            bail!("{} changed while it was read, so nothing was written", lost.source);
         }
+        staging.deliver(written, replace)?;
     }
 
     let message = match (plan.len(), summary.code_objects) {
@@ -60,16 +62,4 @@ pub(crate) fn extract(inputs: &Inputs, question: &Question, folder: &Path, repla
     };
     let (files, problems) = (plan.into_iter().map(written).collect(), inventory.problems().to_vec());
     Ok(Extracted { message, files, problems, has_code: summary.code_objects > 0 })
-}
-
-/// Always a new file, so that a link of that name cannot lead out of the folder.
-fn write(path: PathBuf, bytes: &[u8], replace: bool) -> Result<PathBuf> {
-    let create = || -> io::Result<()> {
-        if replace && path.symlink_metadata().is_ok() {
-            fs::remove_file(&path)?;
-        }
-        File::create_new(&path)?.write_all(bytes).inspect_err(|_| _ = fs::remove_file(&path))
-    };
-    create().with_context(|| format!("cannot write {}", path.display()))?;
-    Ok(path)
 }

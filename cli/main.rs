@@ -4,18 +4,21 @@ mod analysis;
 mod args;
 mod exit;
 mod extract;
+mod generate;
 mod hosts;
 mod input;
 mod output;
+mod schema;
+mod staging;
 mod verify;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::Parser;
 use gfxfit_core::live::{Forecast, Versioned};
 use gfxfit_core::{Inventory, Question};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::args::{Args, Command};
@@ -23,8 +26,16 @@ use crate::exit::Exit;
 use crate::input::Inputs;
 use crate::output::Document;
 
+#[derive(Serialize, JsonSchema)]
+struct Serving {
+    /// Of the page.
+    url: String,
+    /// One that signs in as well, if the token was made up at start.
+    link: Option<String>,
+}
+
 fn main() -> ExitCode {
-    let exit = run(Args::parse()).unwrap_or_else(|error| {
+    let exit = Args::read().and_then(run).unwrap_or_else(|error| {
         output::print_error(&error);
         Exit::Usage
     });
@@ -84,9 +95,18 @@ fn run(Args { command, json }: Args) -> Result<Exit> {
             let server = gfxfit_server::Server::bind(settings)?;
             let url = server.url();
             let link = made_up.map(|token| format!("{url}#token={}", token.reveal()));
-            show(json, &serde_json::json!({ "url": url, "link": link }), || output::serving(&url, link.as_deref()))?;
+            let serving = Serving { url, link };
+            show(json, &serving, || output::serving(&serving.url, serving.link.as_deref()))?;
             server.run()?;
             Ok(Exit::Yes)
+        }
+        Command::Completions { shell } => {
+            let completions = generate::completions(shell)?;
+            if json { print_json(&completions) } else { print(&completions.script) }.map(|()| Exit::Yes)
+        }
+        Command::Generate { asset, to } => {
+            let generated = generate::generate(asset, &to)?;
+            show(json, &generated, || output::generated(generated.files.len(), &to)).map(|()| Exit::Yes)
         }
         Command::BridgeChild => Ok(gfxfit_runtime_bridge::run_child().map(|()| Exit::Yes)?),
     }
@@ -99,13 +119,14 @@ fn understood(question: Question) -> Result<Question> {
 }
 
 fn show(json: bool, value: &impl Serialize, render: impl FnOnce() -> Document) -> Result<()> {
-    match json {
-        true => stream(|output| {
-            serde_json::to_writer_pretty(&mut *output, &Versioned::new(value))?;
-            writeln!(output)
-        }),
-        false => print(&render().into_text()),
-    }
+    if json { print_json(value) } else { print(&render().into_text()) }
+}
+
+fn print_json(value: &impl Serialize) -> Result<()> {
+    stream(|output| {
+        serde_json::to_writer_pretty(&mut *output, &Versioned::new(value))?;
+        writeln!(output)
+    })
 }
 
 fn print(text: &str) -> Result<()> {

@@ -5,6 +5,8 @@ export GFXFIT_CACHE=${GFXFIT_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/gfxfit}
 mkdir -p "$GFXFIT_CACHE"
 WASM_TARGET=wasm32-unknown-unknown
 CONDA_RUST=1.96.0
+VERSION=$(sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
+export VERSION
 OLDEST_RUST=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)
 
 say() { printf '[dev] %s\n' "$*" >&2; }
@@ -84,6 +86,15 @@ need_linters() {
 
 need_browser() {
   need "${CHROMEDRIVER:-chromedriver}" chromium chromium-driver fonts-inter
+  need python3 python3
+  need_node
+}
+
+need_node() {
+  need npm nodejs npm
+  [ npm/node_modules/.package-lock.json -nt npm/package-lock.json ] && return
+  say "installing npm's tools"
+  npm ci --silent --no-audit --prefix npm
 }
 
 need_corpus() {
@@ -96,6 +107,8 @@ need_peers() {
   need llvm-readobj-22 llvm-22
   need /usr/bin/time time
   need xz xz-utils
+  need bzip2 bzip2
+  need zstd zstd
   need curl curl
 }
 
@@ -129,9 +142,11 @@ need_runtime() { # release
   esac
 }
 
-# For the dashboard's tests: a DNS name with many addresses, and Slurm. Names in SKIPPED the tests that cannot run.
+# A DNS name with many addresses, Slurm, and what the manual's examples call. Names in SKIPPED the tests that cannot run.
 need_stand_ins() {
   compgen -G '/usr/lib/*/libnss_wrapper.so' >/dev/null || apt_install libnss-wrapper
+  need curl curl
+  need jq jq
   export SKIPPED=()
   if [ "$(id -u)" = 0 ]; then
     need slurmctld slurmctld slurmd slurm-client munge iproute2

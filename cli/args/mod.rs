@@ -7,12 +7,16 @@ mod serve;
 
 use std::path::PathBuf;
 
+use anyhow::{Result, anyhow};
+use clap::error::ErrorKind;
 use clap::{Parser, Subcommand};
+use clap_complete::Shell;
 
 pub(crate) use self::analysis::{Diff, Kernels, Plan, Size, Targets};
 pub(crate) use self::live::{Live, Selftest, Verify};
 pub(crate) use self::question::{Check, Explain, Extract, View};
 pub(crate) use self::serve::Serve;
+use crate::generate::Asset;
 
 const EXIT_CODES: &str = "\
 Exit codes:
@@ -46,6 +50,18 @@ pub(crate) struct Args {
     /// Print one JSON object
     #[arg(long, global = true)]
     pub(crate) json: bool,
+}
+
+impl Args {
+    /// Exits after help or a usage error, as clap does.
+    pub(crate) fn read() -> Result<Self> {
+        Self::try_parse().map_err(|error| match std::env::args_os().nth(1).map(PathBuf::from) {
+            Some(path) if error.kind() == ErrorKind::InvalidSubcommand && path.exists() => {
+                anyhow!("say what to do with {}: put `check` before it, or `inspect` to list its code", path.display())
+            }
+            _ => error.exit(),
+        })
+    }
 }
 
 #[derive(Subcommand)]
@@ -85,6 +101,15 @@ pub(crate) enum Command {
     Selftest(Selftest),
     /// Serve the page, which reads files in the browser, and this host's API or a dashboard
     Serve(Serve),
+    /// Print a completion script for a shell
+    Completions { shell: Shell },
+    /// Write the man pages, the JSON Schema or the static page into a folder
+    Generate {
+        asset: Asset,
+        /// The folder to write into. Files of the same names are replaced
+        #[arg(long, value_name = "DIR")]
+        to: PathBuf,
+    },
     #[command(name = gfxfit_runtime_bridge::CHILD_COMMAND, hide = true)]
     BridgeChild,
 }

@@ -14,8 +14,10 @@ pub(crate) mod size;
 pub(crate) mod targets;
 pub(crate) mod verify;
 
+use std::path::Path;
+
 use anstyle::{AnsiColor, Style};
-use gfxfit_core::words::printable;
+use gfxfit_core::words::{count, printable};
 use gfxfit_core::{Outcome, Problem};
 
 use document::Cell;
@@ -58,6 +60,12 @@ pub(crate) fn serving(url: &str, link: Option<&str>) -> Document {
         ),
         false => document.row([Cell::new("Only the API is served:", DOUBT)], Cell::plain(gfxfit_server::NO_PAGE)),
     }
+    document
+}
+
+pub(crate) fn generated(files: usize, folder: &Path) -> Document {
+    let mut document = Document::new();
+    document.row([], Cell::plain(format!("Wrote {} to {}.", count(files, "file"), folder.display())));
     document
 }
 

@@ -18,11 +18,16 @@ pub(crate) const SECTIONS: u64 = 1 << 20;
 pub(crate) const HELD_BYTES: u64 = 512 * MIB;
 
 /// The history that a decompressor may keep. LLVM writes up to 128 MiB; 114 MB has been seen.
+#[allow(dead_code, reason = "unused without the `decompress` feature")]
 pub(crate) const DECODER_WINDOW_BYTES: u64 = 256 * MIB;
 
 /// One input may expand to this much, plus [`EXPANSION_RATIO`] times its own size. Real bundles expand 82-fold.
 pub(crate) const EXPANSION_BASE_BYTES: u64 = 1024 * MIB;
 pub(crate) const EXPANSION_RATIO: u64 = 250;
+
+/// What one input holds may take this much memory to list, plus its own size: a few bytes can unpack to millions of
+/// empty members or bundles. A code object takes about 500 bytes.
+pub(crate) const LISTED_BASE_BYTES: u64 = 256 * MIB;
 
 /// Packages and compressions inside one another. A wheel's static library in a Docker image is five deep.
 pub(crate) const NESTING: u32 = 16;

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 /// A part of the input that could not be read. Its contents are unknown, never taken to be absent.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Problem {
     /// The file; `outer.whl!lib/inner.so` for a member of a package.
@@ -20,6 +21,7 @@ pub struct Problem {
 
 /// The sorts of [`Problem`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum ProblemKind {

@@ -86,6 +86,19 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     safe.into()
 }
 
+/// The number of the line at `offset` in a TOML file, and `message` with any cause that a paste hides there.
+pub fn mistake_at(text: &str, offset: usize, message: &str) -> (usize, String) {
+    let index = text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
+    let line = text.lines().nth(index).and_then(|line| line.split('#').next()).unwrap_or_default();
+    let causes = [
+        ("```", ". Leave out the Markdown fence"),
+        ("\u{a0}", ". The line has a no-break space: type a plain one"),
+        ("“", ". The line has curly quotes: type straight ones"),
+    ];
+    let cause = causes.into_iter().find(|(mark, _)| line.contains(mark)).map_or("", |(_, cause)| cause);
+    (index + 1, [message.trim_end(), cause].concat())
+}
+
 /// The last part of a path, inside a package or not.
 pub fn file_name(path: &str) -> &str {
     path.rsplit(['/', '\\', '!']).next().unwrap_or(path)

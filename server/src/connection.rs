@@ -62,17 +62,17 @@ impl Dashboard {
 
     /// As it was last seen.
     pub fn fleet(&self) -> Result<Fleet, Failure> {
-        self.ask("fleet", Vec::new(), None)
+        self.ask_of_fleet(call("fleet", None))
     }
 
     /// Has every host asked again, and returns at once.
     pub fn refresh(&self) -> Result<Fleet, Failure> {
-        self.ask("fleet/refresh", Vec::new(), Some(Vec::new()))
+        self.ask_of_fleet(call("fleet/refresh", Some(Vec::new())))
     }
 
     /// Has every host run its self-test, and returns at once.
     pub fn selftest(&self) -> Result<Fleet, Failure> {
-        self.ask("fleet/selftest", Vec::new(), Some(Vec::new()))
+        self.ask_of_fleet(call("fleet/selftest", Some(Vec::new())))
     }
 
     /// `images` holds them end to end. Of `request`, only the timeout counts.
@@ -80,7 +80,7 @@ impl Dashboard {
         let head = serde_json::to_vec(submission).map_err(|error| Failure::new("internal", error.to_string()))?;
         let query = vec![("submission", head.len().to_string()), ("timeout", request.seconds().to_string())];
         let images = Upload::of(images, submission.images.iter().sum());
-        self.ask("runs", query, Some(vec![Arc::new(head), Arc::new(images)]))
+        self.ask(Call { query, work: LONGEST_UPLOAD, ..call("runs", Some(vec![Arc::new(head), Arc::new(images)])) })
     }
 
     /// Shows `run` to `report` until it ends. Ctrl-C or SIGTERM cancels it, so that no job is left in a queue.
@@ -90,8 +90,8 @@ impl Dashboard {
             report(&run);
             let pause = async { timeout(POLL_PAUSE, &mut interruption).await.is_ok() };
             run = match self.runtime.block_on(pause) {
-                true => return self.ask(&format!("runs/{}/cancel", run.id), Vec::new(), Some(Vec::new())),
-                false => self.ask(&format!("runs/{}", run.id), Vec::new(), None)?,
+                true => return self.ask(call(&format!("runs/{}/cancel", run.id), Some(Vec::new()))),
+                false => self.ask(call(&format!("runs/{}", run.id), None))?,
             };
         }
         Ok(run)
@@ -114,22 +114,22 @@ impl Dashboard {
         Ok(fleet)
     }
 
-    fn ask<T: DeserializeOwned>(
-        &self,
-        route: &str,
-        query: Vec<(&'static str, String)>,
-        body: Option<Vec<Payload>>,
-    ) -> Result<T, Failure> {
-        let work = if route == "runs" { LONGEST_UPLOAD } else { Duration::ZERO };
-        let reply =
-            self.runtime.block_on(self.remote.ask(Call { route, query, body, work, largest_reply: LARGE_REPLY }));
-        reply.map_err(|failure| match failure.code.as_str() {
-            "not-found" if route.starts_with("fleet") => {
+    fn ask<T: DeserializeOwned>(&self, call: Call<'_>) -> Result<T, Failure> {
+        self.runtime.block_on(self.remote.ask(call))
+    }
+
+    fn ask_of_fleet(&self, call: Call<'_>) -> Result<Fleet, Failure> {
+        self.ask(call).map_err(|failure| match failure.code.as_str() {
+            "not-found" => {
                 Failure::usage(format!("{} is no dashboard: it was started without --hosts", self.remote.url))
             }
             _ => failure,
         })
     }
+}
+
+fn call(route: &str, body: Option<Vec<Payload>>) -> Call<'_> {
+    Call { body, ..Call::get(route, Vec::new(), LARGE_REPLY) }
 }
 
 fn runtime() -> Result<Runtime, Failure> {

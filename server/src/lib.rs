@@ -32,7 +32,7 @@ use crate::fleet::Watch;
 pub use crate::fleet::{FleetSettings, Hosts};
 use crate::guard::Guard;
 pub use crate::line::Endpoint;
-pub use crate::page::{HAS_PAGE, NO_PAGE};
+pub use crate::page::{HAS_PAGE, NO_PAGE, page_files};
 use crate::refusal::Refusal;
 use crate::tls::Tls;
 pub use crate::token::Token;

@@ -1,4 +1,4 @@
-//! The page's files, which `build.rs` embeds.
+//! The page's files, which the build script embeds.
 
 use axum::Router;
 use axum::http::HeaderMap;
@@ -17,6 +17,12 @@ pub const HAS_PAGE: bool = !FILES.is_empty();
 /// What to say then.
 pub const NO_PAGE: &str = "this gfxfit was built without the page, since Rust had no wasm32 target. Run `./dev serve` \
     in the source folder, or `rustup target add wasm32-unknown-unknown` and build it again";
+
+/// The page as a static site: each file's path and its bytes.
+#[doc(hidden)]
+pub fn page_files() -> impl Iterator<Item = (&'static str, &'static [u8])> {
+    FILES.iter().copied().filter(|(path, _)| !path.ends_with(".br") && !path.ends_with(".gz"))
+}
 
 /// `role` tells the page which API it has behind it. On a static host it has none.
 pub(crate) fn routes(role: &str) -> Router {

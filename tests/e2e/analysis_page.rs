@@ -29,6 +29,7 @@ fn kernels_are_sorted_filtered_plotted_and_saved() {
     page.choose(&with_name_replaced(&folder, "gfx1100-heavy.hsaco", "heavy", "<img>"));
     page.wait_until("$('.chart')?.ariaLabel.includes('160 VGPRs and 9 waves')");
     assert!(page.text("#kernel-detail").contains("16 VGPRs fewer would gain a wave") && page.eval(names) == "<img>");
+    page.review("kernels");
 }
 
 #[test]
@@ -37,7 +38,7 @@ fn size_is_a_treemap_and_a_plan_estimates_its_saving() {
     let page = Page::open("?tab=size");
     page.choose(&fixture("libradeon.so"));
     assert!(page.text("#size table").contains("RX 7900 XTX"));
-    page.keep_picture("size");
+    page.review("size");
     page.click("#size .switcher button:nth-child(2)");
     page.wait_for(".tile.plain");
     let share = "(tile => tile.offsetWidth * tile.offsetHeight / tile.parentNode.offsetWidth / tile.parentNode.offsetHeight)($('.tile[title^=gfx1030]'))";
@@ -49,7 +50,7 @@ fn size_is_a_treemap_and_a_plan_estimates_its_saving() {
     page.click(".masthead .switcher button:nth-child(3)");
     page.type_into("#gpu", "7900 XTX, 7600, MI300X");
     page.wait_until("['--offload-arch=gfx942 --offload-arch=gfx11-generic', 'would save'].every(text => $('#plan')?.innerText.includes(text))");
-    page.keep_picture("plan");
+    page.review("plan");
 }
 
 #[test]
@@ -59,7 +60,7 @@ fn two_builds_are_compared_either_way_round() {
     page.choose(&fixture("spills-1.hsaco"));
     page.type_into("#other", text(&fixture("spills-0.hsaco")));
     assert!(page.text("[data-change=spills]").contains("convolve(float volatile*)"));
-    page.keep_picture("compare");
+    page.review("compare");
     page.click("#swap");
     page.wait_until("$('#compare h2').innerText == 'Nothing got worse.'");
 }
@@ -68,11 +69,11 @@ fn two_builds_are_compared_either_way_round() {
 #[ignore = "needs Chromium and the wasm32 target: run ./dev test"]
 fn each_entry_of_the_atlas_has_an_address() {
     let page = Page::open("?target=gfx906");
-    page.keep_picture("atlas");
+    page.review("atlas");
     page.click("a[href='?target=dot1-insts']");
     page.wait_until("location.search == '?target=dot1-insts' && $('#atlas').innerText.includes('v_dot4_i32_i8')");
     page.click("a[href='?target=gfx1030']");
     page.type_into("#versus", "gfx1100");
     page.wait_until("$('.versus')?.innerText.includes('vopd') && location.search == '?target=gfx1030&versus=gfx1100'");
-    page.keep_picture("versus");
+    page.review("versus");
 }

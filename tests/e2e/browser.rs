@@ -10,9 +10,12 @@ use hyper_util::client::legacy::connect::HttpConnector;
 use serde_json::{Value, json};
 use tokio::runtime::Runtime;
 
-use crate::support::{Running, serve, text};
+use crate::support::{Running, in_repository, serve, text};
 
 const PATIENCE: Duration = Duration::from_secs(90);
+const SERIOUS_VIOLATIONS: &str = "axe.run({ resultTypes: ['violations'] }).then(results => results.violations
+    .filter(rule => ['serious', 'critical'].includes(rule.impact))
+    .map(rule => `${rule.id} at ${rule.nodes[0].target}: ${rule.nodes[0].failureSummary}`))";
 
 pub(crate) struct Page {
     client: Client,
@@ -33,6 +36,11 @@ impl Page {
     }
 
     pub(crate) fn at(url: String, query: &str) -> Self {
+        Self::with_flags(url, query, &[])
+    }
+
+    /// `flags` are Chromium's.
+    pub(crate) fn with_flags(url: String, query: &str, flags: &[&str]) -> Self {
         let driver = Command::new(std::env::var_os("CHROMEDRIVER").unwrap_or("chromedriver".into()))
             .arg("--port=0")
             .stdout(Stdio::piped())
@@ -48,6 +56,7 @@ impl Page {
             "--disable-component-update",
             "--window-size=1240,900",
         ];
+        arguments.extend(flags);
         // Chromium refuses to start as root with its sandbox on.
         let is_root = Command::new("id").arg("-u").output().is_ok_and(|id| id.stdout == b"0\n");
         arguments.extend(is_root.then_some("--no-sandbox"));
@@ -151,21 +160,35 @@ impl Page {
         );
     }
 
-    /// For a person to look at: if `GFXFIT_PICTURES` names a folder, the whole page goes there, light, dark and narrow.
-    pub(crate) fn keep_picture(&self, name: &str) {
-        let Some(folder) = std::env::var_os("GFXFIT_PICTURES") else { return };
+    /// Has axe-core go over the view as it stands: narrow, dark and light. If `GFXFIT_PICTURES` names a folder, a picture
+    /// of each goes there, for a person to look at.
+    #[track_caller]
+    pub(crate) fn review(&self, name: &str) {
+        let axe = std::fs::read_to_string(in_repository("npm/node_modules/axe-core/axe.min.js"));
+        self.devtools(
+            "Runtime.evaluate",
+            json!({ "expression": axe.expect("axe-core is missing: ./dev test installs it") }),
+        );
         for (width, scheme) in [(360, "light"), (1240, "dark"), (1240, "light")] {
             self.devtools(
                 "Emulation.setEmulatedMedia",
                 json!({ "features": [{ "name": "prefers-color-scheme", "value": scheme }] }),
             );
-            self.resize(width, 600);
-            self.resize(
-                width,
-                self.eval("document.documentElement.scrollHeight").as_u64().unwrap().try_into().unwrap(),
-            );
-            std::fs::write(Path::new(&folder).join(format!("{name}-{width}-{scheme}.png")), self.screenshot()).unwrap();
+            self.resize(width, 900);
+            self.wait_until("document.getAnimations().every(animation => !(animation instanceof CSSTransition))");
+            assert_eq!(self.serious_violations(), json!([]), "in {name}, {width} px wide and {scheme}");
+            if let Some(folder) = std::env::var_os("GFXFIT_PICTURES") {
+                let height = self.eval("document.documentElement.scrollHeight").as_u64().unwrap();
+                self.resize(width, height.try_into().unwrap());
+                std::fs::write(Path::new(&folder).join(format!("{name}-{width}-{scheme}.png")), self.screenshot())
+                    .unwrap();
+            }
         }
+    }
+
+    /// After a [`Page::review`], which loads axe-core.
+    pub(crate) fn serious_violations(&self) -> Value {
+        self.eval(SERIOUS_VIOLATIONS)
     }
 
     pub(crate) fn screenshot(&self) -> Vec<u8> {

@@ -158,3 +158,9 @@ fn a_reader_that_leaves_is_no_error() {
     let output = child.wait_with_output().unwrap();
     assert_eq!((output.status.code(), output.stderr), (Some(0), vec![]));
 }
+
+#[test]
+fn a_file_given_with_no_command_is_pointed_to_one() {
+    let refused = run(&["libradeon.so"]);
+    assert!(refused.code == 2 && refused.stderr.contains("put `check` before it"), "{}", refused.stderr);
+}

@@ -23,7 +23,7 @@ fn a_host_is_a_preset_and_gets_only_gpu_code_and_only_when_asked() {
     assert_eq!(page.eval("sent.length"), 0);
     page.click("#verify");
     page.wait_for(".verification[data-passed=false]");
-    page.keep_picture("host-verified");
+    page.review("host-verified");
     let heads = page.eval("Promise.all(sent.map(body => body.slice(0, 24).text()))");
     assert_eq!(heads, json!(vec!["__CLANG_OFFLOAD_BUNDLE__"; 2]));
 
@@ -37,7 +37,7 @@ fn a_host_is_a_preset_and_gets_only_gpu_code_and_only_when_asked() {
     page.visit("?view=host");
     page.click("#selftest");
     page.wait_for(".verification[data-passed=true]");
-    page.keep_picture("host");
+    page.review("host");
 }
 
 #[test]
@@ -67,7 +67,7 @@ fn a_build_is_predicted_then_verified_on_a_fleet_and_the_run_outlives_a_restart(
         "Object.fromEntries($$('#run [data-host]').map(host => [host.dataset.host, host.dataset.observed == 'loads']))";
     let expected = json!({ "mi250": true, "mi50": false, "radeon-a": true, "radeon-b": true });
     assert_eq!(page.eval(seen), expected);
-    page.keep_picture("fleet-verified");
+    page.review("fleet-verified");
     let id = page.eval("$('#run').dataset.run");
 
     servers[2] = None;
@@ -75,7 +75,7 @@ fn a_build_is_predicted_then_verified_on_a_fleet_and_the_run_outlives_a_restart(
     page.visit("?view=fleet");
     page.wait_for("[data-host=radeon-b][data-status=down]");
     page.wait_until("$$('[data-status=up]').length == 3");
-    page.keep_picture("fleet");
+    page.review("fleet");
     page.type_into("#search", "GFX1030");
     page.click("[data-only=up]");
     page.wait_until("$$('[data-host]').map(host => host.dataset.host).join() == 'radeon-a'");
@@ -86,10 +86,10 @@ fn a_build_is_predicted_then_verified_on_a_fleet_and_the_run_outlives_a_restart(
     assert_eq!(page.eval(seen), expected);
     page.click("[data-host=mi50]");
     page.wait_until("$('.verification')?.innerText.includes('no code for gfx906')");
-    page.keep_picture("run");
+    page.review("run");
     page.visit("?view=runs");
     page.wait_for(&format!("button[data-run={id}]"));
-    page.keep_picture("runs");
+    page.review("runs");
 }
 
 #[test]

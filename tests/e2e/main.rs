@@ -1,5 +1,6 @@
 //! The built program, as its users meet it: the command, the server, and the page in Chromium.
 
+mod accessibility;
 mod analysis;
 mod analysis_page;
 mod browser;
@@ -8,14 +9,18 @@ mod compiler;
 mod corpus;
 mod dashboard;
 mod fleet;
+mod generated;
 mod http;
 mod live;
 mod live_page;
+mod manual;
+mod npm;
 mod packages;
 mod page;
 mod released;
 mod screenshot;
 mod server;
 mod simulated;
+mod site;
 mod slurm;
 mod support;

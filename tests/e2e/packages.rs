@@ -8,9 +8,9 @@ use std::time::{Duration, Instant};
 use serde_json::json;
 
 use crate::browser::Page;
-use crate::support::{Run, fixture, gfxfit, run, text};
+use crate::support::{Run, eventually, fixture, gfxfit, run, text};
 
-const GENERICS: &str = "gfx90a;gfx9-4-generic;gfx10-3-generic;gfx11-generic;gfx12-generic";
+pub(crate) const GENERICS: &str = "gfx90a;gfx9-4-generic;gfx10-3-generic;gfx11-generic;gfx12-generic";
 
 fn names(folder: &Path) -> Vec<String> {
     let entries = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
@@ -130,4 +130,17 @@ fn the_page_finds_code_past_4_gib() {
     page.choose(&path);
     page.wait_for(".verdict[data-outcome=loads]");
     page.wait_until("$('.windowed')?.innerText.includes('At 0x100001000')");
+}
+
+#[test]
+fn ctrl_c_during_extract_leaves_nothing() {
+    let folder = tempfile::tempdir().unwrap();
+    let (input, to) = (folder.path().join("many"), folder.path().join("made/for/it"));
+    fs::write(&input, fs::read(fixture("generic-in-compressed.bundle")).unwrap().repeat(2000)).unwrap();
+    let child = gfxfit(&["extract", text(&input), "--to", text(&to)]).spawn().unwrap();
+    eventually("the first file", || walkdir::WalkDir::new(&to).min_depth(2).into_iter().flatten().next());
+    crate::support::signal("INT", child.id());
+    let output = child.wait_with_output().unwrap();
+    assert_eq!((output.status.code(), output.stdout, output.stderr), (Some(130), vec![], vec![]));
+    assert_eq!(names(folder.path()), ["many"]);
 }

@@ -3,6 +3,7 @@
 use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
@@ -24,6 +25,12 @@ pub(crate) fn gfxfit(arguments: &[&str]) -> Command {
     command
 }
 
+static SCHEMA: LazyLock<(boon::Schemas, boon::SchemaIndex)> = LazyLock::new(|| {
+    let mut schemas = boon::Schemas::new();
+    let root = boon::Compiler::new().compile(text(&in_repository("docs/schema.json")), &mut schemas).unwrap();
+    (schemas, root)
+});
+
 pub(crate) struct Run {
     pub(crate) code: i32,
     pub(crate) stdout: String,
@@ -40,10 +47,12 @@ impl Run {
         Self { code: output.status.code().unwrap(), stdout, stderr }
     }
 
+    /// Every test that looks at JSON also holds it against the schema.
     pub(crate) fn json(&self) -> Value {
         let value: Value =
             serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}: {}", self.stderr));
-        assert_eq!(value["schema"], 1);
+        let (schemas, root) = &*SCHEMA;
+        schemas.validate(&value, *root).unwrap_or_else(|error| panic!("it breaks docs/schema.json: {error:#}"));
         value
     }
 }
@@ -106,6 +115,15 @@ pub(crate) fn serve(arguments: &[&str]) -> (Running, String) {
 pub(crate) fn start_server(mut command: Command) -> (Running, String) {
     let mut server = Running(command.stderr(Stdio::inherit()).spawn().unwrap());
     let url = server.wait_for(|line| line.strip_prefix("gfxfit is at "));
+    (server, url)
+}
+
+/// Python's plain file server over a folder, and its address.
+pub(crate) fn serve_files(folder: &Path) -> (Running, String) {
+    let mut python = Command::new("python3");
+    python.args(["-u", "-m", "http.server", "--bind=127.0.0.1", "0"]).current_dir(folder);
+    let mut server = Running(python.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap());
+    let url = server.wait_for(|line| line.split(['(', ')']).nth(1));
     (server, url)
 }
 

@@ -9,6 +9,7 @@ mod messages;
 mod reading;
 mod services;
 mod views;
+mod wire;
 mod worker;
 
 use wasm_bindgen::prelude::wasm_bindgen;

@@ -13,7 +13,7 @@ pub(crate) struct PickedFile {
     /// With its folders, if a folder was dropped.
     pub(crate) path: String,
     /// A handle. Its bytes stay on the disk until the worker reads them.
-    #[serde(with = "serde_wasm_bindgen::preserve")]
+    #[serde(with = "crate::wire::handle")]
     pub(crate) file: web_sys::File,
 }
 
@@ -23,7 +23,7 @@ pub(crate) fn common_top(files: &[PickedFile]) -> Option<&str> {
     tops.next().filter(|first| tops.all(|top| top == *first))
 }
 
-/// Each is answered in turn, with the type named. From `Kernels` on, that is within a [`Json`].
+/// Each is answered in turn, with the type named. From `Kernels` on, that is within a [`Fallible`].
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Request {
     /// [`Overview`].
@@ -34,7 +34,7 @@ pub(crate) enum Request {
     Rows(Listing, Range<usize>),
     /// [`Packed`].
     Extract(Wanted),
-    /// A `Result` of a `Forecast` or a message.
+    /// A [`Fallible`] `Forecast`.
     Forecast(Roster, Question),
     /// [`Prepared`].
     Prepare(Box<Errand>),
@@ -53,7 +53,7 @@ pub(crate) enum Request {
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Message {
     Progress(Progress),
-    Reply(#[serde(with = "serde_wasm_bindgen::preserve")] JsValue),
+    Reply(#[serde(with = "crate::wire::handle")] JsValue),
 }
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -71,7 +71,10 @@ pub(crate) struct Overview {
     pub(crate) problems: (Vec<Problem>, usize),
 }
 
-pub(crate) type Checked = Result<Report, String>;
+/// A value, or what to tell the user instead.
+pub(crate) type Fallible<T> = Result<T, String>;
+
+pub(crate) type Checked = Fallible<Report>;
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Listing {
@@ -110,7 +113,7 @@ pub(crate) enum Wanted {
 }
 
 /// One code object or a tar archive of several, or else why there is nothing to save.
-pub(crate) type Packed = Result<PickedFile, String>;
+pub(crate) type Packed = Fallible<PickedFile>;
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct KernelQuery {
@@ -136,22 +139,6 @@ pub(crate) struct Compared {
     pub(crate) markdown: String,
 }
 
-/// A value or a message, sent as text. These types have flattened fields, which serde-wasm-bindgen cannot carry.
-#[derive(PartialEq)]
-pub(crate) struct Json<T>(pub(crate) Result<T, String>);
-
-impl<T: Serialize> Serialize for Json<T> {
-    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serde_json::to_string(&self.0).map_err(serde::ser::Error::custom)?.serialize(serializer)
-    }
-}
-
-impl<'de, T: serde::de::DeserializeOwned> Deserialize<'de> for Json<T> {
-    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        serde_json::from_str(&String::deserialize(deserializer)?).map(Self).map_err(serde::de::Error::custom)
-    }
-}
-
 /// What to make ready for real loads.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Errand {
@@ -167,13 +154,8 @@ pub(crate) struct Errand {
 pub(crate) struct Upload {
     pub(crate) submission: Submission,
     /// Bundles and code objects end to end, and no other byte of the input.
-    #[serde(with = "serde_wasm_bindgen::preserve")]
+    #[serde(with = "crate::wire::handle")]
     pub(crate) images: web_sys::Blob,
 }
 
 pub(crate) type Prepared = Result<Upload, Failure>;
-
-/// Sizes in a damaged file need not fit a JavaScript number.
-pub(crate) fn to_js<T: Serialize>(value: &T) -> Result<JsValue, serde_wasm_bindgen::Error> {
-    value.serialize(&serde_wasm_bindgen::Serializer::new().serialize_large_number_types_as_bigints(true))
-}

@@ -18,6 +18,7 @@ const RENAMED: [(&str, &str); 2] = [
 
 /// What `targets --json` prints.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Lookup {
     /// Those that were named, or that have a feature that was.
     pub targets: Vec<Target>,
@@ -29,6 +30,7 @@ pub struct Lookup {
 
 /// A feature of LLVM's backend.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct FeatureEntry {
     /// As `-mattr` takes it.
     pub name: String,
@@ -42,6 +44,7 @@ pub struct FeatureEntry {
 
 /// What `targets --compare --json` prints.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Comparison {
     /// The two.
     pub targets: [Target; 2],
@@ -79,8 +82,9 @@ pub fn look_up(names: &[&str], registry: Option<&str>) -> Result<Lookup, Questio
         let (decoded, name) =
             decode(name, &known)?.map_or((None, name.to_owned()), |(meaning, name)| (Some(meaning), name));
         found.decoded.extend(decoded);
-        let spelled =
-            pattern!(r"^(?:ef_amdgpu_mach_amdgcn_|isa_|feature|\+)").replace(&name.to_lowercase(), "").into_owned();
+        let spelled = pattern!(r"^(?:ef_amdgpu_mach_amdgcn_|isa_|feature|\+)")
+            .replace(&name.to_ascii_lowercase(), "")
+            .into_owned();
         let features = features_named(&spelled);
         let listed =
             |wanted: &dyn Fn(&Target) -> bool| all.iter().filter(|target| wanted(target)).cloned().collect::<Vec<_>>();
@@ -132,7 +136,7 @@ pub fn compare(names: [&str; 2], registry: Option<&str>) -> Result<Comparison, Q
 }
 
 fn squeezed(text: &str) -> String {
-    text.to_lowercase().replace(['-', '_', ' ', '.'], "")
+    text.to_ascii_lowercase().replace(['-', '_', ' ', '.'], "")
 }
 
 /// Dashes, underscores and case do not count, nor does the `enable-` that Zig leaves out.
@@ -148,7 +152,7 @@ fn features_named(text: &str) -> Vec<FeatureEntry> {
 /// This is how an instruction's name is found.
 fn features_mentioning(text: &str) -> Vec<FeatureEntry> {
     let mentions = |(name, meaning): &(&String, &String)| {
-        text.len() > 2 && (name.contains(text) || meaning.to_lowercase().contains(text))
+        text.len() > 2 && (name.contains(text) || meaning.to_ascii_lowercase().contains(text))
     };
     MEANINGS.iter().filter(mentions).map(|(name, _)| FeatureEntry::named(name)).collect()
 }
@@ -166,7 +170,7 @@ fn is_of_family(target: &Target, text: &str) -> bool {
 fn decode(text: &str, registry: &Registry) -> Result<Option<(String, String)>, QuestionError> {
     let text = pattern!(r"(?i)^(?:e_flags|flags|gfx_target_version|HSA_OVERRIDE_GFX_VERSION)[\s:=]*")
         .replace(text, "")
-        .to_lowercase();
+        .to_ascii_lowercase();
     if let Some(flags) = text.strip_prefix("0x").and_then(|digits| u32::from_str_radix(digits, 16).ok()) {
         return decode_flags(flags, registry);
     }

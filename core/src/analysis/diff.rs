@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::gate::{Gate, Regression};
 use super::size::account;
 use super::table::{KernelTable, Row};
+use crate::compact::OrderBy;
 use crate::compat::{Outcome, Question, QuestionError, Reach, lost};
 use crate::inventory::Inventory;
 use crate::mach::Figures;
@@ -27,6 +28,7 @@ pub struct Build<'a> {
 
 /// What `diff --json` prints.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Diff {
     /// The whole in a sentence or two.
     pub message: String,
@@ -52,6 +54,7 @@ pub struct Diff {
 
 /// `None` where a build lacks the target.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct TargetChange {
     /// In the old build.
     pub old_bytes: Option<u64>,
@@ -61,6 +64,7 @@ pub struct TargetChange {
 
 /// One kernel of one member, for one target.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct KernelChange {
     /// Mangled.
     pub name: String,
@@ -81,10 +85,11 @@ pub struct KernelChange {
 }
 
 /// A kernel in one build.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Side {
     /// What it uses.
-    #[serde(flatten)]
+    #[serde(flatten, deserialize_with = "crate::compact::flattened")]
     pub figures: Figures,
     /// By its own target's figures.
     pub waves_per_simd: Option<u32>,
@@ -114,7 +119,7 @@ pub fn diff(builds: [Build<'_>; 2], question: &Question, gate: &Gate) -> Result<
         change.allowed =
             is_allowed(&[&change.name, &change.demangled, change.demangled.split('(').next().unwrap_or_default()]);
     }
-    diff.kernels.sort_by_cached_key(KernelChange::rank);
+    diff.kernels.order_by(KernelChange::rank);
     let has = |regression: &Regression| match regression {
         Regression::Coverage => diff.gpus_lost.iter().any(|gpu| !is_allowed(&[&gpu.to_string(), gpu.processor()])),
         _ => diff.kernels.iter().any(|change| !change.allowed && change.regressions.contains(regression)),
@@ -144,7 +149,7 @@ fn compare_kernels(builds: &[Build<'_>; 2], kept: &[HashSet<&str>; 2], diff: &mu
     }
     let old_targets: HashSet<&str> = builds[0].kernels.objects.iter().map(|object| object.target.as_str()).collect();
     for ((member, name, target), [old, mut new]) in groups {
-        let mut spare = BTreeMap::<Side, usize>::new();
+        let mut spare = HashMap::<Side, usize>::new();
         new.iter().for_each(|(side, _)| *spare.entry(side.essence()).or_default() += 1);
         let mut take =
             |side: &Side| spare.get_mut(&side.essence()).filter(|left| **left > 0).map(|left| *left -= 1).is_some();

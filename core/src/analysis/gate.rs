@@ -8,6 +8,7 @@ use crate::paste::pattern;
 
 /// A way to get worse.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum Regression {
     /// A kernel spills more vector registers, or takes more scratch.
@@ -29,7 +30,9 @@ pub struct Gate {
 
 impl Gate {
     pub(super) fn regressions(&self) -> Result<Vec<Regression>, QuestionError> {
-        let Some(names) = self.fail_on.as_deref().map(str::to_lowercase) else { return Ok(Regression::ALL.into()) };
+        let Some(names) = self.fail_on.as_deref().map(str::to_ascii_lowercase) else {
+            return Ok(Regression::ALL.into());
+        };
         let names: Vec<&str> = names.split([',', ';', ' ']).filter(|name| !name.is_empty()).collect();
         let is_known = |name: &&str| *name == "none" || Regression::ALL.iter().any(|known| known.name() == *name);
         match !names.is_empty() && names.iter().all(is_known) {

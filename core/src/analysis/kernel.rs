@@ -14,6 +14,7 @@ use crate::words::{clipped, count, list};
 
 /// An element of `kernels[]`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Kernel<'a> {
     /// Mangled.
     pub name: Cow<'a, str>,
@@ -24,7 +25,7 @@ pub struct Kernel<'a> {
     /// The binary that holds it.
     pub path: Cow<'a, str>,
     /// What it uses.
-    #[serde(flatten)]
+    #[serde(flatten, deserialize_with = "crate::compact::flattened")]
     pub figures: Figures,
     /// With no dynamic LDS. `None` if the registers or the processor are not known.
     pub waves_per_simd: Option<u32>,

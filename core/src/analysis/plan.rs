@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::size::SizeReport;
+use crate::compact::OrderBy;
 use crate::compat::{Question, QuestionError, named_gpus, releases_from, shortest_cover};
 use crate::registry::{Registry, TargetId};
 use crate::targets::Target;
@@ -12,6 +13,7 @@ pub(super) const PRICE_OF_GENERICS: &str = "A generic target stands in for its w
 
 /// What `plan --json` prints.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct BuildPlan {
     /// The plan in a sentence.
     pub message: String,
@@ -33,6 +35,7 @@ pub struct BuildPlan {
 
 /// A generic target in a plan.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct GenericChoice {
     /// Its name.
     pub name: String,
@@ -42,6 +45,7 @@ pub struct GenericChoice {
 
 /// Stored bytes of GPU code.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Saving {
     /// In the build that was given.
     pub before_bytes: u64,
@@ -54,7 +58,7 @@ pub struct Saving {
 /// The question's release is the oldest to support. `build` is a build to estimate the saving from.
 pub fn plan(question: &Question, build: Option<&SizeReport>) -> Result<BuildPlan, QuestionError> {
     let mut gpus: Vec<String> = named_gpus(question)?.into_iter().map(|processor| processor.name).collect();
-    gpus.sort_by_key(|name| TargetId::plain(name));
+    gpus.order_by(|name| TargetId::plain(name));
     gpus.dedup();
     if gpus.is_empty() {
         return Err(QuestionError("name the GPUs to support".to_owned()));

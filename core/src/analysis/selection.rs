@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::kernel::{Column, Kernel};
 use super::table::KernelTable;
+use crate::compact::OrderBy;
 use crate::compat::{Question, QuestionError, named_gpus};
 use crate::extract::{Extract, plan_extraction};
 use crate::inventory::Inventory;
@@ -80,22 +81,22 @@ impl Selection {
         let is_wanted: Vec<bool> =
             places.map(|place| wanted.contains(&(&place.source, place.bundle_offset, place.offset))).collect();
         let mut rows: Vec<usize> = (0..table.rows.len()).filter(|&row| is_wanted[table.rows[row].object]).collect();
-        match sorting.by.as_deref().map(str::to_lowercase).as_deref() {
+        match sorting.by.as_deref().map(str::to_ascii_lowercase).as_deref() {
             None => {}
-            Some("target") => rows.sort_by_key(|&row| &table.objects[table.rows[row].object].place.target),
+            Some("target") => rows.order_by(|&row| &table.objects[table.rows[row].object].place.target),
             Some("name") => {
                 let mut names: Vec<usize> = (0..table.names.len()).collect();
-                names.sort_by_key(|&name| table.demangled(name));
+                names.order_by(|&name| table.demangled(name));
                 let mut ranks = vec![0; names.len()];
                 names.into_iter().enumerate().for_each(|(rank, name)| ranks[name] = rank);
-                rows.sort_by_key(|&row| ranks[table.rows[row].name]);
+                rows.order_by(|&row| ranks[table.rows[row].name]);
             }
             Some(column) => {
                 let column: Column = column.parse()?;
                 let sign =
                     if ["waves_per_simd", "largest_workgroup", "vgprs_over"].contains(&column.name) { 1 } else { -1 };
                 let value = |row: usize| column.of(&table.unnamed(&table.rows[row], device.as_ref()));
-                rows.sort_by_cached_key(|&row| value(row).map_or(i64::MAX, |value| sign * i64::from(value)));
+                rows.order_by(|&row| value(row).map_or(i64::MAX, |value| sign * i64::from(value)));
             }
         }
         if sorting.reversed {
@@ -156,7 +157,7 @@ impl Selection {
             .filter(|other| targets.insert(&table.objects[other.object].target))
             .take(SIBLINGS_SHOWN)
             .collect();
-        siblings.sort_by_key(|other| &table.objects[other.object].place.target);
+        siblings.order_by(|other| &table.objects[other.object].place.target);
         let processor = self.device.as_ref().or(object.processor);
         Some(Detail {
             kernel: table.kernel(row, self.device.as_ref()),

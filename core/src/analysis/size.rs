@@ -5,6 +5,7 @@ use std::ops::AddAssign;
 
 use serde::{Deserialize, Serialize};
 
+use crate::compact::OrderBy;
 use crate::compat::{Question, QuestionError, Reach, lost};
 use crate::inventory::{Binary, Bundle, FileKind, Inventory};
 use crate::problem::Problem;
@@ -16,6 +17,7 @@ const LINKABLE_BYTES: u64 = 2 << 30;
 
 /// What `size --json` prints. The stored bytes of `targets` and of the three parts after it add up to `total`'s.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct SizeReport {
     /// The whole in a sentence.
     pub message: String,
@@ -39,6 +41,7 @@ pub struct SizeReport {
 
 /// Something's size.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Bytes {
     /// In its file.
     pub stored_bytes: u64,
@@ -48,9 +51,10 @@ pub struct Bytes {
 
 /// One target over the whole input. Dropping it saves its stored bytes.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct TargetSize {
     /// Its code objects.
-    #[serde(flatten)]
+    #[serde(flatten, deserialize_with = "crate::compact::flattened")]
     pub bytes: Bytes,
     /// Some of it shares a compressed stream, so its stored bytes are an estimate.
     pub is_estimate: bool,
@@ -64,6 +68,7 @@ pub struct TargetSize {
 
 /// One file with GPU code.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct FileSize {
     /// As in the inventory.
     pub path: String,
@@ -127,7 +132,7 @@ pub fn account(inventory: &Inventory) -> SizeReport {
         report.host += file.host;
         report.binaries.push(file);
     }
-    report.binaries.sort_by_key(|file| std::cmp::Reverse(file.total.stored_bytes));
+    report.binaries.order_by(|file| std::cmp::Reverse(file.total.stored_bytes));
     let (code, all) = (report.code(), report.total.stored_bytes);
     let unpacked = (code.unpacked_bytes != code.stored_bytes)
         .then(|| format!(", which unpacks to {}", bytes(code.unpacked_bytes)));

@@ -37,7 +37,7 @@ impl Environment {
             let (name, value) =
                 word.split_once('=').filter(|(name, _)| !name.is_empty()).ok_or_else(|| malformed(word))?;
             let name = name.trim_start_matches("$env:");
-            if name.ends_with("_VISIBLE_DEVICES") && value.to_uppercase().contains("GPU-") {
+            if name.ends_with("_VISIBLE_DEVICES") && value.to_ascii_uppercase().contains("GPU-") {
                 return Err(QuestionError(format!(
                     "{name} names a GPU by UUID, which gfxfit cannot place: give its index"
                 )));
@@ -78,8 +78,9 @@ impl Environment {
     /// Variables that no loader reads, each with the one that was probably meant.
     pub(crate) fn unknown(&self) -> impl Iterator<Item = (&str, Option<&'static str>)> {
         let is_known = |name: &str| self.replayed().chain(self.not_replayed()).any(|known| known == name);
-        let meant =
-            |name: &str| REPLAYED.into_iter().find(|known| strsim::osa_distance(known, &name.to_uppercase()) <= 2);
+        let meant = |name: &str| {
+            REPLAYED.into_iter().find(|known| strsim::osa_distance(known, &name.to_ascii_uppercase()) <= 2)
+        };
         self.0.keys().filter(move |name| !is_known(name)).map(move |name| (name.as_str(), meant(name)))
     }
 }

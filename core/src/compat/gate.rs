@@ -14,6 +14,7 @@ use crate::words::{count, list};
 
 /// The answer to [`Question::expect_targets`](crate::Question::expect_targets).
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct ExpectedTargets {
     /// `None` if nothing differs, but there is no GPU code or some of the input could not be read.
@@ -26,6 +27,7 @@ pub struct ExpectedTargets {
 
 /// Bundles of one file that differ from the expected list in the same way.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct TargetMismatch {
     /// A file, or the folder or package of a set of loose code objects.

@@ -1,5 +1,6 @@
 //! Kernels that load and then cannot be launched. Each function gives a clause if there are any.
 
+use crate::compact::OrderBy;
 use crate::inventory::{CodeObject, HeavyKernels};
 use crate::registry::Processor;
 use crate::words::{count, short_list};
@@ -29,7 +30,7 @@ fn limited(
         .flat_map(|object| &object.heavy_kernels)
         .map(|heavy| (gpu.largest_workgroup(heavy.waves), heavy));
     let mut limited: Vec<_> = heavy.filter(|&(largest, heavy)| largest < wanted(heavy)).collect();
-    limited.sort_by_key(|&(largest, _)| largest);
+    limited.order_by(|&(largest, _)| largest);
     let total: u64 = limited.iter().map(|(_, heavy)| heavy.kernels.count).sum();
     let examples = limited.iter().take(3).map(|(largest, heavy)| {
         format!(

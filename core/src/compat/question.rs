@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::environment::Environment;
 use super::overlay;
 use super::release::{self, Release};
+use crate::compact::OrderBy;
 use crate::paste::{Form, Gpu, Named, Paste};
 use crate::registry::Registry;
 use crate::words::{list, short_list};
@@ -54,6 +55,7 @@ pub struct QuestionError(pub(crate) String);
 
 /// The three ways in which GPU code reaches a runtime.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Loader {
@@ -157,7 +159,7 @@ impl Setting {
     }
 
     fn choose_release(&mut self, given: Option<&str>, mut pasted: Vec<String>) -> Result<(), QuestionError> {
-        pasted.sort();
+        pasted.order_by(Clone::clone);
         pasted.dedup();
         match (given, &pasted[..]) {
             (Some(given), _) => self.release = Some(release::named(&self.releases, given)?),

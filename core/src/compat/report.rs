@@ -8,6 +8,7 @@ use crate::registry::TargetId;
 
 /// What [`check`](crate::check) answers.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Report {
     /// The whole answer in one sentence.
@@ -43,6 +44,7 @@ impl Report {
 
 /// Whether the input loads on one GPU.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Verdict {
     /// The real card, with the features that were stated.
@@ -81,6 +83,7 @@ pub struct Verdict {
     pub missing_tables: Vec<Table>,
     /// The outcome on each of [`releases`](crate::releases). In JSON, an object.
     #[serde(with = "pairs_as_map")]
+    #[cfg_attr(feature = "schema", schemars(with = "std::collections::BTreeMap<String, Outcome>"))]
     pub releases: Vec<(String, Outcome)>,
     /// The outcome of each library, or of each set of loose code objects.
     pub binaries: Vec<BinaryOutcome>,
@@ -104,6 +107,7 @@ impl Verdict {
 
 /// The code object that a GPU gets.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Picked {
     /// From its ELF header, not from its label.
@@ -114,6 +118,7 @@ pub struct Picked {
 
 /// A reason, a warning or a possible cause.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Note {
     /// A stable name for scripts. docs/verdicts.md lists them.
@@ -131,6 +136,7 @@ impl Note {
 
 /// Something that makes the input load.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Fix {
     /// What to paste: variables, flags or a command. A fix of several sorts has a line for each.
@@ -143,6 +149,7 @@ pub struct Fix {
 
 /// How code for one processor fares on another, going by LLVM's feature sets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Safety {
@@ -164,6 +171,7 @@ impl Safety {
 
 /// One of the loader's steps.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Step {
     /// Which step.
@@ -176,6 +184,7 @@ pub struct Step {
 
 /// The steps of a load, in order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum StepKind {
@@ -209,6 +218,7 @@ impl StepKind {
 
 /// One part of the input in a [`Verdict`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct BinaryOutcome {
     /// A file, or the folder or package that holds a set of loose code objects.
@@ -219,6 +229,7 @@ pub struct BinaryOutcome {
 
 /// Whether the input accounts for an error that the user saw.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct ErrorMatch {
     /// `None` if that cannot be told.

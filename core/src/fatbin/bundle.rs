@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::Finds;
+use crate::compact::OrderBy;
 use crate::input::{Fields, Window};
 use crate::inventory::{Bundle, CodeObject, Entry, Payload};
 use crate::limits::{BUNDLE_ENTRIES, NAME_BYTES};
@@ -134,7 +135,7 @@ impl Table {
     /// The table need not be sorted, but a stream can only be read in order. Empty entries have no place.
     fn rows_in_file_order(&self) -> Vec<usize> {
         let mut order: Vec<usize> = (0..self.rows.len()).filter(|&index| self.rows[index].size > 0).collect();
-        order.sort_by_key(|&index| (self.rows[index].offset, self.rows[index].size));
+        order.order_by(|&index| (self.rows[index].offset, self.rows[index].size));
         order
     }
 

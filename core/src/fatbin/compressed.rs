@@ -2,8 +2,9 @@
 
 use std::io::Read;
 
+use super::Finds;
 use super::bundle::Table;
-use super::{Finds, zstd};
+use crate::codec::{Codec, ZSTD_MAGIC};
 use crate::input::{Cursor, Fields, Window};
 use crate::inventory::{Bundle, Compression};
 use crate::problem::{Fault, ProblemKind, Result};
@@ -28,7 +29,7 @@ pub(crate) fn is_plausible(head: &[u8]) -> bool {
         let stream = head.get(crate::input::clamped(header.length)..).unwrap_or_default();
         match (header.compression.method, stream) {
             (ZLIB, &[method, flags, ..]) => method & 0x8f == 8 && u16::from_be_bytes([method, flags]) % 31 == 0,
-            _ => stream.starts_with(zstd::MAGIC),
+            _ => stream.starts_with(ZSTD_MAGIC),
         }
     })
 }
@@ -81,11 +82,12 @@ impl Header {
 
     fn unpack(&self, stream: &mut Cursor<'_, '_>, context: &Context<'_>) -> (Finds, Option<Fault>) {
         let size = self.compression.unpacked_size;
-        if let Err(fault) = context.expand(size) {
+        // Bundles are queued faster than they are read, so the scanner cannot keep this limit for them.
+        if let Err(fault) = context.room_to_list(self.base).and_then(|()| context.expand(size)) {
             return (Finds::default(), Some(fault));
         }
         let decoder: Box<dyn Read + Send> = match self.compression.method {
-            ZLIB => Box::new(flate2::bufread::ZlibDecoder::new(stream)),
+            ZLIB => Codec::Zlib.decoder(stream),
             _ => Box::new(context.zstd().frame(stream)),
         };
         // One byte more than promised is enough to show a lie.

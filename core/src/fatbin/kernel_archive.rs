@@ -2,8 +2,8 @@
 
 use super::Finds;
 use super::scan::{Plan, scan};
+use crate::codec::Codec;
 use crate::input::{Cursor, Fields, Window};
-use crate::package::Codec;
 use crate::problem::{Fault, Result};
 use crate::read::Context;
 

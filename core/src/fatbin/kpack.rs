@@ -1,10 +1,10 @@
 //! kpack: archives of code objects, and the marker by which a library points at them.
 
-use std::collections::BTreeSet;
 use std::ops::Range;
 
 use super::Finds;
 use super::scan::{Plan, scan};
+use crate::compact::OrderBy;
 use crate::input::{Cursor, Fields, Window, c_string, clamped};
 use crate::inventory::{CodeObject, Kpack, KpackEntry};
 use crate::limits::{KPACK_ENTRIES, KPACK_TABLE_BYTES, NAME_BYTES};
@@ -34,10 +34,12 @@ pub(super) fn read_reference(
         .ok_or_else(|| Fault::damaged(marker.start, "the marker that names its kpack archives is malformed"))?;
     let wrappers = wrappers.unwrap_or_default();
     let wrappers = window.peek(wrappers.start, wrappers.end - wrappers.start)?.chunks_exact(WRAPPER_BYTES);
-    let mut bundles: BTreeSet<u32> = wrappers
+    let mut bundles: Vec<u32> = wrappers
         .filter(|wrapper| wrapper.starts_with(WRAPPER_MAGIC))
         .filter_map(|wrapper| wrapper.u32_at(16))
         .collect();
+    bundles.order_by(|&index| index);
+    bundles.dedup();
     bundles.extend(bundles.is_empty().then_some(0));
     Ok(Kpack::Reference { name, bundles, search_paths })
 }
@@ -49,7 +51,7 @@ pub(crate) fn read_archive<'a>(window: &mut Window<'a>, context: &Context<'a>) -
     if version != 1 {
         return Err(Fault::unsupported(0, format!("gfxfit reads version 1, and this is {version}")));
     }
-    let is_compressed = table > DATA_START + 8 && window.peek(DATA_START + 8, 4)? == super::zstd::MAGIC;
+    let is_compressed = table > DATA_START + 8 && window.peek(DATA_START + 8, 4)? == crate::codec::ZSTD_MAGIC;
     let (mut finds, frames) = match is_compressed {
         true => read_frames(window, table, context)?,
         false => (scan(window, Plan::within(DATA_START.min(table)..table), context).0, Vec::new()),
@@ -63,6 +65,7 @@ pub(crate) fn read_archive<'a>(window: &mut Window<'a>, context: &Context<'a>) -
             .push(Fault::damaged(table, "the archive's table of contents is malformed, cut short or too large"));
         return Ok(finds);
     };
+    context.listed(entries.iter().map(|entry| size_of_val(entry) + entry.key.len() + entry.target.len()).sum());
     if let Some(entry) = entries.iter().find(|entry| entry.object.is_none()).filter(|_| finds.faults.is_empty()) {
         finds.faults.push(Fault::damaged(
             table,
@@ -90,7 +93,7 @@ fn read_contents(
             Some(()).filter(|()| entries.len() <= KPACK_ENTRIES)
         })
     })?;
-    entries.sort_unstable();
+    entries.order_by(Clone::clone);
     Some((Values(table).field("gfx_arches")?.items(Values::text)?, entries))
 }
 
@@ -106,9 +109,13 @@ fn read_frames(window: &mut Window<'_>, end: u64, context: &Context<'_>) -> Resu
         let mut plain = context.unpacking(context.zstd().frame(Cursor::new(window, frame.clone())));
         let read = mach::decode(&mut plain, 0..u64::MAX).map(|object| CodeObject { offset: frame.start, ..object });
         match read.and_then(|object| context.found(&mut plain, 0..object.size, &object).map(|()| object)) {
-            Ok(object) => finds.objects.push(object),
+            Ok(object) => {
+                context.listed(super::footprint(&object));
+                finds.objects.push(object);
+            }
             Err(fault) => finds.faults.push(fault.within("the code object", frame.start)),
         }
+        context.room_to_list(frame.end)?;
         frames.push(frame.start);
         position = frame.end;
     }

@@ -9,10 +9,13 @@ pub(crate) mod kernel_archive;
 pub(crate) mod kpack;
 pub(crate) mod offload_binary;
 pub(crate) mod scan;
-pub(crate) mod zstd;
 
 use crate::inventory::{Bundle, CodeObject, Kpack, Module};
 use crate::problem::Fault;
+use crate::read::Context;
+
+/// For a name, a message or any other small allocation that is not worth measuring.
+const SMALL_BYTES: usize = 160;
 
 /// What was found in some stretch of a file.
 #[derive(Default)]
@@ -25,6 +28,23 @@ pub(crate) struct Finds {
     pub(crate) has_sycl: bool,
     pub(crate) needs: Vec<String>,
     pub(crate) faults: Vec<Fault>,
+}
+
+impl Finds {
+    /// Counts these towards the limit on an inventory's size.
+    fn listed_in(self, context: &Context<'_>) -> Self {
+        let entries =
+            self.bundles.iter().flat_map(|bundle| &bundle.entries).map(|entry| size_of_val(entry) + entry.id.len());
+        let objects = self.bundles.iter().flat_map(Bundle::code_objects).chain(&self.objects).map(footprint);
+        let others = (self.bundles.len() + self.modules.len() + self.faults.len()) * SMALL_BYTES;
+        context.listed(size_of::<Self>() + others + entries.chain(objects).sum::<usize>());
+        self
+    }
+}
+
+fn footprint(object: &CodeObject) -> usize {
+    let names: usize = object.undefined_symbols.iter().map(String::len).sum();
+    size_of_val(object) + names + (1 + object.heavy_kernels.len()) * SMALL_BYTES
 }
 
 impl From<Fault> for Finds {

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::Finds;
+use crate::compact::OrderBy;
 use crate::input::{Fields, Window};
 use crate::inventory::{Module, ModuleForm};
 use crate::limits::BUNDLE_ENTRIES;
@@ -74,7 +75,7 @@ pub(super) fn read(window: &mut Window<'_>, extent: Range<u64>, context: &Contex
     }
 
     let (mut finds, mut position) = (Finds::default(), base);
-    images.sort_by_cached_key(|(range, ..)| range.start);
+    images.order_by(|(range, ..)| range.start);
     for (range, kind, triple, arch) in images {
         if range.start < std::mem::replace(&mut position, range.end) {
             return Err(Fault::damaged(base, "its images overlap"));

@@ -9,6 +9,7 @@ use memchr::memmem::Finder;
 
 use super::host::Memo;
 use super::{Finds, bundle, compressed, cuda, offload_binary};
+use crate::compact::OrderBy;
 use crate::input::{Jobs, Window, run_jobs};
 use crate::inventory::FileKind;
 use crate::limits::PROBLEMS_PER_FILE;
@@ -65,10 +66,10 @@ pub(crate) fn scan<'a>(window: &mut Window<'a>, mut plan: Plan<'_>, context: &Co
         scanner.covered
     });
     let mut finds: Finds = finds.into_iter().collect();
-    finds.bundles.sort_by_cached_key(|bundle| bundle.offset);
-    finds.objects.sort_by_cached_key(|object| object.offset);
-    finds.modules.sort_by_cached_key(|module| module.offset);
-    covered.sort_by_cached_key(|range| range.start);
+    finds.bundles.order_by(|bundle| bundle.offset);
+    finds.objects.order_by(|object| object.offset);
+    finds.modules.order_by(|module| module.offset);
+    covered.order_by(|range| range.start);
 
     // The payload of an entry with a damaged size turns up again as a raw object. It is no alternative to the bundle.
     let plain = finds.bundles.iter().filter(|bundle| bundle.compression.is_none());
@@ -95,6 +96,7 @@ impl Scanner<'_, '_, '_, '_> {
         while position < range.end {
             self.window.release(position);
             if let Some(end) = self.take(position)? {
+                self.context.room_to_list(end)?;
                 let padded_end = self.skip_zeros(end..range.end)?;
                 self.covered.push(position..padded_end);
                 position = padded_end;
@@ -149,12 +151,12 @@ impl Scanner<'_, '_, '_, '_> {
             (
                 "the offload binary",
                 read.map(|(finds, end)| {
-                    self.jobs.add(finds);
+                    self.jobs.add(finds.listed_in(self.context));
                     end
                 }),
             )
         } else if let Some(end) = cuda::fatbin_length(head).and_then(|length| at.checked_add(length)) {
-            self.jobs.add(Finds { cuda_fatbins: 1, ..Finds::default() });
+            self.jobs.add(Finds { cuda_fatbins: 1, ..Finds::default() }.listed_in(self.context));
             return Ok(Some(end).filter(|&end| end <= limit));
         } else {
             return Ok(None);
@@ -173,18 +175,22 @@ impl Scanner<'_, '_, '_, '_> {
     fn take_bundle(&mut self, extent: Range<u64>) -> Result<u64> {
         let (table, context) = (bundle::Table::read(self.window, extent)?, self.context.clone());
         let extent = table.extent();
-        self.jobs.start(self.window, extent.clone(), move |window| table.read_payloads(window, &context));
+        self.jobs.start(self.window, extent.clone(), move |window| {
+            table.read_payloads(window, &context).listed_in(&context)
+        });
         Ok(extent.end)
     }
 
     fn take_compressed(&mut self, header: compressed::Header, extent: Range<u64>) -> u64 {
         let context = self.context.clone();
         if let Some(end) = header.declared_end(extent.end) {
-            self.jobs.start(self.window, extent.start..end, move |window| header.read(window, end, &context).0);
+            self.jobs.start(self.window, extent.start..end, move |window| {
+                header.read(window, end, &context).0.listed_in(&context)
+            });
             return end;
         }
         let (finds, end) = header.read(self.window, extent.end, &context);
-        self.jobs.add(finds);
+        self.jobs.add(finds.listed_in(self.context));
         end
     }
 
@@ -193,7 +199,7 @@ impl Scanner<'_, '_, '_, '_> {
         let end = object.offset + object.size;
         self.context.found(self.window, object.offset..end, &object)?;
         self.window.credit(object.size);
-        self.jobs.add(Finds { objects: vec![object], ..Finds::default() });
+        self.jobs.add(Finds { objects: vec![object], ..Finds::default() }.listed_in(self.context));
         Ok(end)
     }
 

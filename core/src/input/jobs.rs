@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, mpsc};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use super::Window;
+use crate::compact::OrderBy;
 use crate::limits::QUEUED_BYTES;
 
 #[cfg(feature = "threads")]
@@ -12,20 +13,24 @@ use rayon::{Scope, in_place_scope};
 #[cfg(not(feature = "threads"))]
 use unthreaded::{Scope, in_place_scope};
 
+/// Each with its job's number.
+type Results<T> = Arc<Mutex<Vec<(usize, T)>>>;
+
 pub(crate) struct Jobs<'s, 'a, T> {
     scope: &'s Scope<'a>,
-    results: mpsc::Sender<(usize, T)>,
+    results: Results<T>,
     started: usize,
     queued_bytes: Arc<AtomicU64>,
 }
 
 /// Runs `produce`, waits for the jobs that it starts, and returns their results in the order they were started.
 pub(crate) fn run_jobs<'a, T: Send + 'a, R>(produce: impl FnOnce(&mut Jobs<'_, 'a, T>) -> R) -> (R, Vec<T>) {
-    let (results, received) = mpsc::channel();
-    let produced =
-        in_place_scope(|scope| produce(&mut Jobs { scope, results, started: 0, queued_bytes: Arc::default() }));
-    let mut results: Vec<_> = received.try_iter().collect();
-    results.sort_by_cached_key(|&(index, _)| index as u64);
+    let results = Results::default();
+    let produced = in_place_scope(|scope| {
+        produce(&mut Jobs { scope, results: results.clone(), started: 0, queued_bytes: Arc::default() })
+    });
+    let mut results = std::mem::take(&mut *results.lock().unwrap_or_else(PoisonError::into_inner));
+    results.order_by(|&(index, _)| index);
     (produced, results.into_iter().map(|(_, result)| result).collect())
 }
 
@@ -46,15 +51,15 @@ impl<'a, T: Send + 'a> Jobs<'_, 'a, T> {
         self.started += 1;
         queued_bytes.fetch_add(weight, Ordering::Relaxed);
         self.scope.spawn(move |_| {
-            // `run_jobs` keeps the receiver until every job is done.
-            let _ = results.send((index, work(&mut detached)));
+            let result = work(&mut detached);
+            results.lock().unwrap_or_else(PoisonError::into_inner).push((index, result));
             queued_bytes.fetch_sub(weight, Ordering::Relaxed);
         });
     }
 
     /// Adds a result that took no job, in its place in the order.
     pub(crate) fn add(&mut self, result: T) {
-        let _ = self.results.send((self.started, result));
+        self.results.lock().unwrap_or_else(PoisonError::into_inner).push((self.started, result));
         self.started += 1;
     }
 }

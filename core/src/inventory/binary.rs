@@ -10,6 +10,7 @@ use crate::registry::EntryId;
 
 /// A file that holds AMD GPU code.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Binary {
     /// As it was given; `outer.whl!lib/inner.so` for a member of a package.
@@ -44,6 +45,7 @@ impl Binary {
 
 /// A file with no AMD GPU code.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct OtherFile {
     /// As for [`Binary::path`].
@@ -60,6 +62,7 @@ pub struct OtherFile {
 
 /// One translation unit's GPU code, with an entry for each target. A runtime picks one entry of each bundle.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Bundle {
     /// Where it begins in its file.
@@ -96,6 +99,7 @@ impl fmt::Display for Bundle {
 
 /// How a compressed bundle is stored.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Compression {
     /// The version of the compressed bundle format, 1 to 3.
@@ -108,6 +112,7 @@ pub struct Compression {
 
 /// One entry of a [`Bundle`].
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Entry {
     /// Its label as written, such as `hipv4-amdgcn-amd-amdhsa--gfx90a:xnack+`. A label can be wrong about the payload.
@@ -136,6 +141,7 @@ impl Entry {
 
 /// What an [`Entry`] holds, going by its first bytes.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(tag = "kind", rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Payload {

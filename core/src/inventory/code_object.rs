@@ -9,6 +9,7 @@ use crate::words;
 
 /// An AMD GPU code object: one ELF file for one target.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct CodeObject {
     /// Where it begins: in its file or, for an entry of a bundle, in the plain bundle.

@@ -1,11 +1,9 @@
 //! The two halves of a library whose GPU code is kept in kpack archives.
 
-use std::collections::BTreeSet;
-
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Kpack {
     /// The library: an archive knows its bundles as `name#N`.
-    Reference { name: String, bundles: BTreeSet<u32>, search_paths: Vec<String> },
+    Reference { name: String, bundles: Vec<u32>, search_paths: Vec<String> },
     /// `targets` are those that the archive says it has, which is all that the loader chooses by.
     Archive { targets: Vec<String>, entries: Vec<KpackEntry> },
 }

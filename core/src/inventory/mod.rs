@@ -24,6 +24,8 @@ use crate::problem::{Fault, Problem};
 ///
 /// It serializes as `gfxfit inspect --json` prints it. Collect several inventories to judge their files as one input.
 #[derive(Clone, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schema", schemars(with = "WithSummary<'static>"))]
 pub struct Inventory {
     pub(crate) binaries: Vec<Binary>,
     pub(crate) other_files: Vec<OtherFile>,
@@ -70,15 +72,20 @@ impl FromIterator<Self> for Inventory {
     }
 }
 
+#[derive(Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schema", schemars(inline))]
+struct WithSummary<'a> {
+    summary: Summary,
+    /// The files that hold AMD GPU code.
+    binaries: &'a [Binary],
+    /// The files that were read whole and hold none.
+    other_files: &'a [OtherFile],
+    problems: &'a [Problem],
+}
+
 impl Serialize for Inventory {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        #[derive(Serialize)]
-        struct WithSummary<'a> {
-            summary: Summary,
-            binaries: &'a [Binary],
-            other_files: &'a [OtherFile],
-            problems: &'a [Problem],
-        }
         let Self { binaries, other_files, problems } = self;
         WithSummary { summary: self.summary(), binaries, other_files, problems }.serialize(serializer)
     }

@@ -8,6 +8,7 @@ use crate::registry::TargetId;
 
 /// Code for an AMD GPU that is not yet machine code.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Module {
     /// Where it begins in its file.
@@ -22,6 +23,7 @@ pub struct Module {
 
 /// What a [`Module`] is written in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum ModuleForm {

@@ -10,6 +10,7 @@ use crate::words::{count, file_name, short_list};
 
 /// Totals over an [`Inventory`].
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Summary {
     /// What the input is, in a sentence.
@@ -30,6 +31,7 @@ pub struct Summary {
 
 /// One target's share of a [`Summary`].
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct TargetSummary {
     /// Code objects for the target.

@@ -1,6 +1,6 @@
 //! One input, made ready for several hosts at once: a plan for each kind, and each distinct image once.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::io;
 use std::sync::{Mutex, PoisonError};
 
@@ -50,6 +50,7 @@ pub struct Assignment {
 
 /// A host that was left out.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Untried {
     /// Its name.
     pub host: String,
@@ -59,6 +60,7 @@ pub struct Untried {
 
 /// What is remembered of an input.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Fingerprint {
     /// With no folders.
@@ -97,7 +99,7 @@ pub struct Batch {
 struct Gathered {
     sizes: IndexMap<[u8; 32], u64>,
     /// By the indexes of the plan and of the item.
-    images: BTreeMap<(usize, usize), usize>,
+    images: HashMap<(usize, usize), usize>,
 }
 
 impl Batch {

@@ -1,11 +1,10 @@
 //! A dashboard's hosts, grouped by what they report.
 
-use std::collections::BTreeMap;
-
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Failure, Host, Untried};
+use crate::compact::OrderBy;
 use crate::compat::Outcome;
 use crate::words::{clipped, count, list, sentence};
 
@@ -13,6 +12,7 @@ const CHANGES_KEPT: usize = 10;
 
 /// What `GET /api/v1/fleet` gives.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Fleet {
     /// In the order of the hosts file.
@@ -25,6 +25,7 @@ pub struct Fleet {
 
 /// One host. The dashboard stores this, so fields are only ever added. Times are Unix seconds.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Member {
     /// From the hosts file.
@@ -40,7 +41,7 @@ pub struct Member {
     /// Why it is not up.
     pub error: Option<Failure>,
     /// As last seen.
-    #[serde(flatten)]
+    #[serde(flatten, deserialize_with = "crate::compact::flattened")]
     pub host: Host,
     /// The latest.
     pub selftest: Option<SelftestRecord>,
@@ -50,6 +51,7 @@ pub struct Member {
 
 /// Whether a host answers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum Status {
     /// It answered.
@@ -65,6 +67,7 @@ pub enum Status {
 
 /// How a self-test ended.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct SelftestRecord {
     /// When.
     pub at: u64,
@@ -76,6 +79,7 @@ pub struct SelftestRecord {
 
 /// A difference between two reports of one host.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Change {
     /// When it was first seen.
     pub at: u64,
@@ -85,6 +89,7 @@ pub struct Change {
 
 /// Hosts that would load the same code.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Group {
     /// Its GPUs, release and variables.
@@ -158,10 +163,12 @@ impl Host {
             changes.push(format!("{} became {}", before.release_title(), self.release_title()));
         }
         // Each card's target ID before and now, by its address.
-        let mut cards = BTreeMap::<_, [Vec<String>; 2]>::new();
+        let mut cards = IndexMap::<_, [Vec<String>; 2]>::new();
         for (side, host) in [before, self].into_iter().enumerate() {
             host.agents.iter().for_each(|agent| cards.entry(&agent.pci).or_default()[side].push(agent.target()));
         }
+        let mut cards = Vec::from_iter(cards);
+        cards.order_by(|&(address, _)| address);
         let mut differences = IndexMap::<_, Vec<&String>>::new();
         for (address, [old, new]) in cards.into_iter().filter(|(_, [old, new])| old != new) {
             differences.entry([old, new].map(|targets| list(targets, "and"))).or_default().push(address);
@@ -232,7 +239,7 @@ impl Fleet {
             hosts.push(member);
         }
         let mut groups: Vec<Group> = groups.into_values().collect();
-        groups.sort_by_key(|group| std::cmp::Reverse(group.hosts.len()));
+        groups.order_by(|group| std::cmp::Reverse(group.hosts.len()));
         Self { hosts, groups, unsaved: None }
     }
 

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Group, Roster, Untried};
+use crate::compact::OrderBy;
 use crate::compat::markdown::escaped;
 use crate::compat::{Outcome, Question, QuestionError, Report, check, shortest_cover};
 use crate::inventory::Inventory;
@@ -11,6 +12,7 @@ use crate::words::{list, sentence, short_list};
 
 /// What `check --fleet --json` prints.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Forecast {
     /// The whole answer in a sentence.
     pub message: String,
@@ -30,6 +32,7 @@ pub struct Forecast {
 
 /// The prediction for hosts of one kind.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct GroupForecast {
     /// As in the fleet.
     pub title: String,
@@ -73,7 +76,7 @@ impl Forecast {
                 report: report.ok(),
             });
         }
-        groups.sort_by_key(|group| (!group.outcome.is_no(), group.outcome == Outcome::Loads));
+        groups.order_by(|group| (!group.outcome.is_no(), group.outcome == Outcome::Loads));
         let (cover, (passed, message)) = (shortest_cover(&askable)?, tally(&groups, &roster.absent));
         let (absent, problems) = (roster.absent.clone(), inventory.problems().to_vec());
         Ok(Self {

@@ -13,6 +13,7 @@ use crate::words::list;
 
 /// What `gfxfit agents --json` prints.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Host {
     /// The release, as `--rocm` takes it. `None` if there is no runtime, or it does not tell.
@@ -33,6 +34,7 @@ pub struct Host {
 
 /// One GPU.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Agent {
     /// As the runtime presents it, so after any override.
@@ -67,6 +69,7 @@ pub struct Agent {
 
 /// A GPU that only the driver has.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct SkippedGpu {
     /// From the driver's topology.

@@ -219,7 +219,7 @@ impl Argument {
         let too_large = || Failure::usage(format!("the arguments are over {}", words::bytes(LAUNCH_BYTES)));
         let (is_buffer, rest) = text.trim().strip_prefix("buffer:").map_or((false, text.trim()), |rest| (true, rest));
         let (element, value) = rest.split_once(':').ok_or_else(malformed)?;
-        let element = Type::named(&element.trim().to_lowercase()).ok_or_else(malformed)?;
+        let element = Type::named(&element.trim().to_ascii_lowercase()).ok_or_else(malformed)?;
         let bytes = match value.trim().parse::<u64>().ok().filter(|_| is_buffer) {
             Some(zeros) => {
                 let size = zeros.checked_mul(element.bytes as u64).filter(|size| size <= room);
@@ -249,7 +249,7 @@ impl Argument {
 
 /// Whether a file holds its numbers as text. Any other holds them as the GPU does, in little-endian bytes.
 pub fn is_list_file(name: &str) -> bool {
-    [".txt", ".csv", ".json"].iter().any(|ending| name.to_lowercase().ends_with(ending))
+    [".txt", ".csv", ".json"].iter().any(|ending| name.to_ascii_lowercase().ends_with(ending))
 }
 
 fn contents(element: Type, text: &str, attachments: &mut Attachments<'_>) -> Result<Vec<u8>, Failure> {

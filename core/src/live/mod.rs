@@ -37,6 +37,7 @@ pub use crate::mach::{Parameter, Signature};
 
 /// Why a host gave no result.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[error("{message}")]
 pub struct Failure {
     /// A stable name for scripts. docs/hosts.md lists them.

@@ -16,10 +16,13 @@ pub(super) struct Type {
 
 /// An element of a buffer. JSON has no NaN or infinity, so those are strings there.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schema", schemars(untagged))]
 pub enum Number {
     /// Of any width.
     Integer(i128),
     /// An `f32` is kept as the shortest decimal that means it.
+    #[cfg_attr(feature = "schema", schemars(extend("type" = ["number", "string"])))]
     Float(f64),
 }
 

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Failure, Fingerprint, Observed, Verification};
+use crate::compact::OrderBy;
 use crate::compat::Outcome;
 use crate::compat::markdown::escaped;
 use crate::words::{clipped, count, list, number, sentence};
@@ -12,6 +13,7 @@ const HOSTS_IN_MARKDOWN: usize = 100;
 
 /// What `verify --fleet --json` prints.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Run {
     /// Its link is `?run=ID`.
@@ -36,6 +38,7 @@ pub struct Run {
 
 /// A run on one host.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct HostRun {
     /// Its name.
     pub host: String,
@@ -61,6 +64,7 @@ pub struct HostRun {
 
 /// How far a run, or a host's part of it, has got.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum Stage {
     /// The host has yet to answer, or its job waits in a scheduler's queue.
@@ -152,7 +156,7 @@ impl Run {
     /// Those that need attention first.
     pub fn ranked(&self) -> Vec<&HostRun> {
         let mut results: Vec<&HostRun> = self.results.iter().collect();
-        results.sort_by_key(|result| (result.agrees, result.passed != Some(false), result.passed.is_some()));
+        results.order_by(|result| (result.agrees, result.passed != Some(false), result.passed.is_some()));
         results
     }
 

@@ -9,6 +9,7 @@ use crate::words::{count, sentence};
 
 /// The results on one host.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Verification {
     /// The whole answer in a sentence.
@@ -31,6 +32,7 @@ pub struct Verification {
 
 /// The whole input on one GPU.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct GpuResult {
     /// The processor that the runtime presents.
     pub gpu: String,
@@ -62,6 +64,7 @@ pub struct GpuResult {
 
 /// One bundle or code object on one GPU.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Load {
     /// The binary that holds it.
     pub path: String,
@@ -89,6 +92,7 @@ pub struct Load {
 
 /// What a runtime did.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum Observed {
     /// It loaded, and every kernel was found.

@@ -7,6 +7,7 @@ use goblin::elf::{ProgramHeader, SectionHeader};
 
 use super::kernels::KernelFacts;
 use super::metadata;
+use crate::compact::OrderBy;
 use crate::elf::Elf;
 use crate::input::{Fields, Window};
 use crate::inventory::LegacyIsa;
@@ -90,7 +91,7 @@ pub(super) fn for_each(
         .chain(in_segments.map(|segment| (segment.p_offset, segment.p_filesz)))
         .filter(|&(_, size)| size > 0)
         .collect();
-    places.sort_unstable();
+    places.order_by(|&place| place);
     if places.windows(2).any(|pair| pair[1].0 - pair[0].0 < pair[0].1) {
         return Err(Fault::damaged(elf.base, "its note sections overlap"));
     }

@@ -6,6 +6,7 @@ use goblin::elf::section_header::{SHN_UNDEF, SHT_DYNSYM, SHT_RELA, SHT_SYMTAB};
 use goblin::elf::sym::{STB_LOCAL, STT_COMMON, STT_OBJECT};
 use goblin::elf::{RelocSection, SectionHeader, Sym, Symtab};
 
+use crate::compact::OrderBy;
 use crate::elf::Elf;
 use crate::input::Window;
 use crate::limits::UNDEFINED_SYMBOLS_LISTED;
@@ -42,13 +43,13 @@ impl Symbols {
                 found.loadable_objects += 1;
             } else if symbol.st_type() == STT_OBJECT {
                 found.loadable_objects += u64::from(table.sh_type == SHT_SYMTAB && symbol.st_bind() != STB_LOCAL);
-                variables.extend(count_kernels.then_some(symbol.st_name));
+                variables.extend(count_kernels.then_some(symbol.st_name as u64));
             }
         }
         // In table order, so that the window moves through the names once.
         variables.sort_unstable();
         for name in variables {
-            found.kernels += u64::from(elf.string(window, names, name as u64)?.ends_with(".kd"));
+            found.kernels += u64::from(elf.string(window, names, name)?.ends_with(".kd"));
         }
 
         // ROCr refuses an undefined variable outright, and any other symbol only if a relocation needs it.
@@ -74,7 +75,9 @@ fn relocated_against_nothing(window: &mut Window<'_>, elf: &Elf, sections: &[Sec
     let bytes = elf.contents(window, relocations)?;
     let relocations =
         RelocSection::parse(bytes, 0, bytes.len(), true, elf.ctx).map_err(|error| elf.malformed(&error))?;
-    let used: BTreeSet<usize> = relocations.iter().map(|relocation| relocation.r_sym).collect();
+    let mut used: Vec<usize> = relocations.iter().map(|relocation| relocation.r_sym).collect();
+    used.order_by(|&index| index);
+    used.dedup();
     let symbols = parse(window, elf, table)?;
     let undefined = used.into_iter().filter_map(|index| symbols.get(index)).filter(is_undefined);
     let undefined: Vec<Sym> = undefined.take(UNDEFINED_SYMBOLS_LISTED).collect();

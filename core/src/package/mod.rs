@@ -1,15 +1,13 @@
 //! Packages and compressions. Each is walked forwards, so that it reads the same from a file, a pipe or another package.
 
 mod ar;
-mod codec;
 mod rpm;
 mod tar;
 mod zip;
 
 use std::ops::Range;
 
-pub(crate) use codec::Codec;
-
+use crate::codec::Codec;
 use crate::input::{Cursor, Jobs, Window, run_jobs};
 use crate::inventory::Inventory;
 use crate::problem::{Fault, ProblemKind, Result};
@@ -85,6 +83,7 @@ impl Members<'_, '_, '_> {
     /// Lists a member that cannot be read.
     fn skipped(&mut self, name: &str, at: u64, why: &str) -> Result<()> {
         let problem = Fault::unsupported(0, why).within("the file", 0).in_file(self.context.member(name, at)?.path());
+        self.context.listed(problem.path.len());
         self.jobs.add(Inventory { problems: vec![problem], ..Inventory::default() });
         Ok(())
     }

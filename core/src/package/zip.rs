@@ -3,7 +3,8 @@
 
 use std::ops::Range;
 
-use super::{Codec, Members};
+use super::Members;
+use crate::codec::{Codec, checksummed};
 use crate::input::{Cursor, Fields, Window};
 use crate::inventory::Inventory;
 use crate::limits::PROBLEMS_PER_FILE;
@@ -103,10 +104,8 @@ fn read_member(members: &mut Members<'_, '_, '_>, at: u64) -> Result<u64> {
 /// Also returns the checksum of the member, and where its data ended.
 fn unpack(window: &mut Window<'_>, data: Range<u64>, codec: Codec, context: &Context<'_>) -> (Inventory, u32, u64) {
     let mut stream = Cursor::new(window, data);
-    let mut summed = flate2::CrcReader::new(codec.decoder(&mut stream));
-    let inventory = read::file(&mut context.unpacking(&mut summed), context);
-    let checksum = summed.crc().sum();
-    drop(summed);
+    let (inventory, checksum) =
+        checksummed(codec.decoder(&mut stream), |plain| read::file(&mut context.unpacking(plain), context));
     (inventory, checksum, stream.position())
 }
 

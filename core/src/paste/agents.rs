@@ -9,7 +9,8 @@ use crate::registry::{Feature, IsaName, Registry};
 pub(super) fn report(text: &str) -> Result<Option<Host>, QuestionError> {
     let Some(start) = text.find('{').filter(|_| text.contains("\"agents\"")) else { return Ok(None) };
     let malformed = |error| QuestionError(format!("the output of `gfxfit agents --json` is not whole: {error}"));
-    serde_json::Deserializer::from_slice(&text.as_bytes()[start..]).into_iter().next().transpose().map_err(malformed)
+    let tree = serde_json::Deserializer::from_str(&text[start..]).into_iter().next();
+    tree.map(|tree| crate::compact::decode(tree?)).transpose().map_err(malformed)
 }
 
 pub(super) fn gpus(host: &Host, registry: &Registry) -> Result<Named, QuestionError> {

@@ -44,7 +44,7 @@ fn target(token: &str, registry: &Registry) -> Result<TargetId, QuestionError> {
 
 /// The error for a name that means no GPU, with what was probably meant.
 pub(crate) fn unknown_name(name: &str, registry: &Registry) -> QuestionError {
-    let (lower, shown) = (name.to_lowercase(), clipped(name, 60));
+    let (lower, shown) = (name.to_ascii_lowercase(), clipped(name, 60));
     if pattern!(r"^gfx\d+x|^gfx.*-(all|dcgpu|dgpu|igpu)$").is_match(&lower) {
         return QuestionError(format!(
             "“{shown}” is a family of packages, not a processor: name one GPU, such as gfx1100"
@@ -54,6 +54,9 @@ pub(crate) fn unknown_name(name: &str, registry: &Registry) -> QuestionError {
         return QuestionError(format!(
             "“{shown}” is an instruction to a build, not a processor: run rocminfo and paste what it prints"
         ));
+    }
+    if pattern!(r"\b(nvidia|geforce|rtx|gtx|intel|sm_\d+)").is_match(&lower) {
+        return QuestionError(format!("“{shown}” is not an AMD GPU, and gfxfit judges only those"));
     }
     QuestionError(match products::suggestions(name, registry) {
         close if close.is_empty() => format!(

@@ -25,7 +25,7 @@ struct Product<'a> {
 }
 
 fn words(name: &str) -> Vec<String> {
-    let words = name.split(|character: char| !character.is_alphanumeric()).map(str::to_lowercase);
+    let words = name.split(|character: char| !character.is_alphanumeric()).map(str::to_ascii_lowercase);
     let unglued = words.map(|word| {
         ["amd", "radeon", "instinct"].iter().fold(word, |word, maker| word.trim_start_matches(maker).to_owned())
     });

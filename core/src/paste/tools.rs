@@ -12,10 +12,10 @@ pub(super) fn rocminfo(text: &str, registry: &Registry) -> Result<Vec<Gpu>, Ques
     let field = pattern!(r"(?im)^(?:\d+[:-] *)?(name|marketing name|node|agent) *[: ] *(.*)$");
     let (mut gpus, mut in_gpu, mut has_isa) = (Vec::<Gpu>::new(), false, false);
     for found in field.captures_iter(text) {
-        let (key, value) = (found[1].to_lowercase(), &found[2]);
+        let (key, value) = (found[1].to_ascii_lowercase(), &found[2]);
         let current = gpus.last_mut().filter(|_| in_gpu);
         match (key.as_str(), tokens(value).next(), current) {
-            ("name", Some(token), _) if token.to_lowercase().contains("generic") => {}
+            ("name", Some(token), _) if token.to_ascii_lowercase().contains("generic") => {}
             ("name", Some(token), current) if value.starts_with(token) || value.contains("-amd-") => {
                 let (named, is_isa) = (gpu(token, registry)?, value.contains("-amd-"));
                 match current.filter(|current| is_isa && !has_isa && current.target.processor == named.target.processor)

@@ -6,17 +6,17 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use super::Reader;
+use crate::codec::ZstdDecoders;
 use crate::extract::{Deliver, Order, Place};
-use crate::fatbin::zstd::Decoders;
 use crate::input::{Observer, Window};
 use crate::inventory::CodeObject;
-use crate::limits::{EXPANSION_BASE_BYTES, EXPANSION_RATIO, MEMBERS, NAME_BYTES, NESTING};
+use crate::limits::{EXPANSION_BASE_BYTES, EXPANSION_RATIO, LISTED_BASE_BYTES, MEMBERS, NAME_BYTES, NESTING};
 use crate::problem::{Fault, ProblemKind, Result};
 use crate::words;
 
 /// One input's progress and budgets.
 pub(super) struct Shared<'a> {
-    zstd: &'a Decoders,
+    zstd: &'a ZstdDecoders,
     observer: Option<&'a dyn Observer>,
     delivery: Option<&'a dyn Deliver>,
     /// `None` for a stream.
@@ -25,12 +25,23 @@ pub(super) struct Shared<'a> {
     expanded: AtomicU64,
     overspent: AtomicBool,
     members: AtomicU64,
+    listed: AtomicU64,
 }
 
 impl<'a> Shared<'a> {
     pub(super) fn new(reader: &'a Reader<'_>, size: Option<u64>, delivery: Option<&'a dyn Deliver>) -> Self {
-        let (advanced, expanded, overspent, members) = Default::default();
-        Self { zstd: &reader.zstd, observer: reader.observer, delivery, size, advanced, expanded, overspent, members }
+        let (advanced, expanded, overspent, members, listed) = Default::default();
+        Self {
+            zstd: &reader.zstd,
+            observer: reader.observer,
+            delivery,
+            size,
+            advanced,
+            expanded,
+            overspent,
+            members,
+            listed,
+        }
     }
 
     /// Reports the bytes that were never looked at as dealt with too.
@@ -38,9 +49,12 @@ impl<'a> Shared<'a> {
         self.advanced(self.size.unwrap_or(0));
     }
 
+    fn input_bytes(&self) -> u64 {
+        self.size.unwrap_or_else(|| self.advanced.load(Relaxed))
+    }
+
     fn expansion_budget(&self) -> u64 {
-        let input = self.size.unwrap_or_else(|| self.advanced.load(Relaxed));
-        EXPANSION_BASE_BYTES.saturating_add(input.saturating_mul(EXPANSION_RATIO))
+        EXPANSION_BASE_BYTES.saturating_add(self.input_bytes().saturating_mul(EXPANSION_RATIO))
     }
 
     fn over_budget(&self, offset: u64) -> Fault {
@@ -78,7 +92,7 @@ impl<'a> Context<'a> {
         &self.path
     }
 
-    pub(crate) fn zstd(&self) -> &'a Decoders {
+    pub(crate) fn zstd(&self) -> &'a ZstdDecoders {
         self.shared.zstd
     }
 
@@ -101,8 +115,25 @@ impl<'a> Context<'a> {
         if self.shared.overspent.load(Relaxed) {
             return Err(self.shared.over_budget(offset));
         }
+        self.room_to_list(offset)?;
         let name = words::clipped(name.trim_start_matches("./"), crate::input::clamped(NAME_BYTES));
         Ok(Self { path: format!("{}!{name}", self.path).into(), ..self.deeper(offset)? })
+    }
+
+    /// Notes that the inventory has grown by about so many bytes.
+    pub(crate) fn listed(&self, bytes: usize) {
+        self.shared.listed.fetch_add(bytes as u64, Relaxed);
+    }
+
+    /// Fails once the inventory is as large as it may get.
+    pub(crate) fn room_to_list(&self, offset: u64) -> Result<()> {
+        let most = LISTED_BASE_BYTES.saturating_add(self.shared.input_bytes());
+        match self.shared.listed.load(Relaxed) <= most {
+            true => Ok(()),
+            false => {
+                Err(Fault::too_large(offset, format!("listing its contents takes more than {}", words::bytes(most))))
+            }
+        }
     }
 
     /// A compressed bundle says so first, and the plain bundle inside it leaves that standing.

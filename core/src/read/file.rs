@@ -2,6 +2,7 @@
 
 use super::Context;
 use super::sniff::{self, Format, sniff};
+use crate::compact::OrderBy;
 use crate::fatbin::host::{self, Coff, HostElf};
 use crate::fatbin::scan::{Plan, scan};
 use crate::fatbin::{Finds, ir, kernel_archive, kpack};
@@ -11,6 +12,9 @@ use crate::limits::PROBLEMS_PER_FILE;
 use crate::package::Package;
 use crate::problem::{Fault, Result};
 use crate::words::{count, file_name, list};
+
+/// What listing a file takes, apart from its path and its GPU code.
+const FILE_BYTES: usize = 400;
 
 pub(crate) fn file<'a>(window: &mut Window<'a>, context: &Context<'a>) -> Inventory {
     let whole = |kind, read: Result<Finds>| (kind, read.unwrap_or_else(|fault| fault.within("the file", 0).into()));
@@ -35,6 +39,11 @@ pub(crate) fn file<'a>(window: &mut Window<'a>, context: &Context<'a>) -> Invent
     };
     let size = window.finish();
     finds.faults.extend(window.failure().map(|fault| fault.within("the rest of the file", size)));
+    let needs: usize = finds.needs.iter().map(|name| size_of_val(name) + name.len()).sum();
+    // Each problem repeats the path.
+    context.listed(
+        (1 + finds.faults.len()) * (FILE_BYTES + context.path().len()) + needs + size_of_val(&finds.modules[..]),
+    );
     catalogue(context.path(), size, kind, finds)
 }
 
@@ -53,7 +62,7 @@ fn package<'a>(format: Package, window: &mut Window<'a>, context: &Context<'a>) 
 
 fn catalogue(path: &str, size: u64, kind: FileKind, finds: Finds) -> Inventory {
     let Finds { mut bundles, objects, modules, kpack, cuda_fatbins, has_sycl, needs, mut faults } = finds;
-    faults.sort_by_cached_key(|fault| fault.offset);
+    faults.order_by(|fault| fault.offset);
     faults.truncate(PROBLEMS_PER_FILE + 1);
     let problems: Vec<_> = faults.into_iter().map(|fault| fault.in_file(path)).collect();
     bundles.retain(|bundle| !bundle.is_foreign());

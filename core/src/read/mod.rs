@@ -10,8 +10,8 @@ pub(crate) use context::Context;
 use context::Shared;
 pub(crate) use file::file;
 
+use crate::codec::ZstdDecoders;
 use crate::extract::Extraction;
-use crate::fatbin::zstd::Decoders;
 use crate::input::{Observer, Source, Window};
 use crate::inventory::Inventory;
 use crate::problem::ProblemKind;
@@ -23,7 +23,7 @@ use crate::problem::ProblemKind;
 #[derive(Default)]
 pub struct Reader<'a> {
     observer: Option<&'a dyn Observer>,
-    zstd: Decoders,
+    zstd: ZstdDecoders,
 }
 
 impl<'a> Reader<'a> {

@@ -20,6 +20,7 @@ pub(crate) struct Demand {
 
 /// What keeps a SIMD from holding one wave more.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum Limit {
     /// It is full.

@@ -21,6 +21,7 @@ const UNKNOWN_MACH_PREFIX: &str = "mach-0x";
 /// # Ok::<(), gfxfit_core::NameError>(())
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(try_from = "String", into = "String")]
 pub struct TargetId {
     pub(crate) processor: String,

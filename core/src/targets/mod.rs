@@ -13,6 +13,7 @@ use crate::registry::{Feature, Processor, Registry};
 
 /// A processor or a generic target.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Target {
     /// Its primary name, such as `gfx90a` or `gfx11-generic`.

@@ -8,6 +8,7 @@ use crate::registry::{Processor, built_in_table};
 
 /// What `hsa_isa_get_info_alt` gives, as read in ROCr's `isa.cpp`. An agent has limits of its own, which `agents` shows.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct IsaReport {
     /// Threads in a workgroup, in all and along each axis.
@@ -40,6 +41,7 @@ impl IsaReport {
 
 /// How GCC 16 builds for a target unless told otherwise. Its code always has waves of 64, each workgroup on one compute unit.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct GccDefaults {
     /// Its name for the instruction set, such as `RDNA2`.
@@ -63,7 +65,7 @@ struct Table {
 #[derive(Deserialize)]
 struct Group {
     targets: Vec<String>,
-    #[serde(flatten)]
+    #[serde(flatten, deserialize_with = "crate::compact::flattened")]
     defaults: GccDefaults,
 }
 

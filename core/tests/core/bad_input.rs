@@ -130,3 +130,10 @@ fn a_pipe_that_fails_after_good_code_leaves_the_verdict_unknown() {
     );
     assert_eq!(check(&inventory, &Question::about("gfx1030")).unwrap().verdicts[0].outcome, Outcome::Unknown);
 }
+
+#[test]
+fn a_few_bytes_cannot_fill_the_memory_with_entries() {
+    let entries = vec![("e".repeat(4000), Vec::new()); 1000];
+    let inventory = Reader::new().read("input", &compressed(&labelled(&entries), 3, ZSTD).repeat(200));
+    assert_mentions(&inventory.problems()[0].message, &["isting its contents takes more than"]);
+}

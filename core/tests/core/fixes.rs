@@ -161,3 +161,9 @@ fn a_file_that_is_fine_gets_advice_and_no_fix() {
     assert_eq!((fine.fixes, fine.reasons), (vec![], vec![]));
     assert_mentions(&fine.advice.unwrap(), &["elsewhere"]);
 }
+
+#[test]
+fn bundles_that_want_opposite_xnack_modes_get_a_rebuild_and_no_variable() {
+    let torn = verdict(&library(&[bundle("gfx90a:xnack+"), bundle("gfx90a:xnack-")]), "gfx90a 6.3");
+    assert_eq!(fixes(&torn), ["--offload-arch=gfx90a"]);
+}

@@ -61,6 +61,13 @@ fn a_mistake_is_named_with_its_line() {
         ("[[target]]\nname = 'gfx1260'\nmach = 0x36\nversion = '12.6.0'", &["already gfx1030"]),
         ("[[target]]\nname = 'gfx1260'\nmach = 0x71\nversion = '12.6'", &["line 4", "three decimal numbers"]),
         ("[[target]]\nname = 'gfx1250'\ngeneric = 'gfx99-generic'", &["no generic target"]),
+        ("[[target]]\nname = 'gfx1260'\nversion = 12.6", &["line 3", "three decimal numbers"]),
+        ("[[target]]\nname = 'gfx1250'\nxnack = 'yes'", &["line 3", "xnack", "boolean"]),
+        ("[target]\nname = 'gfx1250'", &["line 1", "double brackets"]),
+        ("\n[[targets]]", &["line 2", "targets"]),
+        ("```toml\n[[target]]", &["line 1", "Markdown fence"]),
+        ("[[target]]\nname\u{a0}= 'gfx1250'", &["line 2", "no-break space"]),
+        ("[[target]]\nname = “gfx1250”", &["line 2", "curly quotes"]),
         ("format = 2\n[[other]]", &["format 2"]),
     ] {
         assert_mentions(&judge(&[], "gfx1030", registry).unwrap_err(), phrases);

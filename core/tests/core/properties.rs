@@ -26,6 +26,11 @@ fn samples() -> Vec<Vec<u8>> {
         .collect()
 }
 
+fn packages() -> Vec<Vec<u8>> {
+    let names = ["python.whl", "piped.zip", "pax.tar.gz", "gnu.tar", "gnu.a", "xz.deb", "zstdio.rpm", "demo.conda"];
+    names.map(|name| fixture(&format!("packages/{name}"))).into()
+}
+
 /// Gives a few bytes at a time.
 struct Trickle<'a>(&'a [u8], usize);
 
@@ -39,16 +44,30 @@ impl Read for Trickle<'_> {
 #[test]
 fn no_truncation_loads_and_each_is_reported() {
     for sample in samples() {
-        let ends = (3..sample.len()).filter(|&end| end < 300 || end % 23 == 0 || sample.len() - end < 40);
-        for end in ends {
+        for end in 3..sample.len() {
             let inventory = read(&sample[..end]);
             assert_ne!(inventory.problems(), [], "cut at {end} of {}", sample.len());
+            // A verdict costs a hundred reads.
+            if end >= 300 && end % 23 != 0 && sample.len() - end >= 40 {
+                continue;
+            }
             let outcome = check(&inventory, &Question::about("gfx1030")).unwrap().verdicts[0].outcome;
             assert!(
                 matches!(outcome, Outcome::Fails | Outcome::Unknown),
                 "{outcome} when cut at {end} of {}",
                 sample.len()
             );
+        }
+    }
+}
+
+#[test]
+fn a_package_cut_before_its_code_ends_never_loads() {
+    for (index, package) in packages().into_iter().enumerate() {
+        let whole = counts(&read(&package));
+        for end in (512..package.len()).step_by(7) {
+            let inventory = Reader::new().read_stream("input", &package[..end]);
+            assert!(!inventory.problems().is_empty() || counts(&inventory) == whole, "package {index} cut at {end}");
         }
     }
 }
@@ -83,7 +102,7 @@ proptest! {
     #![proptest_config(ProptestConfig { cases: 60, rng_seed: RngSeed::Fixed(7430), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
-    fn a_pipe_reads_the_same_however_it_is_chunked(sample in select(samples()), chunk in 1..5000_usize) {
+    fn a_pipe_reads_the_same_however_it_is_chunked(sample in select([samples(), packages()].concat()), chunk in 1..5000_usize) {
         prop_assert_eq!(Reader::new().read_stream("input", Trickle(&sample, chunk)), read(&sample));
     }
 

@@ -114,7 +114,7 @@ impl Watch {
     }
 
     async fn follow_host(self: Arc<Self>, key: Key) -> Option<()> {
-        let (entry, nudge) = self.update(key, |watched| (watched.entry.clone(), watched.nudge.clone()))?;
+        let (entry, nudge) = self.read(key, |watched| (watched.entry.clone(), watched.nudge.clone()))?;
         let (on_request, mut pause) = (matches!(entry.endpoint, Endpoint::Bridge(_)), Duration::ZERO);
         loop {
             if on_request {
@@ -122,7 +122,7 @@ impl Watch {
                 self.update(key, |watched| watched.member.status = Status::Pending);
             }
             let line = self.connect(&entry.name, None).await;
-            if self.update(key, |watched| watched.wants_selftest)? {
+            if self.read(key, |watched| watched.wants_selftest)? {
                 let record = selftest(line.as_ref(), &entry).await;
                 self.update(key, |watched| (watched.member.selftest, watched.wants_selftest) = (Some(record), false));
             }
@@ -157,7 +157,7 @@ impl Watch {
                     member.busy = false;
                 });
             }
-            let nudge = self.update(own, |watched| watched.nudge.clone()).unwrap_or_default();
+            let nudge = self.read(own, |watched| watched.nudge.clone()).unwrap_or_default();
             let _ = timeout(self.poll, nudge.notified()).await;
         }
     }
@@ -177,6 +177,10 @@ impl Watch {
             }
         }
         Ok(())
+    }
+
+    fn read<T>(&self, key: Key, read: impl FnOnce(&Watched) -> T) -> Option<T> {
+        lock(&self.state).hosts.get(&key).map(read)
     }
 
     fn update<T>(&self, key: Key, change: impl FnOnce(&mut Watched) -> T) -> Option<T> {

@@ -7,7 +7,7 @@ use yew::prelude::*;
 
 use super::{Props, when_ready};
 use crate::components::{CopyButton, Few, Fold, TextBox, badge, notice, outcome_icon, setting, tone};
-use crate::messages::{Compared, Json, PickedFile, Request};
+use crate::messages::{Compared, Fallible, PickedFile, Request};
 use crate::services::engine::use_reply;
 use crate::services::files;
 
@@ -20,7 +20,7 @@ pub(crate) fn Compare(Props { engine, question }: &Props) -> Html {
         allowed: (*allowed).clone(),
     };
     let request = (!others.is_empty()).then(|| Request::Compare((*others).clone(), *are_newer, question.clone(), gate));
-    let reply = use_reply::<Json<Compared>>(Some(engine.clone()), request);
+    let reply = use_reply::<Fallible<Compared>>(Some(engine.clone()), request);
     let onchange = setting(&others)
         .reform(|event: Event| files::chosen(event.target_unchecked_into::<HtmlInputElement>().files()));
     let swapped = !*are_newer;

@@ -5,7 +5,7 @@ use yew::prelude::*;
 
 use super::figure;
 use crate::components::facts;
-use crate::messages::{Json, KernelQuery, Request};
+use crate::messages::{Fallible, KernelQuery, Request};
 use crate::services::engine::{Engine, use_reply};
 
 /// The plot's place in a box of 560 by 240.
@@ -23,9 +23,11 @@ pub(super) struct Props {
 
 #[component]
 pub(super) fn KernelDetail(Props { engine, query, row }: &Props) -> Html {
-    let reply =
-        use_reply::<Json<Option<Detail<'static>>>>(Some(engine.clone()), Some(Request::Kernel(query.clone(), *row)));
-    let Some(Json(Ok(Some(detail)))) = reply.value.as_deref() else { return Html::default() };
+    let reply = use_reply::<Fallible<Option<Detail<'static>>>>(
+        Some(engine.clone()),
+        Some(Request::Kernel(query.clone(), *row)),
+    );
+    let Some(Ok(Some(detail))) = reply.value.as_deref() else { return Html::default() };
     let kernel = &detail.kernel;
     let about = [
         ("Symbol", if kernel.name == kernel.demangled { String::new() } else { kernel.name.to_string() }),

@@ -8,7 +8,7 @@ use yew::prelude::*;
 use super::kernel_detail::KernelDetail;
 use super::{Props, figure, when_ready};
 use crate::components::{ROW_PIXELS, TextBox, notice, setting, use_window};
-use crate::messages::{Json, KernelPage, KernelQuery, Packed, Request};
+use crate::messages::{Fallible, KernelPage, KernelQuery, Packed, Request};
 use crate::services::engine::use_reply;
 use crate::services::files;
 
@@ -21,7 +21,7 @@ pub(crate) fn Kernels(Props { engine, question }: &Props) -> Html {
     let ((range, onscroll), scroller) = (use_window(), use_node_ref());
     let query = KernelQuery { question: question.clone(), sorting: (*sorting).clone(), filter: (*filter).clone() };
     let reply =
-        use_reply::<Json<KernelPage<'static>>>(Some(engine.clone()), Some(Request::Kernels(query.clone(), range)));
+        use_reply::<Fallible<KernelPage<'static>>>(Some(engine.clone()), Some(Request::Kernels(query.clone(), range)));
     let (choose, top) = (setting(&chosen), scroller.clone());
     use_effect_with(query.clone(), move |_| {
         choose.emit(0);

@@ -18,7 +18,7 @@ pub(crate) use self::kernels::Kernels;
 pub(crate) use self::plan::PlanView;
 pub(crate) use self::size::Size;
 use crate::components::notice;
-use crate::messages::Json;
+use crate::messages::Fallible;
 use crate::services::engine::{Engine, Reply};
 
 /// Of each tab.
@@ -29,10 +29,10 @@ pub(crate) struct Props {
 }
 
 /// What `show` makes of the worker's reply, or else why there is none.
-fn when_ready<T>(reply: &Reply<Json<T>>, waiting: &str, show: impl FnOnce(&T) -> Html) -> Html {
+fn when_ready<T>(reply: &Reply<Fallible<T>>, waiting: &str, show: impl FnOnce(&T) -> Html) -> Html {
     match reply.value.as_deref() {
-        Some(Json(Ok(value))) => show(value),
-        Some(Json(Err(error))) => notice(Outcome::Unknown, &sentence(error)),
+        Some(Ok(value)) => show(value),
+        Some(Err(error)) => notice(Outcome::Unknown, &sentence(error)),
         None => html! { <p class="muted" role="status">{waiting}</p> },
     }
 }

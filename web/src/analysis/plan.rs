@@ -7,7 +7,7 @@ use yew::prelude::*;
 use crate::app::edit;
 use crate::components::{ReleasePicker, TextBox, facts, notice, pasteable};
 use crate::form::Form;
-use crate::messages::{Json, Request};
+use crate::messages::{Fallible, Request};
 use crate::services::engine::{Engine, use_reply};
 
 #[derive(PartialEq, Properties)]
@@ -19,8 +19,8 @@ pub(crate) struct Props {
 
 #[component]
 pub(crate) fn PlanView(Props { form, engine }: &Props) -> Html {
-    let size = use_reply::<Json<SizeReport>>(engine.clone(), Some(Request::Size(Question::default())));
-    let build = size.value.as_deref().and_then(|Json(report)| report.as_ref().ok());
+    let size = use_reply::<Fallible<SizeReport>>(engine.clone(), Some(Request::Size(Question::default())));
+    let build = size.value.as_deref().and_then(|report| report.as_ref().ok());
     html! {
         <>
             <div class="hero">

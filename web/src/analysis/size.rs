@@ -2,6 +2,7 @@
 
 use gfxfit_core::Outcome;
 use gfxfit_core::analysis::{Bytes, FileSize, SizeReport};
+use gfxfit_core::compact::OrderBy;
 use gfxfit_core::words::{bytes, count, file_name};
 use yew::prelude::*;
 
@@ -9,7 +10,7 @@ use super::treemap::{Area, lay_out};
 use super::{Props, when_ready};
 use crate::components::{Switcher, notice, setting};
 use crate::form::Choice;
-use crate::messages::{Json, Request};
+use crate::messages::{Fallible, Request};
 use crate::services::engine::use_reply;
 
 /// The rest share one frame.
@@ -44,7 +45,7 @@ type Tile = (String, Option<usize>, u64);
 #[component]
 pub(crate) fn Size(Props { engine, question }: &Props) -> Html {
     let (reply, measure) = (
-        use_reply::<Json<SizeReport>>(Some(engine.clone()), Some(Request::Size(question.clone()))),
+        use_reply::<Fallible<SizeReport>>(Some(engine.clone()), Some(Request::Size(question.clone()))),
         use_state(|| Measure::Stored),
     );
     let extent = use_state(|| Extent::GpuCode);
@@ -115,7 +116,7 @@ fn treemap(report: &SizeReport, measure: Measure, extent: Extent) -> Html {
 
 fn arranged<T>(mut items: Vec<T>, size: impl Fn(&T) -> u64, within: Area) -> impl Iterator<Item = (T, Area)> {
     items.retain(|item| size(item) > 0);
-    items.sort_by_key(|item| std::cmp::Reverse(size(item)));
+    items.order_by(|item| std::cmp::Reverse(size(item)));
     let areas = lay_out(&items.iter().map(|item| size(item) as f64).collect::<Vec<_>>(), within);
     items.into_iter().zip(areas)
 }

@@ -1,5 +1,6 @@
 //! One verdict in full: the sentence, the cause, the fixes, then the evidence.
 
+use gfxfit_core::compact::OrderBy;
 use gfxfit_core::{Fix, Outcome, Step, Verdict, words};
 use yew::prelude::*;
 
@@ -67,7 +68,7 @@ fn fix(fix: &Fix) -> Html {
 
 fn binaries(verdict: &Verdict) -> Option<Html> {
     let mut binaries: Vec<_> = verdict.binaries.iter().collect();
-    binaries.sort_by_key(|binary| binary.outcome == Outcome::Loads);
+    binaries.order_by(|binary| binary.outcome == Outcome::Loads);
     let unlisted = binaries.len().saturating_sub(BINARIES_LISTED);
     let differ = binaries.iter().any(|binary| binary.outcome != verdict.outcome);
     differ.then(|| html! {

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use gfxfit_core::Outcome;
+use gfxfit_core::compact::OrderBy;
 use gfxfit_core::live::{Fleet, Group, Member, Status};
 use gfxfit_core::words::{count, number};
 use yew::prelude::*;
@@ -44,7 +45,7 @@ pub(crate) fn FleetView() -> Html {
                     <TextBox id="search" label="Find" placeholder="A name, a GPU, a release or a variable" value={(*search).clone()} on_change={setting(&search)} />
                     {status_filter(fleet, &only)}
                 </div>
-                {groups(fleet, &search.to_lowercase(), *only, &ask)}
+                {groups(fleet, &folded(&search), *only, &ask)}
             }
         </>
     }
@@ -79,16 +80,14 @@ fn groups(fleet: &Fleet, search: &str, only: Option<Status>, ask: &Ask) -> Html 
     let never_seen = Group { title: "Never seen".to_owned(), hosts: strangers.collect(), ..Group::default() };
     let card = |group: &Group| {
         let products = group.report.agents.iter().map(|agent| agent.name.as_str()).collect::<Vec<_>>().join(" ");
-        let about = format!("{} {products}", group.title).to_lowercase();
+        let about = folded(&format!("{} {products}", group.title));
         let is_wanted = |member: &&Member| {
             only.is_none_or(|status| member.status == status)
-                && search
-                    .split_whitespace()
-                    .all(|word| about.contains(word) || member.name.to_lowercase().contains(word))
+                && search.split_whitespace().all(|word| about.contains(word) || folded(&member.name).contains(word))
         };
         let mut members: Vec<&Member> =
             group.hosts.iter().filter_map(|name| by_name.get(name).copied()).filter(is_wanted).collect();
-        members.sort_by_key(|member| member.status == Status::Up);
+        members.order_by(|member| member.status == Status::Up);
         (!members.is_empty()).then(|| html! {
             <section class="card padded stack close group" key={group.title.clone() + &group.hosts[0]}>
                 <div class="spread"><h2>{&group.title}</h2><span class="muted small">{count(members.len(), "host")}</span></div>
@@ -138,4 +137,9 @@ fn Row(RowProps { member, ask }: &RowProps) -> Html {
             <div class="chips">{buttons(ask, Some(&member.name))}</div>
         </Fold>
     }
+}
+
+/// By the browser's Unicode tables, so that the page need not carry its own.
+fn folded(text: &str) -> String {
+    js_sys::JsString::from(text).to_lower_case().into()
 }

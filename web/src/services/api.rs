@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::rc::Rc;
 use std::time::Duration;
 
-use gfxfit_core::live::{Failure, Versioned};
+use gfxfit_core::live::Failure;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use wasm_bindgen::{JsCast, JsValue};
@@ -12,6 +12,8 @@ use wasm_bindgen_futures::{JsFuture, spawn_local};
 use web_sys::{AbortSignal, Blob, Headers, RequestInit, Response, Storage, UrlSearchParams};
 use yew::platform::time::sleep;
 use yew::prelude::*;
+
+use crate::wire;
 
 const STORED_AS: &str = "gfxfit-token";
 const BUSY_PAUSE: Duration = Duration::from_secs(1);
@@ -77,7 +79,7 @@ impl Api {
     }
 
     pub(crate) async fn get<T: DeserializeOwned>(&self, route: &str, query: &Query) -> Result<T, Failure> {
-        self.ask(route, query, &RequestInit::new()).await
+        understood(&self.ask(route, query, &RequestInit::new()).await?)
     }
 
     /// Waits out a full queue, until `signal` says to stop.
@@ -95,27 +97,27 @@ impl Api {
         loop {
             match self.ask(route, query, &options).await {
                 Err(failure) if failure.code == "busy" && signal.is_some() => sleep(BUSY_PAUSE).await,
-                reply => return reply,
+                reply => return understood(&reply?),
             }
         }
     }
 
-    async fn ask<T: DeserializeOwned>(&self, route: &str, query: &Query, options: &RequestInit) -> Result<T, Failure> {
+    async fn ask(&self, route: &str, query: &Query, options: &RequestInit) -> Result<String, Failure> {
         let unsendable = |_| Failure::new("bad-token", "a token is one word, in ASCII");
         options.set_headers(&self.headers().map_err(unsendable)?.into());
         let (is_ok, text) =
             fetch(route, query, options).await.map_err(|_| Failure::new("host-down", "the server does not answer"))?;
-        let foreign = |_| Failure::new("bad-reply", "the server's answer makes no sense. Reload the page");
-        match is_ok {
-            true => serde_json::from_str::<Versioned<T>>(&text).map(|reply| reply.value).map_err(foreign),
-            false => Err(serde_json::from_str::<Refusal>(&text).map_err(foreign)?.error),
-        }
+        if is_ok { Ok(text) } else { Err(understood::<Refusal>(&text)?.error) }
     }
 
     fn headers(&self) -> Result<Headers, JsValue> {
         let headers = Headers::new()?;
         headers.set("Authorization", &format!("Bearer {}", self.token.as_deref().unwrap_or_default())).map(|()| headers)
     }
+}
+
+fn understood<T: DeserializeOwned>(json: &str) -> Result<T, Failure> {
+    wire::parse(json).ok_or_else(|| Failure::new("bad-reply", "the server's answer makes no sense. Reload the page"))
 }
 
 async fn fetch(route: &str, pairs: &Query, options: &RequestInit) -> Result<(bool, String), JsValue> {

@@ -10,7 +10,8 @@ use wasm_bindgen::{JsCast, JsValue};
 use web_sys::{MessageEvent, Worker, WorkerOptions, WorkerType};
 use yew::prelude::*;
 
-use crate::messages::{Message, Progress, Request, to_js};
+use crate::messages::{Message, Progress, Request};
+use crate::wire;
 
 type Waiting = Rc<RefCell<VecDeque<Box<dyn FnOnce(JsValue)>>>>;
 
@@ -35,13 +36,13 @@ impl Engine {
         let waiting = Waiting::default();
         let (replies, died, garbled) = (waiting.clone(), on_death.clone(), on_death.clone());
         let messages = EventListener::new(&worker, "message", move |event| {
-            match serde_wasm_bindgen::from_value(event.unchecked_ref::<MessageEvent>().data()) {
-                Ok(Message::Progress(progress)) => on_progress.emit(progress),
-                Ok(Message::Reply(reply)) => {
+            match wire::unpack(event.unchecked_ref::<MessageEvent>().data()) {
+                Some(Message::Progress(progress)) => on_progress.emit(progress),
+                Some(Message::Reply(reply)) => {
                     let receiver = replies.borrow_mut().pop_front();
                     receiver.into_iter().for_each(|receive| receive(reply.clone()));
                 }
-                Err(_) => garbled.emit(()),
+                None => garbled.emit(()),
             }
         });
         let errors = EventListener::new(&worker, "error", move |_| died.emit(()));
@@ -51,9 +52,9 @@ impl Engine {
     /// `T` is the type that [`Request`] names.
     pub(crate) fn ask<T: DeserializeOwned>(&self, request: &Request, receive: impl FnOnce(T) + 'static) {
         let on_death = self.0.on_death.clone();
-        let deliver = move |reply| serde_wasm_bindgen::from_value(reply).map_or_else(|_| on_death.emit(()), receive);
+        let deliver = move |reply| wire::unpack(reply).map_or_else(|| on_death.emit(()), receive);
         self.0.waiting.borrow_mut().push_back(Box::new(deliver));
-        if to_js(request).map_err(JsValue::from).and_then(|request| self.0.worker.post_message(&request)).is_err() {
+        if self.0.worker.post_message(&wire::pack(request)).is_err() {
             self.0.on_death.emit(());
         }
     }

@@ -18,6 +18,8 @@ pub(super) struct Analysis {
     table: Option<KernelTable>,
     /// Sorting is dearer than filtering, so both results are kept: the whole order, and what is left of it.
     latest: Option<(KernelQuery, Selection, Selection)>,
+    /// Of the latest selection. It takes a pass over every row, which scrolling should not.
+    message: String,
     other: Option<(Vec<PickedFile>, Inventory, KernelTable)>,
 }
 
@@ -41,6 +43,7 @@ impl Analysis {
                         .map_err(|error| error.to_string())?,
                 };
                 let filtered = sorted.filtered(table, &query.filter);
+                self.message = filtered.message(table);
                 (query.clone(), sorted, filtered)
             }
         };
@@ -54,10 +57,12 @@ impl Analysis {
         query: &KernelQuery,
         range: Range<usize>,
     ) -> Result<KernelPage<'_>, String> {
+        self.select(files, inventory, query)?;
+        let message = self.message.clone();
         let (table, selection) = self.select(files, inventory, query)?;
         let kernels = selection.kernels(table, range.start).take(range.len()).collect();
         Ok(KernelPage {
-            message: selection.message(table),
+            message,
             total: selection.count(),
             first: range.start,
             kernels,

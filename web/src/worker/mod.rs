@@ -10,13 +10,14 @@ use std::cell::RefCell;
 use std::sync::{Mutex, PoisonError};
 
 use gfxfit_core::live::Forecast;
-use gfxfit_core::{CodeObject, Inventory, Observer, Reader};
+use gfxfit_core::{CodeObject, Inventory, Observer, QuestionError, Reader};
 use wasm_bindgen::prelude::*;
 use web_sys::DedicatedWorkerGlobalScope;
 
 use self::analysis::Analysis;
 use self::file_source::FileSource;
-use crate::messages::{Checked, Json, Message, Overview, PickedFile, Progress, Request, to_js};
+use crate::messages::{Checked, Message, Overview, PickedFile, Progress, Request};
+use crate::wire::{pack, unpack};
 
 const PROGRESS_INTERVAL_MS: f64 = 80.0;
 const PROBLEMS_SHOWN: usize = 50;
@@ -29,38 +30,35 @@ thread_local! {
 #[wasm_bindgen]
 #[allow(unreachable_pub, reason = "worker.js calls it")]
 pub fn answer(request: JsValue) -> Result<(), JsValue> {
-    let reply =
-        HELD.with_borrow_mut(|(files, inventory, analysis)| match serde_wasm_bindgen::from_value(request)? {
-            Request::Read(picked) => {
-                (*inventory, *files) = (read(&picked, &Reader::new().observed_by(&Reporter::default())), picked);
-                to_js(&overview(inventory))
-            }
-            Request::Check(question) => {
-                to_js::<Checked>(&gfxfit_core::check(inventory, &question).map_err(|error| error.to_string()))
-            }
-            Request::Rows(listing, range) => to_js(&listings::rows(inventory, listing, range)),
-            Request::Extract(wanted) => to_js(&packing::pack(files, inventory, &wanted)),
-            Request::Forecast(roster, question) => {
-                to_js(&Forecast::new(inventory, &roster, &question).map_err(|error| error.to_string()))
-            }
-            Request::Prepare(errand) => to_js(&uploads::prepare(files, inventory, &errand)),
-            Request::Csv(query) => to_js(&analysis.csv(files, inventory, &query)),
-            Request::Kernels(query, range) => to_js(&Json(analysis.page(files, inventory, &query, range))),
-            Request::Kernel(query, row) => to_js(&Json(
-                analysis.select(files, inventory, &query).map(|(table, selection)| selection.detail(table, row)),
-            )),
-            Request::Size(question) => {
-                to_js(&Json(gfxfit_core::analysis::size(inventory, &question).map_err(|error| error.to_string())))
-            }
-            Request::Compare(others, are_newer, question, gate) => {
-                to_js(&Json(analysis.compare(files, inventory, (others, are_newer), &question, &gate)))
-            }
-        })?;
+    let request = unpack(request).ok_or("the request makes no sense")?;
+    let worded = |error: QuestionError| error.to_string();
+    let reply = HELD.with_borrow_mut(|(files, inventory, analysis)| match request {
+        Request::Read(picked) => {
+            (*inventory, *files) = (read(&picked, &Reader::new().observed_by(&Reporter::default())), picked);
+            pack(&overview(inventory))
+        }
+        Request::Check(question) => pack::<Checked>(&gfxfit_core::check(inventory, &question).map_err(worded)),
+        Request::Rows(listing, range) => pack(&listings::rows(inventory, listing, range)),
+        Request::Extract(wanted) => pack(&packing::pack(files, inventory, &wanted)),
+        Request::Forecast(roster, question) => {
+            pack(&Forecast::new(inventory, &roster, &question).map_err(|error| error.to_string()))
+        }
+        Request::Prepare(errand) => pack(&uploads::prepare(files, inventory, &errand)),
+        Request::Csv(query) => pack(&analysis.csv(files, inventory, &query)),
+        Request::Kernels(query, range) => pack(&analysis.page(files, inventory, &query, range)),
+        Request::Kernel(query, row) => {
+            pack(&analysis.select(files, inventory, &query).map(|(table, selection)| selection.detail(table, row)))
+        }
+        Request::Size(question) => pack(&gfxfit_core::analysis::size(inventory, &question).map_err(worded)),
+        Request::Compare(others, are_newer, question, gate) => {
+            pack(&analysis.compare(files, inventory, (others, are_newer), &question, &gate))
+        }
+    });
     post(&Message::Reply(reply))
 }
 
 fn post(message: &Message) -> Result<(), JsValue> {
-    js_sys::global().unchecked_into::<DedicatedWorkerGlobalScope>().post_message(&to_js(message)?)
+    js_sys::global().unchecked_into::<DedicatedWorkerGlobalScope>().post_message(&pack(message))
 }
 
 fn read(files: &[PickedFile], reader: &Reader<'_>) -> Inventory {

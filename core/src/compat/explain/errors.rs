@@ -27,7 +27,7 @@ static TABLE: LazyLock<ErrorTable> = LazyLock::new(|| built_in_table(include_str
 
 /// The errors that a text shows.
 pub(super) fn recognise(log: &Paste) -> Vec<&'static KnownError> {
-    let text = log.text().to_lowercase();
+    let text = log.text().to_ascii_lowercase();
     // Whole words, so that INVALID_ISA_NAME is not also INVALID_ISA.
     let words: Vec<&str> =
         text.split(|character: char| !character.is_ascii_alphanumeric() && character != '_').collect();
@@ -43,7 +43,7 @@ pub(super) fn recognise(log: &Paste) -> Vec<&'static KnownError> {
         labelled.captures_iter(&text).filter_map(|found| number(&found[1])).filter(is_meant).collect();
 
     let is_named = |name: &String| {
-        let name = name.to_lowercase();
+        let name = name.to_ascii_lowercase();
         let short = name.trim_start_matches("hiperror").trim_start_matches("hsa_status_error_");
         (name != "crash" && words.contains(&name.as_str()))
             || text.replace([' ', '-', '_'], "") == short.replace('_', "")

@@ -69,12 +69,10 @@ fn on_one_gpu(seen: &[&KnownError], subject: &Subject<'_>, setting: &Setting, sc
         spans(listed.map(|release| (release.name.as_str(), gives_it(&Scenario { release, ..scenario.clone() }))));
     match judgement.outcome {
         outcome if !giving.is_empty() && setting.release.is_none() => {
-            let condition = if outcome.is_no() { "" } else { " if you have one of those" };
+            let verb = if outcome.is_no() { "explains" } else { "may explain" };
             answer(
                 Some(true),
-                format!(
-                    "This input explains {error}{condition}: that is what loading it on {gpu} gives with ROCm {giving}."
-                ),
+                format!("This input {verb} {error}: that is what loading it on {gpu} gives with ROCm {giving}."),
             )
         }
         Outcome::Fails | Outcome::Partial if could_be("no-code-for-gpu") || !giving.is_empty() => answer(

@@ -21,6 +21,7 @@ const RELEASE_THAT_LISTS_ENTRIES: &str = "5.7";
 
 /// What [`explain`] makes of an error.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Explanation {
     /// What was recognised, in a sentence.

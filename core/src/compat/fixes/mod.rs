@@ -10,6 +10,7 @@ use super::release::{Known, Release, spans};
 use super::replay::{Cause, Judgement, Scenario, Trial};
 use super::subject::{Content, Shape, Subject};
 use super::{Fix, Loader, Note, Outcome, Safety, kernels};
+use crate::compact::OrderBy;
 use crate::registry::overrides::assess;
 use crate::registry::{Feature, Processor};
 
@@ -57,7 +58,7 @@ pub(super) fn find<'a>(
         fixes = with_another_release.find(|fixes| !fixes.is_empty()).unwrap_or_default();
     }
 
-    fixes.sort_by_key(|changes| (changes.iter().map(Change::cost).max(), changes.len()));
+    fixes.order_by(|changes| (changes.iter().map(Change::cost).max(), changes.len()));
     let texts = |changes: &Changes<'_>| changes.iter().map(|change| change.text(subject)).collect::<Vec<_>>();
     let mut best: Vec<Changes<'a>> = Vec::new();
     for changes in fixes {
@@ -114,7 +115,8 @@ impl<'a> Search<'_, 'a> {
     fn complete(&self, mut changes: Changes<'a>) -> Option<(Changes<'a>, Judgement)> {
         let mut scenario = self.scenario.clone();
         changes.iter().for_each(|change| change.apply(&mut scenario));
-        loop {
+        // A change may undo an earlier one, as when two bundles want opposite XNACK modes, so the rounds are counted.
+        for _ in 0..=2 * LONGEST_FIX {
             let judgement = scenario.judge();
             if judgement.outcome == Outcome::Loads {
                 return Some((changes, judgement));
@@ -134,6 +136,7 @@ impl<'a> Search<'_, 'a> {
             });
             changes.push(next);
         }
+        None
     }
 
     fn best_override(&mut self, first: &[Change<'a>]) -> Option<Changes<'a>> {
@@ -147,7 +150,7 @@ impl<'a> Search<'_, 'a> {
             .map(|other| (assess(real, other).0, other))
             .filter(|&(safety, _)| safety != Safety::Unsafe)
             .collect();
-        candidates.sort_by_key(|&(safety, _)| safety);
+        candidates.order_by(|&(safety, _)| safety);
 
         for (safety, pretended) in candidates {
             let mut forms = self.override_forms(pretended).into_iter();

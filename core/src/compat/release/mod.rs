@@ -8,6 +8,7 @@ use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use serde::Deserialize;
+use serde_json::{Map, Value};
 
 pub(crate) use naming::{NEWEST_SONAME, for_soname, named, spans};
 pub(crate) use rules::{Known, LateLibrary, Matcher, Rules, SpirvSearch, UnmatchedGpu, Versions};
@@ -67,19 +68,19 @@ struct Row {
     #[serde(default)]
     drop: Edits,
     #[serde(default)]
-    rules: toml::Table,
+    rules: Map<String, Value>,
 }
 
 static BUILT_IN: LazyLock<Vec<Release>> = LazyLock::new(|| {
     let table: ReleaseTable = built_in_table(include_str!("../../../data/releases.toml"));
-    let mut earlier: HashMap<String, (Tables, toml::Table)> = HashMap::new();
+    let mut earlier: HashMap<String, (Tables, Map<String, Value>)> = HashMap::new();
     let release = |row: Row| {
         let (mut tables, mut rules) = row.like.map(|like| earlier[&like].clone()).unwrap_or_default();
         tables.edit(&row.add, true);
         tables.edit(&row.drop, false);
         rules.extend(row.rules);
         earlier.insert(row.name.clone(), (tables.clone(), rules.clone()));
-        let rules: Rules = rules.try_into().expect("releases.toml has a rule that rules.rs lacks");
+        let rules: Rules = crate::compact::decode(rules.into()).expect("releases.toml has a rule that rules.rs lacks");
         let siblings = if rules.rocr_takes_siblings { table.siblings.clone() } else { Vec::new() };
         let Row { name, evidence, source, .. } = row;
         Release { name, judged_as: None, listed: row.listed.unwrap_or(true), evidence, source, tables, rules, siblings }

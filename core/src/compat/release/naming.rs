@@ -9,7 +9,7 @@ pub(crate) const NEWEST_SONAME: u32 = 7;
 
 /// The profile for `6.3`, `ROCm 6.3.3`, `7.13.0a20260401`, `6.4.3-debian` or `latest`; failing that, the nearest.
 pub(crate) fn named(releases: &[Release], text: &str) -> Result<Release, QuestionError> {
-    let text = text.trim().to_lowercase();
+    let text = text.trim().to_ascii_lowercase();
     let bare = text.trim_start_matches("rocm").trim_start_matches([' ', '-', '_', 'v']);
     if let Some(release) = releases.iter().find(|release| release.name == bare) {
         return Ok(release.clone());

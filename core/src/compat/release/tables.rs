@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 /// One of the tables in which a ROCm runtime lists the targets that it knows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Table {

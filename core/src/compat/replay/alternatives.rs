@@ -1,8 +1,7 @@
 //! Code for many targets, of which a program or a linker takes what suits its GPU.
 
-use std::collections::BTreeMap;
-
 use super::{Agent, Cause, Load, Refusal, Replay};
+use crate::compact::OrderBy;
 use crate::compat::subject::{Content, Pattern, Role, Shape};
 use crate::compat::{Outcome, StepKind};
 use crate::registry::TargetId;
@@ -37,14 +36,11 @@ impl Replay<'_> {
                 _ => Kinship::Generic,
             })
         };
-        let mut tiers = BTreeMap::<_, Vec<_>>::new();
-        for load in &loads {
-            rank(load).inspect(|&rank| tiers.entry(rank).or_default().push(load.clone()));
-        }
+        let mut ranked: Vec<_> = loads.iter().filter_map(|load| Some((rank(load)?, load))).collect();
+        ranked.order_by(|&(rank, _)| rank);
         // A tier that partly loads is what the program would use, so a later one does not make up for it.
-        let used = tiers.values().position(|tier| tier.iter().any(|(_, load)| load.refusal.is_none()));
-        if let Some(tier) = tiers.into_values().nth(used.unwrap_or(0)) {
-            return tier;
+        if let Some((used, _)) = ranked.iter().find(|(_, (_, load))| load.refusal.is_none()).or(ranked.first()) {
+            return ranked.iter().filter(|(rank, _)| rank == used).map(|&(_, load)| load.clone()).collect();
         }
 
         let doubtful: Vec<_> = loads.iter().filter(|(_, load)| load.outcome() == Outcome::Unknown).cloned().collect();

@@ -1,6 +1,6 @@
 //! One bundle or code object through one of the three loaders.
 
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 
 use super::gates::INVALID_CODE_OBJECT;
 use super::{Cause, Devices, Fact, Refusal, Replay};
@@ -63,7 +63,7 @@ impl Replay<'_> {
 
     fn load_bundle(&self, bundle: &BundleShape, loader: Loader, devices: &Devices) -> Result<Load, Refusal> {
         self.decompress(bundle, loader)?;
-        let kinds: BTreeSet<_> = devices.agents.iter().map(|agent| &agent.isa).collect();
+        let kinds: HashSet<_> = devices.agents.iter().map(|agent| &agent.isa).collect();
         if kinds.len() > 2 && self.rules().three_kinds_of_gpu_crash_hip {
             return Err(Cause::TooManyKindsOfGpu.fails(StepKind::Entry, Some(CRASH)));
         }

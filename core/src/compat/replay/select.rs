@@ -1,8 +1,11 @@
 //! HIP's choice of a bundle entry for each GPU. The choice is final: if that entry fails, no other is tried.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{HashMap, HashSet};
+
+use indexmap::IndexMap;
 
 use super::{Agent, Cause, Fact, Replay};
+use crate::compact::OrderBy;
 use crate::compat::environment::FORCE_SPIRV;
 use crate::compat::release::{Known, Matcher, SpirvSearch, Table};
 use crate::compat::subject::{BundleShape, Content, EntryShape};
@@ -33,18 +36,19 @@ impl Replay<'_> {
         }
         // comgr is asked once for each distinct name, and serves the names in this order.
         let wishes: Vec<Vec<TargetId>> = agents.iter().map(|agent| self.wishes(agent, bundle)).collect();
-        let mut served: BTreeMap<String, (&TargetId, Option<usize>)> =
-            wishes.iter().flatten().map(|wish| (wish.to_string(), (wish, None))).collect();
+        let mut names: Vec<&TargetId> = wishes.iter().flatten().collect();
+        names.order_by(ToString::to_string);
+        let mut served: IndexMap<&TargetId, Option<usize>> = names.into_iter().map(|wish| (wish, None)).collect();
         let mut table_end = HEADER_BYTES;
         for index in search_order(bundle, matcher) {
             let entry = &bundle.entries[index];
             table_end += ROW_BYTES + entry.id.len() as u64;
-            let still_seeking = self.seeks_spirv(matcher) || served.values().any(|(_, found)| found.is_none());
+            let still_seeking = self.seeks_spirv(matcher) || served.values().any(Option::is_none);
             if matcher == Matcher::Lookup && table_end > LOOKUP_READS && still_seeking {
                 return Err(Cause::TableTooLong);
             }
             let mut takers: Vec<_> = served
-                .values_mut()
+                .iter_mut()
                 .filter(|(wish, found)| found.is_none() && self.serves(entry, wish, matcher))
                 .collect();
             // An entry serves one name only. The bundler goes through the names in the order of a hash table.
@@ -53,24 +57,24 @@ impl Replay<'_> {
                 takers.reverse();
             }
             if let Some((_, found)) = takers.first_mut() {
-                *found = Some(index);
+                **found = Some(index);
             }
         }
 
         if matcher == Matcher::Unbundler && self.rules().unbundler_stops_early {
-            let mut reached = BTreeSet::new();
+            let mut reached = HashSet::new();
             for wish in wishes.iter().flatten() {
-                let has_entry = |wish: &TargetId| reached.contains(wish) && served[&wish.to_string()].1.is_some();
+                let has_entry = |wish: &TargetId| reached.contains(wish) && served[wish].is_some();
                 if !wishes.iter().all(|wishes| wishes.iter().any(has_entry)) {
                     reached.insert(wish);
                 }
             }
-            served.values_mut().filter(|(wish, _)| !reached.contains(wish)).for_each(|(_, found)| *found = None);
+            served.iter_mut().filter(|(wish, _)| !reached.contains(*wish)).for_each(|(_, found)| *found = None);
         }
 
         let spirv =
             bundle.entries.iter().position(|entry| self.seeks_spirv(matcher) && self.is_spirv_label(entry.label()));
-        let native = |wishes: &Vec<TargetId>| wishes.iter().find_map(|wish| served[&wish.to_string()].1);
+        let native = |wishes: &Vec<TargetId>| wishes.iter().find_map(|wish| served[wish]);
         Ok(wishes.iter().map(|wishes| native(wishes).filter(|_| !self.forces_spirv(matcher)).or(spirv)).collect())
     }
 
@@ -198,9 +202,9 @@ impl Replay<'_> {
 fn search_order(bundle: &BundleShape, matcher: Matcher) -> Vec<usize> {
     let mut order: Vec<usize> = (0..bundle.entries.len()).collect();
     if matcher == Matcher::Unbundler {
-        let last: BTreeMap<&str, usize> = bundle.entries.iter().map(|entry| entry.id.as_str()).zip(0..).collect();
+        let last: HashMap<&str, usize> = bundle.entries.iter().map(|entry| entry.id.as_str()).zip(0..).collect();
         order.retain(|&index| last[bundle.entries[index].id.as_str()] == index);
-        order.sort_by_key(|&index| bundle.entries[index].id.contains(':'));
+        order.order_by(|&index| bundle.entries[index].id.contains(':'));
     }
     order
 }

@@ -1,8 +1,9 @@
 //! Packages with one build of a library for each ROCm release, such as `libbitsandbytes_rocm63.so`.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 
 use super::Pattern;
+use crate::compact::OrderBy;
 use crate::compat::release::{self, NEWEST_SONAME, Release};
 use crate::inventory::Binary;
 use crate::paste::pattern;
@@ -13,7 +14,8 @@ type Numbers = (u32, Option<u32>);
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Build {
     own: Numbers,
-    all: BTreeSet<Numbers>,
+    /// Ascending.
+    all: Vec<Numbers>,
 }
 
 /// How a build stands to a release. Of a set of builds, all but one are `Another`.
@@ -39,12 +41,18 @@ pub(super) fn builds(binaries: &[Binary]) -> HashMap<&str, Build> {
     }
     let mut builds = HashMap::new();
     for members in families.into_values() {
-        let all: BTreeSet<Numbers> = members.iter().map(|&(_, numbers)| numbers).collect();
+        let all = ascending(members.iter().map(|&(_, numbers)| numbers).collect());
         builds.extend(
             members.into_iter().filter(|_| all.len() > 1).map(|(path, own)| (path, Build { own, all: all.clone() })),
         );
     }
     builds
+}
+
+fn ascending(mut all: Vec<Numbers>) -> Vec<Numbers> {
+    all.order_by(|&numbers| numbers);
+    all.dedup();
+    all
 }
 
 fn name((major, minor): Numbers) -> String {
@@ -69,8 +77,7 @@ impl Build {
 
     /// The releases that any of these patterns has a build for, oldest first.
     pub(crate) fn releases(patterns: &[Pattern], releases: &[Release]) -> Vec<Release> {
-        let all: BTreeSet<Numbers> =
-            patterns.iter().filter_map(|pattern| pattern.build.as_ref()).map(|build| build.own).collect();
+        let all = ascending(patterns.iter().filter_map(|pattern| Some(pattern.build.as_ref()?.own)).collect());
         let release = |(major, minor): Numbers| {
             let of_major = releases
                 .iter()

@@ -147,7 +147,7 @@ impl Wording<'_> {
 
     fn in_package(&self, cause: &Cause) -> Option<(&'static str, String)> {
         let (rocm, processor) = (self.scenario.release.title(), self.processor());
-        let names = |targets: &[TargetId]| short_list(targets.iter().collect::<BTreeSet<_>>(), TARGETS_LISTED);
+        let names = |targets: &[TargetId]| short_list(targets.iter().cloned().collect::<BTreeSet<_>>(), TARGETS_LISTED);
         Some(match cause {
             Cause::NoBuildForRelease { builds } => {
                 ("no-build-for-release", format!("there is no build for {rocm}, only for {}", list(builds, "and")))

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 
 use super::Case;
 use super::causes::Wording;
@@ -91,7 +91,13 @@ impl Case<'_> {
             || self.subject.is_one_piece()
         {
             true => Note { code, message },
-            false => Note { code, message: format!("{}: {message}", short_list(parts.iter().map(place), 4)) },
+            false => Note {
+                code,
+                message: format!(
+                    "{}: {message}",
+                    short_list(IndexSet::<String>::from_iter(parts.iter().map(place)), 4)
+                ),
+            },
         };
         struck.into_iter().take(REASONS_LISTED).map(located).collect()
     }

@@ -1,6 +1,6 @@
 //! What can still go wrong with code that loads, and what a verdict had to assume.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
 use super::Case;
 use crate::compat::environment::{self, XNACK};
@@ -133,14 +133,14 @@ impl Case<'_> {
         let thin = |part: &Part<'_>| {
             let (pattern, judged) = (&self.scenario.patterns[part.pattern], &trial.patterns[part.pattern]);
             let own: usize = judged.loads.iter().map(|(shape, _)| part.pieces[*shape].len()).sum();
-            let mut by_processor = BTreeMap::<String, usize>::new();
+            let mut by_processor = HashMap::<String, usize>::new();
             for (shape, pieces) in pattern.shapes.iter().zip(&part.pieces).filter(|_| pattern.role != Role::Required) {
                 shape
                     .targets(self.scenario.registry)
                     .into_iter()
                     .for_each(|target| *by_processor.entry(target.processor).or_default() += pieces.len());
             }
-            let (best, most) = by_processor.into_iter().max_by_key(|&(_, number)| number)?;
+            let (best, most) = by_processor.into_iter().max_by_key(|(name, number)| (*number, name.clone()))?;
             let message = format!(
                 "{} has {} for this GPU and {} for {best}, so some kernels are probably missing.",
                 file_name(&part.path),

@@ -10,6 +10,7 @@ use goblin::elf::{ProgramHeader, SectionHeader};
 
 use super::Host;
 use super::layout::{Layout, Section};
+use crate::compact::OrderBy;
 use crate::elf::{Elf, stored_size};
 use crate::input::{Source, Window};
 use crate::inventory::FileKind;
@@ -87,7 +88,7 @@ impl Host for HostElf {
 
         let names = self.elf.section_names(&headers).cloned();
         headers.retain(|header| stored_size(header) > 0);
-        headers.sort_by_cached_key(|header| header.sh_name as u64);
+        headers.order_by(|header| header.sh_name);
         let section = |header: &SectionHeader| {
             Ok(Section {
                 name: clipped(

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::compact::OrderBy;
 use crate::fatbin::{Finds, bundle, kpack};
 use crate::input::Window;
 use crate::inventory::{Kpack, Module, ModuleForm};
@@ -37,7 +38,7 @@ impl Section {
 
 impl Layout {
     pub(super) fn new(window: &mut Window<'_>, mut sections: Vec<Section>, needs: Vec<String>) -> Result<Self> {
-        sections.sort_by_cached_key(|section| section.range.start);
+        sections.order_by(|section| section.range.start);
         let named = |names| sections.iter().find(|section| section.is(names)).map(|section| section.range.clone());
         let kpack =
             named(KPACK_MARKER).map(|marker| kpack::read_reference(window, marker, named(WRAPPERS))).transpose()?;

@@ -1,50 +1,13 @@
-//! A user's registry file: targets and table rows laid over the built-in ones. docs/registry.md has the format.
+//! A user's targets and table rows, laid over the built-in ones.
+
+mod file;
 
 use std::borrow::Cow;
 
-use serde::Deserialize;
-use toml::Spanned;
-
+use self::file::Row;
 use super::QuestionError;
 use super::release::{self, Release, Table};
-use crate::limits::{GPUS, PASTED_BYTES};
-use crate::registry::{Processor, Registry, Version};
-
-const FORMAT: u32 = 1;
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct File {
-    /// Left out, it is 1.
-    #[serde(rename = "format")]
-    _format: Option<u32>,
-    #[serde(default, rename = "target")]
-    rows: Vec<Spanned<Row>>,
-}
-
-#[derive(Deserialize)]
-struct Preamble {
-    format: Option<u32>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Row {
-    name: String,
-    mach: Option<u8>,
-    version: Option<Version>,
-    xnack: Option<bool>,
-    sramecc: Option<bool>,
-    generic: Option<String>,
-    generic_version: Option<u8>,
-    /// Those whose tables the row edits; all of them if left out.
-    releases: Option<Vec<String>>,
-    mach_decoding: Option<bool>,
-    generic_versions: Option<bool>,
-    rocr_isas: Option<bool>,
-    hip_isas: Option<bool>,
-    hip_generic_map: Option<bool>,
-}
+use crate::registry::{Processor, Registry};
 
 type Catalogue = (Cow<'static, Registry>, Cow<'static, [Release]>);
 
@@ -54,36 +17,22 @@ pub(crate) fn catalogue(text: Option<&str>) -> Result<Catalogue, QuestionError> 
         (Cow::Borrowed(Registry::built_in()), Cow::Borrowed(Release::built_in()));
     let Some(text) = text else { return Ok((registry, releases)) };
     let at = |offset: usize, message: &str| {
-        let line = text.bytes().take(offset).filter(|&byte| byte == b'\n').count() + 1;
-        QuestionError(format!("line {line} of the registry file: {}", message.trim_end()))
+        let (line, message) = crate::words::mistake_at(text, offset, message);
+        QuestionError(format!("line {line} of the registry file: {message}"))
     };
-    let malformed = |error: toml::de::Error| at(error.span().unwrap_or_default().start, error.message());
-    if text.len() as u64 > PASTED_BYTES {
-        return Err(at(0, "the file is too large to be one"));
-    }
-    // Before the rows, whose keys a newer format may have changed.
-    if let Some(format) = toml::from_str::<Preamble>(text).map_err(malformed)?.format.filter(|&format| format != FORMAT)
-    {
-        return Err(QuestionError(format!(
-            "the registry file has format {format}, and this gfxfit reads format {FORMAT}"
-        )));
-    }
-    let rows = toml::from_str::<File>(text).map_err(malformed)?.rows;
-    if rows.len() > GPUS {
-        return Err(at(0, &format!("it has more than {GPUS} targets")));
-    }
+    let rows = file::rows(text).map_err(|(offset, message)| at(offset, &message))?;
     // All targets first, so that a row may name a generic which comes later.
-    for row in &rows {
-        row.get_ref().define(registry.to_mut()).map_err(|message| at(row.span().start, &message))?;
+    for (offset, row) in &rows {
+        row.define(registry.to_mut()).map_err(|message| at(*offset, &message))?;
     }
-    for row in &rows {
-        row.get_ref().edit_tables(&registry, releases.to_mut()).map_err(|message| at(row.span().start, &message))?;
+    for (offset, row) in &rows {
+        row.edit_tables(&registry, releases.to_mut()).map_err(|message| at(*offset, &message))?;
     }
     Ok((registry, releases))
 }
 
 fn canonical(name: &str) -> String {
-    name.trim().to_lowercase()
+    name.trim().to_ascii_lowercase()
 }
 
 impl Row {

@@ -10,13 +10,11 @@ use crate::limits::DECODER_WINDOW_BYTES;
 use crate::problem::Fault;
 use crate::words;
 
-pub(crate) const MAGIC: &[u8] = &[0x28, 0xb5, 0x2f, 0xfd];
-
 /// Decoders between frames. A bundle's window is as large as its contents, and fresh pages cost more than decoding.
 #[derive(Default)]
-pub(crate) struct Decoders(Mutex<Vec<FrameDecoder>>);
+pub(crate) struct ZstdDecoders(Mutex<Vec<FrameDecoder>>);
 
-impl Decoders {
+impl ZstdDecoders {
     /// Reads exactly one frame from `input`, so that whatever follows it can be found.
     pub(crate) fn frame<R: Read>(&self, input: R) -> Frame<'_, R> {
         let spare = self.0.lock().unwrap_or_else(PoisonError::into_inner).pop();
@@ -25,7 +23,7 @@ impl Decoders {
 }
 
 pub(crate) struct Frame<'a, R> {
-    pool: &'a Decoders,
+    pool: &'a ZstdDecoders,
     decoder: FrameDecoder,
     input: R,
     started: bool,

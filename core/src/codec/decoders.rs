@@ -1,34 +1,13 @@
-//! The compressions that packages use.
+//! The decompressors.
 
 use std::io::{BufRead, Read};
 
 use structured_zstd::decoding::{ContentChecksum, FrameDecoder, StreamingDecoder};
 
-use crate::fatbin::zstd;
+use super::Codec;
 use crate::limits::DECODER_WINDOW_BYTES;
 
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Codec {
-    Stored,
-    Deflate,
-    Gzip,
-    Xz,
-    Zstd,
-    Bzip2,
-}
-
 impl Codec {
-    pub(super) fn recognise(head: &[u8]) -> Option<Self> {
-        match head {
-            [0x1f, 0x8b, 8, ..] => Some(Self::Gzip),
-            [0xfd, b'7', b'z', b'X', b'Z', 0, ..] => Some(Self::Xz),
-            [b'B', b'Z', b'h', b'1'..=b'9', 0x31, 0x41, 0x59, 0x26, ..] => Some(Self::Bzip2),
-            // pzstd begins with a skippable frame.
-            [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Some(Self::Zstd),
-            _ => head.starts_with(zstd::MAGIC).then_some(Self::Zstd),
-        }
-    }
-
     /// Each reads on through concatenated streams, as parallel compressors write them, and checks their checksums.
     pub(crate) fn decoder<'a>(self, input: impl BufRead + Send + 'a) -> Box<dyn Read + Send + 'a> {
         // Boxed, so that each decoder is compiled once and the page stays small.
@@ -36,6 +15,7 @@ impl Codec {
         match self {
             Self::Stored => Box::new(input),
             Self::Deflate => Box::new(flate2::bufread::DeflateDecoder::new(input)),
+            Self::Zlib => Box::new(flate2::bufread::ZlibDecoder::new(input)),
             Self::Gzip => Box::new(flate2::bufread::MultiGzDecoder::new(input)),
             Self::Bzip2 => Box::new(bzip2::bufread::MultiBzDecoder::new(input)),
             Self::Xz => xz(input),
@@ -49,6 +29,12 @@ impl Codec {
             }
         }
     }
+}
+
+/// Also gives the CRC-32 of all that `read` took.
+pub(crate) fn checksummed<T>(input: impl Read + Send, read: impl FnOnce(&mut (dyn Read + Send)) -> T) -> (T, u32) {
+    let mut summed = flate2::CrcReader::new(input);
+    (read(&mut summed), summed.crc().sum())
 }
 
 #[cfg(feature = "liblzma")]

@@ -1,0 +1,68 @@
+//! The JSON Schema of all that `--json` prints.
+
+use gfxfit_core::analysis::{BuildPlan, Comparison, Diff, Lookup, SizeReport};
+use gfxfit_core::live::{Fleet, Forecast, Host, Run, Verification};
+use gfxfit_core::{Explanation, Inventory, Report};
+use schemars::generate::SchemaSettings;
+use schemars::transform::RecursiveTransform;
+use schemars::{Schema, SchemaGenerator};
+use serde_json::{Value, json};
+
+use crate::Serving;
+use crate::analysis::Listing;
+use crate::extract::Extracted;
+use crate::generate::{Completions, Generated};
+
+type Describe = fn(&mut SchemaGenerator) -> Schema;
+
+/// Each definition's name, the commands that print it, and its type.
+const OUTPUTS: [(&str, &str, Describe); 18] = [
+    ("InspectOutput", "`inspect`", SchemaGenerator::subschema_for::<Inventory>),
+    ("CheckOutput", "`check`", SchemaGenerator::subschema_for::<Report>),
+    ("ExplainOutput", "`explain`", SchemaGenerator::subschema_for::<Explanation>),
+    ("ExtractOutput", "`extract`", SchemaGenerator::subschema_for::<Extracted>),
+    ("KernelsOutput", "`kernels`", SchemaGenerator::subschema_for::<Listing<'static>>),
+    ("DiffOutput", "`diff`", SchemaGenerator::subschema_for::<Diff>),
+    ("SizeOutput", "`size`", SchemaGenerator::subschema_for::<SizeReport>),
+    ("PlanOutput", "`plan`", SchemaGenerator::subschema_for::<BuildPlan>),
+    ("TargetsOutput", "`targets`", SchemaGenerator::subschema_for::<Lookup>),
+    ("CompareOutput", "`targets --compare`", SchemaGenerator::subschema_for::<Comparison>),
+    ("AgentsOutput", "`agents`", SchemaGenerator::subschema_for::<Host>),
+    ("VerifyOutput", "`verify` and `selftest`", SchemaGenerator::subschema_for::<Verification>),
+    ("FleetOutput", "`agents --fleet` and `selftest --fleet`", SchemaGenerator::subschema_for::<Fleet>),
+    ("FleetCheckOutput", "`check --fleet`", SchemaGenerator::subschema_for::<Forecast>),
+    ("FleetVerifyOutput", "`verify --fleet`", SchemaGenerator::subschema_for::<Run>),
+    ("ServeOutput", "`serve`", SchemaGenerator::subschema_for::<Serving>),
+    ("CompletionsOutput", "`completions`", SchemaGenerator::subschema_for::<Completions>),
+    ("GenerateOutput", "`generate`", SchemaGenerator::subschema_for::<Generated>),
+];
+
+pub(crate) fn schema() -> Value {
+    let mut generator = SchemaSettings::draft2020_12()
+        .for_serialize()
+        .with_transform(RecursiveTransform(without_rust))
+        .into_generator();
+    let version = json!({ "type": "object", "properties": { "schema": { "const": 1 } }, "required": ["schema"] });
+    let outputs = OUTPUTS.map(|(name, commands, describe)| {
+        let parts = [version.clone(), describe(&mut generator).into()];
+        (name.to_owned(), json!({ "description": format!("The output of {commands}."), "allOf": parts }))
+    });
+    json!({
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        "title": "gfxfit",
+        "description": "What gfxfit prints with --json. A later release may add fields, and values to an enumeration.",
+        "anyOf": OUTPUTS.map(|(name, ..)| json!({ "$ref": format!("#/$defs/{name}") })),
+        "$defs": Value::from_iter(outputs.into_iter().chain(generator.take_definitions(true))),
+    })
+}
+
+/// Descriptions come from doc comments, whose links and later paragraphs are for Rust's readers.
+fn without_rust(schema: &mut Schema) {
+    let Some(Value::String(description)) = schema.get_mut("description") else { return };
+    let paragraph = description.split("\n\n").next().unwrap_or_default().replace('\n', " ");
+    let unlinked = paragraph.split("](").enumerate().map(|(index, piece)| match piece.split_once(')') {
+        Some((_, rest)) if index > 0 => rest,
+        _ => piece,
+    });
+    *description = unlinked.collect::<String>().replace("[`", "`").replace("`]", "`");
+}
