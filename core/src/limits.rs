@@ -25,8 +25,16 @@ pub(crate) const DECODER_WINDOW_BYTES: u64 = 256 * MIB;
 pub(crate) const EXPANSION_BASE_BYTES: u64 = 1024 * MIB;
 pub(crate) const EXPANSION_RATIO: u64 = 250;
 
+/// bzip2 is so much slower than the others that each byte out of it counts this many times.
+pub(crate) const BZIP2_WEIGHT: u64 = 4;
+
+/// Compressed data, members' headers and magics cost far more than other bytes, and in an honest file they do not
+/// compress. Over all its layers, one input may have this many bytes of them, plus [`DENSE_RATIO`] times its own size.
+pub(crate) const DENSE_BASE_BYTES: u64 = 8 * MIB;
+pub(crate) const DENSE_RATIO: u64 = 8;
+
 /// What one input holds may take this much memory to list, plus its own size: a few bytes can unpack to millions of
-/// empty members or bundles. A code object takes about 500 bytes.
+/// empty members or bundles. A code object takes about 1 kB.
 pub(crate) const LISTED_BASE_BYTES: u64 = 256 * MIB;
 
 /// Packages and compressions inside one another. A wheel's static library in a Docker image is five deep.

@@ -5,7 +5,7 @@ use std::io::Read;
 use super::Finds;
 use super::bundle::Table;
 use crate::codec::{Codec, ZSTD_MAGIC};
-use crate::input::{Cursor, Fields, Window};
+use crate::input::{Cursor, Fields, Meter, Window};
 use crate::inventory::{Bundle, Compression};
 use crate::problem::{Fault, ProblemKind, Result};
 use crate::read::Context;
@@ -62,7 +62,8 @@ impl Header {
     /// Unpacks the bundle, an entry at a time. Also returns where its stream ended.
     pub(crate) fn read(self, window: &mut Window<'_>, limit: u64, context: &Context<'_>) -> (Finds, u64) {
         let declared_end = self.declared_end(limit);
-        let mut stream = Cursor::new(window, self.base + self.length..declared_end.unwrap_or(limit));
+        let mut stream =
+            Cursor::metered(window, self.base + self.length..declared_end.unwrap_or(limit), context.budget());
         let (mut finds, failure) = self.unpack(&mut stream, context);
         let end = stream.position();
         let misdeclared = self.total_size.filter(|&size| size != end - self.base).map(|size| {
@@ -83,7 +84,7 @@ impl Header {
     fn unpack(&self, stream: &mut Cursor<'_, '_>, context: &Context<'_>) -> (Finds, Option<Fault>) {
         let size = self.compression.unpacked_size;
         // Bundles are queued faster than they are read, so the scanner cannot keep this limit for them.
-        if let Err(fault) = context.room_to_list(self.base).and_then(|()| context.expand(size)) {
+        if let Err(fault) = context.budget().check(self.base).and_then(|()| context.budget().expand(size)) {
             return (Finds::default(), Some(fault));
         }
         let decoder: Box<dyn Read + Send> = match self.compression.method {

@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use super::Finds;
 use super::scan::{Plan, scan};
+use crate::codec::{Codec, ZSTD_MAGIC};
 use crate::compact::OrderBy;
-use crate::input::{Cursor, Fields, Window, c_string, clamped};
+use crate::input::{Cursor, Fields, Meter, Window, c_string, clamped};
 use crate::inventory::{CodeObject, Kpack, KpackEntry};
 use crate::limits::{KPACK_ENTRIES, KPACK_TABLE_BYTES, NAME_BYTES};
 use crate::mach;
@@ -51,7 +52,7 @@ pub(crate) fn read_archive<'a>(window: &mut Window<'a>, context: &Context<'a>) -
     if version != 1 {
         return Err(Fault::unsupported(0, format!("gfxfit reads version 1, and this is {version}")));
     }
-    let is_compressed = table > DATA_START + 8 && window.peek(DATA_START + 8, 4)? == crate::codec::ZSTD_MAGIC;
+    let is_compressed = table > DATA_START + 8 && window.peek(DATA_START + 8, 4)? == ZSTD_MAGIC;
     let (mut finds, frames) = match is_compressed {
         true => read_frames(window, table, context)?,
         false => (scan(window, Plan::within(DATA_START.min(table)..table), context).0, Vec::new()),
@@ -65,7 +66,9 @@ pub(crate) fn read_archive<'a>(window: &mut Window<'a>, context: &Context<'a>) -
             .push(Fault::damaged(table, "the archive's table of contents is malformed, cut short or too large"));
         return Ok(finds);
     };
-    context.listed(entries.iter().map(|entry| size_of_val(entry) + entry.key.len() + entry.target.len()).sum());
+    context
+        .budget()
+        .listed(entries.iter().map(|entry| size_of_val(entry) + entry.key.len() + entry.target.len()).sum());
     if let Some(entry) = entries.iter().find(|entry| entry.object.is_none()).filter(|_| finds.faults.is_empty()) {
         finds.faults.push(Fault::damaged(
             table,
@@ -106,16 +109,17 @@ fn read_frames(window: &mut Window<'_>, end: u64, context: &Context<'_>) -> Resu
         if frame.end > end || finds.faults.len() == crate::limits::PROBLEMS_PER_FILE {
             return Err(Fault::damaged(position, "its compressed code objects are not where it says"));
         }
-        let mut plain = context.unpacking(context.zstd().frame(Cursor::new(window, frame.clone())));
+        let mut plain = context
+            .unpacking(Codec::Zstd, context.zstd().frame(Cursor::metered(window, frame.clone(), context.budget())));
         let read = mach::decode(&mut plain, 0..u64::MAX).map(|object| CodeObject { offset: frame.start, ..object });
         match read.and_then(|object| context.found(&mut plain, 0..object.size, &object).map(|()| object)) {
             Ok(object) => {
-                context.listed(super::footprint(&object));
+                context.budget().listed(super::footprint(&object));
                 finds.objects.push(object);
             }
             Err(fault) => finds.faults.push(fault.within("the code object", frame.start)),
         }
-        context.room_to_list(frame.end)?;
+        context.budget().check(frame.end)?;
         frames.push(frame.start);
         position = frame.end;
     }

@@ -31,13 +31,13 @@ pub(crate) struct Finds {
 }
 
 impl Finds {
-    /// Counts these towards the limit on an inventory's size.
+    /// Counts these towards the limit on an inventory's size. Each waits in a list that grows by doubling, and is then copied.
     fn listed_in(self, context: &Context<'_>) -> Self {
         let entries =
             self.bundles.iter().flat_map(|bundle| &bundle.entries).map(|entry| size_of_val(entry) + entry.id.len());
         let objects = self.bundles.iter().flat_map(Bundle::code_objects).chain(&self.objects).map(footprint);
-        let others = (self.bundles.len() + self.modules.len() + self.faults.len()) * SMALL_BYTES;
-        context.listed(size_of::<Self>() + others + entries.chain(objects).sum::<usize>());
+        let others = (self.bundles.len() + self.modules.len() + 2 * self.faults.len()) * SMALL_BYTES;
+        context.budget().listed(3 * size_of::<Self>() + others + entries.chain(objects).sum::<usize>());
         self
     }
 }

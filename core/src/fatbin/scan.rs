@@ -10,13 +10,15 @@ use memchr::memmem::Finder;
 use super::host::Memo;
 use super::{Finds, bundle, compressed, cuda, offload_binary};
 use crate::compact::OrderBy;
-use crate::input::{Jobs, Window, run_jobs};
+use crate::input::{Jobs, Meter, Window, run_jobs};
 use crate::inventory::FileKind;
 use crate::limits::PROBLEMS_PER_FILE;
 use crate::problem::{Fault, Result};
 use crate::read::Context;
 use crate::{elf, mach};
 
+/// What a magic counts for in the budget.
+const MAGIC_BYTES: u64 = 4;
 /// Small enough to stay in the processor's cache while it is searched for each magic.
 const CHUNK: u64 = 256 << 10;
 /// Chunks overlap, so that a magic or a remembered name on a boundary is whole in one of them.
@@ -96,7 +98,7 @@ impl Scanner<'_, '_, '_, '_> {
         while position < range.end {
             self.window.release(position);
             if let Some(end) = self.take(position)? {
-                self.context.room_to_list(end)?;
+                self.context.budget().check(end)?;
                 let padded_end = self.skip_zeros(end..range.end)?;
                 self.covered.push(position..padded_end);
                 position = padded_end;
@@ -130,6 +132,8 @@ impl Scanner<'_, '_, '_, '_> {
             memo.offer(range.start, chunk);
         }
         self.window.credit(length);
+        self.context.budget().count(magics.len() as u64 * MAGIC_BYTES);
+        self.context.budget().check(range.start)?;
         Ok(length)
     }
 

@@ -13,6 +13,9 @@ use rayon::{Scope, in_place_scope};
 #[cfg(not(feature = "threads"))]
 use unthreaded::{Scope, in_place_scope};
 
+/// What a waiting job takes apart from its bytes.
+const JOB_BYTES: u64 = 1024;
+
 /// Each with its job's number.
 type Results<T> = Arc<Mutex<Vec<(usize, T)>>>;
 
@@ -47,7 +50,7 @@ impl<'a, T: Send + 'a> Jobs<'_, 'a, T> {
             return self.add(work(window));
         };
         let (index, results, queued_bytes) = (self.started, self.results.clone(), self.queued_bytes.clone());
-        let weight = detached.held_bytes();
+        let weight = JOB_BYTES + detached.held_bytes();
         self.started += 1;
         queued_bytes.fetch_add(weight, Ordering::Relaxed);
         self.scope.spawn(move |_| {

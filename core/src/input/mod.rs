@@ -6,7 +6,7 @@ mod window;
 
 use std::io;
 
-pub(crate) use cursor::Cursor;
+pub(crate) use cursor::{Cursor, Meter};
 pub(crate) use jobs::{Jobs, run_jobs};
 pub(crate) use window::Window;
 

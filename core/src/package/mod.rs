@@ -83,7 +83,7 @@ impl Members<'_, '_, '_> {
     /// Lists a member that cannot be read.
     fn skipped(&mut self, name: &str, at: u64, why: &str) -> Result<()> {
         let problem = Fault::unsupported(0, why).within("the file", 0).in_file(self.context.member(name, at)?.path());
-        self.context.listed(problem.path.len());
+        self.context.budget().listed(problem.path.len());
         self.jobs.add(Inventory { problems: vec![problem], ..Inventory::default() });
         Ok(())
     }
@@ -91,8 +91,8 @@ impl Members<'_, '_, '_> {
     /// Reads everything from `start` on as one compressed file.
     fn unpack(&mut self, codec: Codec, start: u64) -> Result<()> {
         let context = self.context.deeper(start)?;
-        let mut stream = Cursor::new(self.window, start..u64::MAX);
-        let inventory = read::file(&mut context.unpacking(codec.decoder(&mut stream)), &context);
+        let mut stream = Cursor::metered(self.window, start..u64::MAX, context.budget());
+        let inventory = read::file(&mut context.unpacking(codec, codec.decoder(&mut stream)), &context);
         self.jobs.add(inventory);
         stream.fault().filter(|fault| fault.kind != ProblemKind::Truncated).map_or(Ok(()), Err)
     }

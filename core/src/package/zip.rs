@@ -87,7 +87,7 @@ fn read_member(members: &mut Members<'_, '_, '_>, at: u64) -> Result<u64> {
     let (data, checksum, next) =
         if has_descriptor { find_descriptor(members.window, data.start)? } else { (data.clone(), checksum, data.end) };
     match codec {
-        _ if name.ends_with('/') => {}
+        _ if name.ends_with('/') => members.context.budget().member(at)?,
         Err(why) => members.skipped(&name, at, &why)?,
         Ok(codec) => {
             let context = members.context.member(&name, at)?;
@@ -103,9 +103,13 @@ fn read_member(members: &mut Members<'_, '_, '_>, at: u64) -> Result<u64> {
 
 /// Also returns the checksum of the member, and where its data ended.
 fn unpack(window: &mut Window<'_>, data: Range<u64>, codec: Codec, context: &Context<'_>) -> (Inventory, u32, u64) {
-    let mut stream = Cursor::new(window, data);
+    let mut stream = if codec == Codec::Stored {
+        Cursor::new(window, data)
+    } else {
+        Cursor::metered(window, data, context.budget())
+    };
     let (inventory, checksum) =
-        checksummed(codec.decoder(&mut stream), |plain| read::file(&mut context.unpacking(plain), context));
+        checksummed(codec.decoder(&mut stream), |plain| read::file(&mut context.unpacking(codec, plain), context));
     (inventory, checksum, stream.position())
 }
 

@@ -3,14 +3,15 @@
 use std::io::{self, Read};
 use std::ops::Range;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::Reader;
-use crate::codec::ZstdDecoders;
+use super::budget::Budget;
+use crate::codec::{Codec, ZstdDecoders};
 use crate::extract::{Deliver, Order, Place};
 use crate::input::{Observer, Window};
 use crate::inventory::CodeObject;
-use crate::limits::{EXPANSION_BASE_BYTES, EXPANSION_RATIO, LISTED_BASE_BYTES, MEMBERS, NAME_BYTES, NESTING};
+use crate::limits::{BZIP2_WEIGHT, NAME_BYTES, NESTING};
 use crate::problem::{Fault, ProblemKind, Result};
 use crate::words;
 
@@ -22,46 +23,19 @@ pub(super) struct Shared<'a> {
     /// `None` for a stream.
     size: Option<u64>,
     advanced: AtomicU64,
-    expanded: AtomicU64,
-    overspent: AtomicBool,
-    members: AtomicU64,
-    listed: AtomicU64,
+    budget: Budget,
 }
 
 impl<'a> Shared<'a> {
     pub(super) fn new(reader: &'a Reader<'_>, size: Option<u64>, delivery: Option<&'a dyn Deliver>) -> Self {
-        let (advanced, expanded, overspent, members, listed) = Default::default();
-        Self {
-            zstd: &reader.zstd,
-            observer: reader.observer,
-            delivery,
-            size,
-            advanced,
-            expanded,
-            overspent,
-            members,
-            listed,
-        }
+        let (advanced, budget): (_, Budget) = Default::default();
+        budget.grow_to(size.unwrap_or(0));
+        Self { zstd: &reader.zstd, observer: reader.observer, delivery, size, advanced, budget }
     }
 
     /// Reports the bytes that were never looked at as dealt with too.
     pub(super) fn complete(&self) {
         self.advanced(self.size.unwrap_or(0));
-    }
-
-    fn input_bytes(&self) -> u64 {
-        self.size.unwrap_or_else(|| self.advanced.load(Relaxed))
-    }
-
-    fn expansion_budget(&self) -> u64 {
-        EXPANSION_BASE_BYTES.saturating_add(self.input_bytes().saturating_mul(EXPANSION_RATIO))
-    }
-
-    fn over_budget(&self, offset: u64) -> Fault {
-        Fault::too_large(
-            offset,
-            format!("the input would unpack to more than {}", words::bytes(self.expansion_budget())),
-        )
     }
 }
 
@@ -70,6 +44,7 @@ impl Observer for Shared<'_> {
     fn advanced(&self, bytes: u64) {
         let after = |before: u64| before.saturating_add(bytes).min(self.size.unwrap_or(u64::MAX));
         let (Ok(before) | Err(before)) = self.advanced.fetch_update(Relaxed, Relaxed, |before| Some(after(before)));
+        self.budget.grow_to(after(before));
         self.observer.inspect(|observer| observer.advanced(after(before) - before));
     }
 }
@@ -96,6 +71,10 @@ impl<'a> Context<'a> {
         self.shared.zstd
     }
 
+    pub(crate) fn budget(&self) -> &'a Budget {
+        &self.shared.budget
+    }
+
     /// For the same file, one layer further in. `offset` is where to report that this is too deep.
     pub(crate) fn deeper(&self, offset: u64) -> Result<Self> {
         if self.depth == NESTING {
@@ -106,34 +85,9 @@ impl<'a> Context<'a> {
 
     /// For a member of this package.
     pub(crate) fn member(&self, name: &str, offset: u64) -> Result<Self> {
-        if self.shared.members.fetch_add(1, Relaxed) >= MEMBERS {
-            return Err(Fault::too_large(
-                offset,
-                format!("the input has more than {} members", words::number(MEMBERS)),
-            ));
-        }
-        if self.shared.overspent.load(Relaxed) {
-            return Err(self.shared.over_budget(offset));
-        }
-        self.room_to_list(offset)?;
+        self.budget().member(offset)?;
         let name = words::clipped(name.trim_start_matches("./"), crate::input::clamped(NAME_BYTES));
         Ok(Self { path: format!("{}!{name}", self.path).into(), ..self.deeper(offset)? })
-    }
-
-    /// Notes that the inventory has grown by about so many bytes.
-    pub(crate) fn listed(&self, bytes: usize) {
-        self.shared.listed.fetch_add(bytes as u64, Relaxed);
-    }
-
-    /// Fails once the inventory is as large as it may get.
-    pub(crate) fn room_to_list(&self, offset: u64) -> Result<()> {
-        let most = LISTED_BASE_BYTES.saturating_add(self.shared.input_bytes());
-        match self.shared.listed.load(Relaxed) <= most {
-            true => Ok(()),
-            false => {
-                Err(Fault::too_large(offset, format!("listing its contents takes more than {}", words::bytes(most))))
-            }
-        }
     }
 
     /// A compressed bundle says so first, and the plain bundle inside it leaves that standing.
@@ -141,20 +95,10 @@ impl<'a> Context<'a> {
         Self { bundle: self.bundle.or(Some(offset)), ..self.clone() }
     }
 
-    /// Asks leave to decompress `bytes` more. No size in the input bounds that work, so this budget has to.
-    pub(crate) fn expand(&self, bytes: u64) -> Result<()> {
-        let within_budget =
-            |expanded: u64| expanded.checked_add(bytes).filter(|&total| total <= self.shared.expansion_budget());
-        self.shared
-            .expanded
-            .fetch_update(Relaxed, Relaxed, within_budget)
-            .map(drop)
-            .map_err(|_| self.shared.over_budget(0))
-    }
-
     /// A window on decompressed data whose size is not known beforehand, charged to the budget as it comes.
-    pub(crate) fn unpacking<'w>(&'w self, decoder: impl Read + Send + 'w) -> Window<'w> {
-        Window::along(Charged { decoder, context: self }, ProblemKind::Damaged)
+    pub(crate) fn unpacking<'w>(&'w self, codec: Codec, decoder: impl Read + Send + 'w) -> Window<'w> {
+        let weight = if codec == Codec::Bzip2 { BZIP2_WEIGHT } else { 1 };
+        Window::along(Charged { decoder, weight, budget: self.budget() }, ProblemKind::Damaged)
     }
 
     /// Announces a code object whose bytes are `extent` of the window, and hands them over if they are wanted.
@@ -180,15 +124,16 @@ impl<'a> Context<'a> {
     }
 }
 
-struct Charged<'c, 'a, R> {
+struct Charged<'a, R> {
     decoder: R,
-    context: &'c Context<'a>,
+    weight: u64,
+    budget: &'a Budget,
 }
 
-impl<R: Read> Read for Charged<'_, '_, R> {
+impl<R: Read> Read for Charged<'_, R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let read = self.decoder.read(buffer)?;
-        self.context.expand(read as u64).inspect_err(|_| self.context.shared.overspent.store(true, Relaxed))?;
+        self.budget.expanded(read as u64 * self.weight)?;
         Ok(read)
     }
 }

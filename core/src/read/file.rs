@@ -41,7 +41,7 @@ pub(crate) fn file<'a>(window: &mut Window<'a>, context: &Context<'a>) -> Invent
     finds.faults.extend(window.failure().map(|fault| fault.within("the rest of the file", size)));
     let needs: usize = finds.needs.iter().map(|name| size_of_val(name) + name.len()).sum();
     // Each problem repeats the path.
-    context.listed(
+    context.budget().listed(
         (1 + finds.faults.len()) * (FILE_BYTES + context.path().len()) + needs + size_of_val(&finds.modules[..]),
     );
     catalogue(context.path(), size, kind, finds)

@@ -1,5 +1,6 @@
 //! From bytes to an [`Inventory`].
 
+mod budget;
 mod context;
 mod file;
 mod sniff;

@@ -137,3 +137,12 @@ fn a_few_bytes_cannot_fill_the_memory_with_entries() {
     let inventory = Reader::new().read("input", &compressed(&labelled(&entries), 3, ZSTD).repeat(200));
     assert_mentions(&inventory.problems()[0].message, &["isting its contents takes more than"]);
 }
+
+#[test]
+fn compressed_data_that_unpacks_to_nothing_is_not_read_for_ever() {
+    let skippable_frame = [&[0x50, 0x2a, 0x4d, 0x18, 0, 0, 1, 0][..], &[0; 1 << 16]].concat();
+    for inner in [skippable_frame.repeat(200), b"\0CCOB".repeat(3 << 20)] {
+        let inventory = Reader::new().read("input", &zstd::bulk::compress(&inner, 1).unwrap());
+        assert!(inventory.problems().iter().any(|problem| problem.message.contains("headers and compressed data")));
+    }
+}

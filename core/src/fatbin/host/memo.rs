@@ -40,6 +40,9 @@ impl Memo {
     }
 
     pub(in crate::fatbin) fn offer(&mut self, offset: u64, chunk: &[u8]) {
+        if self.is_full() {
+            return;
+        }
         let mut records = Vec::new();
         for (keyword, length) in RECORDS {
             let found = memmem::find_iter(chunk, keyword).map(|at| offset + at as u64);

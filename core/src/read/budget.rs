@@ -1,0 +1,81 @@
+//! What one input may cost. Its size bounds neither time nor memory, since it may be compressed many times over.
+
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+
+use crate::input::Meter;
+use crate::limits::{DENSE_BASE_BYTES, DENSE_RATIO, EXPANSION_BASE_BYTES, EXPANSION_RATIO, LISTED_BASE_BYTES, MEMBERS};
+use crate::problem::{Fault, Result};
+use crate::words::{bytes, number};
+
+/// What a member counts for among the dense bytes.
+const HEADER_BYTES: u64 = 64;
+
+#[derive(Default)]
+pub(crate) struct Budget {
+    /// Of a stream, as much as has arrived.
+    input: AtomicU64,
+    expanded: AtomicU64,
+    /// A stream was cut off for unpacking to too much.
+    overspent: AtomicBool,
+    dense: AtomicU64,
+    listed: AtomicU64,
+    members: AtomicU64,
+}
+
+impl Budget {
+    pub(super) fn grow_to(&self, input_bytes: u64) {
+        self.input.fetch_max(input_bytes, Relaxed);
+    }
+
+    fn allowance(&self, base: u64, ratio: u64) -> u64 {
+        base.saturating_add(self.input.load(Relaxed).saturating_mul(ratio))
+    }
+
+    /// Asks leave to decompress so many more bytes.
+    pub(crate) fn expand(&self, more: u64) -> Result<()> {
+        let most = self.allowance(EXPANSION_BASE_BYTES, EXPANSION_RATIO);
+        let within = |expanded: u64| expanded.checked_add(more).filter(|&total| total <= most);
+        self.expanded.fetch_update(Relaxed, Relaxed, within).map(drop).map_err(|_| self.overexpanded(0))
+    }
+
+    /// For bytes that are decompressed already. After a refusal, no further member is begun.
+    pub(super) fn expanded(&self, more: u64) -> Result<()> {
+        self.expand(more).inspect_err(|_| self.overspent.store(true, Relaxed))
+    }
+
+    fn overexpanded(&self, offset: u64) -> Fault {
+        let most = bytes(self.allowance(EXPANSION_BASE_BYTES, EXPANSION_RATIO));
+        Fault::too_large(offset, format!("the input would unpack to more than {most}"))
+    }
+
+    /// Notes that the inventory has grown by about so many bytes.
+    pub(crate) fn listed(&self, more: usize) {
+        self.listed.fetch_add(more as u64, Relaxed);
+    }
+
+    pub(crate) fn member(&self, offset: u64) -> Result<()> {
+        self.count(HEADER_BYTES);
+        if self.members.fetch_add(1, Relaxed) >= MEMBERS {
+            return Err(Fault::too_large(offset, format!("the input has more than {} members", number(MEMBERS))));
+        }
+        if self.overspent.load(Relaxed) { Err(self.overexpanded(offset)) } else { self.check(offset) }
+    }
+}
+
+impl Meter for Budget {
+    fn count(&self, dense_bytes: u64) {
+        self.dense.fetch_add(dense_bytes, Relaxed);
+    }
+
+    fn check(&self, offset: u64) -> Result<()> {
+        let (dense, listed) = (self.allowance(DENSE_BASE_BYTES, DENSE_RATIO), self.allowance(LISTED_BASE_BYTES, 1));
+        let clause = if self.dense.load(Relaxed) > dense {
+            format!("the input would unpack to more than {} of headers and compressed data", bytes(dense))
+        } else if self.listed.load(Relaxed) > listed {
+            format!("listing its contents takes more than {}", bytes(listed))
+        } else {
+            return Ok(());
+        };
+        Err(Fault::too_large(offset, clause))
+    }
+}
