@@ -10,7 +10,8 @@ use serde::{Serialize, Serializer};
 
 use crate::exit::Exit;
 use crate::input::{Inputs, text};
-use crate::{args, output, print, show, stream, understood};
+use crate::stdout::{print, show, stream};
+use crate::{args, output, understood};
 
 #[derive(Serialize, JsonSchema)]
 pub(crate) struct Listing<'a> {

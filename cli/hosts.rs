@@ -5,7 +5,8 @@ use gfxfit_core::live::{Fleet, Member, Request, Status};
 
 use crate::args::{Live, Selftest, Verify};
 use crate::exit::Exit;
-use crate::{output, print, show};
+use crate::output;
+use crate::stdout::{print, show};
 
 pub(crate) fn agents(live: &Live, json: bool) -> Result<Exit> {
     if let Some((_, fleet)) = live.reach.dashboard()? {

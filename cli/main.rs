@@ -10,13 +10,13 @@ mod input;
 mod output;
 mod schema;
 mod staging;
+mod stdout;
 mod verify;
 
-use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
-use gfxfit_core::live::{Forecast, Versioned};
+use gfxfit_core::live::Forecast;
 use gfxfit_core::{Inventory, Question};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -24,7 +24,7 @@ use serde::Serialize;
 use crate::args::{Args, Command};
 use crate::exit::Exit;
 use crate::input::Inputs;
-use crate::output::Document;
+use crate::stdout::{print, print_json, show};
 
 #[derive(Serialize, JsonSchema)]
 struct Serving {
@@ -116,35 +116,4 @@ fn run(Args { command, json }: Args) -> Result<Exit> {
 fn understood(question: Question) -> Result<Question> {
     gfxfit_core::check(&Inventory::default(), &question)?;
     Ok(question)
-}
-
-fn show(json: bool, value: &impl Serialize, render: impl FnOnce() -> Document) -> Result<()> {
-    if json { print_json(value) } else { print(&render().into_text()) }
-}
-
-fn print_json(value: &impl Serialize) -> Result<()> {
-    stream(|output| {
-        serde_json::to_writer_pretty(&mut *output, &Versioned::new(value))?;
-        writeln!(output)
-    })
-}
-
-fn print(text: &str) -> Result<()> {
-    delivered(anstream::stdout().lock().write_all(text.as_bytes()).and_then(|()| io::stdout().flush()))
-}
-
-/// For output that has no colours, and may be too long to hold.
-fn stream(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
-    let mut output = io::BufWriter::with_capacity(1 << 16, io::stdout().lock());
-    delivered(write(&mut output).and_then(|()| output.flush()))
-}
-
-/// A reader that stops early, such as `head`, is no error.
-fn delivered(result: io::Result<()>) -> Result<()> {
-    match result {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            Err(anyhow::Error::new(error).context("cannot write the output"))
-        }
-        _ => Ok(()),
-    }
 }

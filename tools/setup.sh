@@ -18,22 +18,66 @@ fail() {
 
 has() { command -v "$1" >/dev/null; }
 
-apt_install() { # packages...
+# `want` notes Debian's packages and `install_wanted` gets them, so that a user who is not root hears of them all at once.
+WANTED=()
+
+want() { # program, the packages that bring it...
+  has "$1" || WANTED+=("${@:2}")
+}
+
+install_wanted() {
+  [ ${#WANTED[@]} != 0 ] || return 0
   local sudo=()
-  has apt-get || fail "please install $* (these are Debian's names), then run this again"
+  has apt-get || fail "please install ${WANTED[*]} (these are Debian's names), then run this again"
   if [ "$(id -u)" != 0 ]; then
     sudo=(sudo)
     if ! has sudo || ! { [ -t 0 ] || sudo -n true 2>/dev/null; }; then
-      fail "please run this as root, then try again: apt-get install $*"
+      fail "please run this as root, then try again: apt-get install ${WANTED[*]}"
     fi
   fi
-  say "installing $* with apt-get"
+  say "installing ${WANTED[*]} with apt-get"
   "${sudo[@]}" apt-get update -qq
-  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" >/dev/null
+  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${WANTED[@]}" >/dev/null
+  WANTED=()
 }
 
-need() { # program, the packages that bring it...
-  has "$1" || apt_install "${@:2}"
+need() { # as for want
+  want "$@"
+  install_wanted
+}
+
+want_browser() {
+  want "${CHROMEDRIVER:-chromedriver}" chromium chromium-driver fonts-inter
+  want python3 python3
+  want npm nodejs npm
+}
+
+want_simulator() {
+  want cc gcc libc6-dev
+  want pkg-config pkg-config
+  pkg-config --exists libdrm_amdgpu 2>/dev/null || WANTED+=(libdrm-dev linux-libc-dev)
+  # The simulator decodes instructions with LLVM 19 or later.
+  compgen -G '/usr/lib/*/libLLVM.so.[12][0-9].1' >/dev/null || [ -n "${SIMGPU_LLVM:-}" ] || WANTED+=(libllvm22)
+}
+
+# All of Debian's that `./dev test` takes. Names in SKIPPED the tests that cannot run.
+need_test_packages() {
+  want_browser
+  want_simulator
+  want shellcheck shellcheck
+  # The manual's examples call these.
+  want curl curl
+  want jq jq
+  # A DNS name with many addresses.
+  compgen -G '/usr/lib/*/libnss_wrapper.so' >/dev/null || WANTED+=(libnss-wrapper)
+  export SKIPPED=()
+  if [ "$(id -u)" = 0 ]; then
+    want slurmctld slurmctld slurmd slurm-client munge iproute2
+  else
+    say "skipping the test on Slurm, which takes root"
+    SKIPPED=(--skip slurm::)
+  fi
+  install_wanted
 }
 
 conda_install() { # folder, packages...
@@ -76,7 +120,6 @@ wasm_cargo() {
 }
 
 need_linters() {
-  need shellcheck shellcheck
   if ! cargo clippy --version >/dev/null 2>&1 || ! cargo fmt --version >/dev/null 2>&1; then
     has rustup || fail "please install clippy and rustfmt"
     say "adding clippy and rustfmt with rustup"
@@ -85,8 +128,8 @@ need_linters() {
 }
 
 need_browser() {
-  need "${CHROMEDRIVER:-chromedriver}" chromium chromium-driver fonts-inter
-  need python3 python3
+  want_browser
+  install_wanted
   need_node
 }
 
@@ -113,10 +156,8 @@ need_peers() {
 }
 
 need_simulator() {
-  need pkg-config pkg-config
-  pkg-config --exists libdrm_amdgpu || apt_install libdrm-dev linux-libc-dev
-  # The simulator decodes instructions with LLVM 19 or later.
-  compgen -G '/usr/lib/*/libLLVM.so.[12][0-9].1' >/dev/null || [ -n "${SIMGPU_LLVM:-}" ] || apt_install libllvm22
+  want_simulator
+  install_wanted
   export GFXFIT_SIMGPU=$GFXFIT_CACHE/simgpu
   tests/simgpu/build "$GFXFIT_SIMGPU"
 }
@@ -140,20 +181,6 @@ need_runtime() { # release
     7.2.4-debian) unpack_debian "$folder" experimental libamdhip64-7 ;;
     *) GFXFIT_RUNTIME=$folder/lib && conda_install "$folder" "hip-runtime-amd=$release" ;;
   esac
-}
-
-# A DNS name with many addresses, Slurm, and what the manual's examples call. Names in SKIPPED the tests that cannot run.
-need_stand_ins() {
-  compgen -G '/usr/lib/*/libnss_wrapper.so' >/dev/null || apt_install libnss-wrapper
-  need curl curl
-  need jq jq
-  export SKIPPED=()
-  if [ "$(id -u)" = 0 ]; then
-    need slurmctld slurmctld slurmd slurm-client munge iproute2
-  else
-    say "skipping the test on Slurm, which takes root"
-    SKIPPED=(--skip slurm::)
-  fi
 }
 
 # Only conda-forge has clang 23, and it comes with no linker or bundler.

@@ -1,8 +1,10 @@
 //! The command line.
 
 mod analysis;
+mod launch;
 mod live;
 mod question;
+mod reach;
 mod serve;
 
 use std::path::PathBuf;

@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use gfxfit_core::live::Request;
 use gfxfit_core::{Loader, Question};
 
-use super::live::Reach;
+use super::reach::Reach;
 use crate::input::{STDIN, text};
 
 #[derive(clap::Args)]

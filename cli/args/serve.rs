@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use gfxfit_server::{FleetSettings, Hosts, Role, Settings, Token};
 
-use super::live::{Bridge, TOKEN_VARIABLE, own_program, token};
+use super::reach::{Bridge, TOKEN_VARIABLE, own_program, token};
 use crate::input::text;
 
 const DASHBOARD: &str = "Dashboard";

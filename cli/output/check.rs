@@ -91,13 +91,13 @@ fn overview(document: &mut Document, report: &Report) {
         let family = by_family.then(|| Cell::new(if begins_family { &verdict.family } else { "" }, FAINT));
         let mark = sign(verdict.outcome);
         let outcome = Cell::new(verdict.outcome, mark.style);
-        let remark = match (verdict.outcome, verdict.fixes.iter().find(|fix| fix.safety.is_some())) {
+        let remark = match (verdict.outcome, verdict.lone_override()) {
             (Outcome::Loads, _) => verdict
                 .warnings
                 .iter()
                 .find(|warning| !shared_warnings.contains(warning))
                 .map(|warning| warning.code.clone()),
-            (_, Some(fix)) if !fix.text.contains('\n') => Some(format!("loads with {}", fix.text)),
+            (_, Some(fix)) => Some(format!("loads with {}", fix.text)),
             _ => verdict.reasons.first().map(|reason| reason.code.clone()),
         };
         let cells =

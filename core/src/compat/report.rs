@@ -92,6 +92,12 @@ pub struct Verdict {
 }
 
 impl Verdict {
+    /// The override that makes the input load with no other change, if there is one.
+    #[doc(hidden)]
+    pub fn lone_override(&self) -> Option<&Fix> {
+        self.fixes.iter().find(|fix| fix.safety.is_some() && !fix.text.contains('\n'))
+    }
+
     /// The releases on which the outcome is another, in a sentence. `None` if there are none.
     pub fn other_releases(&self) -> Option<String> {
         let outcomes = [Outcome::Loads, Outcome::Partial, Outcome::Depends, Outcome::Unknown, Outcome::Fails];

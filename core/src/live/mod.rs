@@ -3,9 +3,11 @@
 //! Nothing here touches a runtime or a network. `gfxfit-runtime-bridge` does the one, and its callers the other.
 
 mod batch;
+mod dispatch;
 mod fleet;
 mod forecast;
 mod host;
+mod host_kind;
 mod image;
 mod launch;
 mod numbers;
@@ -19,12 +21,13 @@ mod wording;
 use serde::{Deserialize, Serialize};
 
 pub use batch::{Assignment, Batch, Fingerprint, Submission, Untried};
+pub use dispatch::Dispatch;
 pub use fleet::{Change, Fleet, Group, Member, Roster, Scope, SelftestRecord, Status};
 pub use forecast::{Forecast, GroupForecast};
 pub(crate) use host::Card;
 pub use host::{Agent, Host, SkippedGpu};
 pub use image::{Image, Prediction};
-pub use launch::{Dispatch, Launch, is_list_file};
+pub use launch::{Launch, is_list_file};
 pub use numbers::Number;
 pub use plan::{Item, Plan};
 pub use request::Request;

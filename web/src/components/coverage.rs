@@ -34,8 +34,7 @@ pub(crate) fn CoverageGrid(props: &Props) -> Html {
         families.extend(Some(verdict.family.as_str()).filter(|family| !families.contains(family)));
     }
     let cell = |(index, verdict): (usize, &Verdict)| {
-        let has_override = verdict.outcome == Outcome::Fails
-            && verdict.fixes.iter().any(|fix| fix.safety.is_some() && !fix.text.contains('\n'));
+        let has_override = verdict.outcome == Outcome::Fails && verdict.lone_override().is_some();
         html! {
             <li>
                 <button type="button" class={classes!("cell", tone(verdict.outcome), has_override.then_some("fixable"))}

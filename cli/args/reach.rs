@@ -1,0 +1,106 @@
+//! The arguments that say which host to ask, and how to reach it.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use gfxfit_core::live::{Fleet, Request};
+use gfxfit_runtime_bridge::Access;
+use gfxfit_server::{Connection, Dashboard, Endpoint, Remote, Token};
+
+use crate::input::text;
+
+pub(super) const TOKEN_VARIABLE: &str = "GFXFIT_TOKEN";
+const WHICH_HOST: &str = "Which host (by default, this machine)";
+
+#[derive(clap::Args)]
+pub(super) struct Bridge {
+    /// Use the ROCm in this folder [default: the library path, ROCM_PATH, then /opt/rocm]
+    #[arg(long, value_name = "DIR", help_heading = WHICH_HOST)]
+    rocm_path: Option<PathBuf>,
+    /// Start the runtime behind these words, such as 'srun --gpus=1' or 'ssh gpu-box'
+    #[arg(long, value_name = "COMMAND", help_heading = WHICH_HOST)]
+    launcher: Option<String>,
+    /// Where gfxfit is behind the launcher [default: where it is here]
+    #[arg(long, value_name = "PATH", requires = "launcher", help_heading = WHICH_HOST)]
+    program: Option<PathBuf>,
+    /// How long to wait in a scheduler's or a server's queue
+    #[arg(long, value_name = "SECONDS", default_value_t = 600, help_heading = WHICH_HOST)]
+    wait: u32,
+}
+
+impl Bridge {
+    pub(super) fn access(&self) -> Result<Access> {
+        let launcher = shlex::split(self.launcher.as_deref().unwrap_or_default());
+        Ok(Access {
+            launcher: launcher.context("--launcher has a quote that is never closed")?,
+            program: self.program.clone().map_or_else(own_program, Ok)?,
+            rocm_path: self.rocm_path.clone(),
+            wait: Duration::from_secs(self.wait.into()),
+        })
+    }
+}
+
+pub(super) fn own_program() -> Result<PathBuf> {
+    std::env::current_exe().context("cannot find gfxfit's own file")
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Reach {
+    #[command(flatten)]
+    bridge: Bridge,
+    /// Ask the `gfxfit serve` at this URL
+    #[arg(long = "host", id = "url", value_name = "URL", conflicts_with_all = ["rocm_path", "launcher"], help_heading = WHICH_HOST)]
+    url: Option<String>,
+    /// Ask every host of the dashboard at this URL
+    #[arg(long, value_name = "URL", conflicts_with_all = ["url", "rocm_path", "launcher"], help_heading = WHICH_HOST)]
+    fleet: Option<String>,
+    /// Have the dashboard ask its hosts first, those behind launchers too
+    #[arg(long, requires = "fleet", help_heading = WHICH_HOST)]
+    refresh: bool,
+    /// That server's token [default: GFXFIT_TOKEN]
+    #[arg(long, value_name = "FILE", help_heading = WHICH_HOST)]
+    token_file: Option<PathBuf>,
+    /// Trust the certificates in this PEM file, in place of the system's
+    #[arg(long, value_name = "FILE", help_heading = WHICH_HOST)]
+    ca_cert: Option<PathBuf>,
+}
+
+impl Reach {
+    pub(super) fn is_given(&self) -> bool {
+        self.url.is_some() || self.bridge.launcher.is_some() || self.bridge.rocm_path.is_some()
+    }
+
+    pub(super) fn connect(&self, request: &Request) -> Result<Connection> {
+        let endpoint = match &self.url {
+            Some(url) => Endpoint::Server(self.remote(url)?),
+            None => Endpoint::Bridge(self.bridge.access()?),
+        };
+        Ok(Connection::open(endpoint, request)?)
+    }
+
+    /// The dashboard, if one was named, and its fleet.
+    pub(crate) fn dashboard(&self) -> Result<Option<(Dashboard, Fleet)>> {
+        let Some(url) = &self.fleet else { return Ok(None) };
+        let dashboard = Dashboard::new(self.remote(url)?)?;
+        let fleet = if self.refresh { dashboard.settled(dashboard.refresh()?)? } else { dashboard.fleet()? };
+        Ok(Some((dashboard, fleet)))
+    }
+
+    fn remote(&self, url: &str) -> Result<Remote> {
+        let (token, wait) =
+            (token(self.token_file.as_deref(), TOKEN_VARIABLE)?, Duration::from_secs(self.bridge.wait.into()));
+        Ok(Remote::new(url, token, self.ca_cert.as_deref(), wait)?)
+    }
+}
+
+/// Never from an argument, which other users of the machine can see.
+pub(super) fn token(file: Option<&Path>, variable: &str) -> Result<Option<Token>> {
+    Ok(match file {
+        Some(path) => Some(Token::new(&text::file(path)?, &path.to_string_lossy())?),
+        None => {
+            let value = std::env::var_os(variable).filter(|value| !value.is_empty());
+            value.map(|value| Token::new(&value.to_string_lossy(), variable)).transpose()?
+        }
+    })
+}

@@ -1,0 +1,40 @@
+//! Getting an answer onto standard output.
+
+use std::io::{self, Write};
+
+use anyhow::Result;
+use gfxfit_core::live::Versioned;
+use serde::Serialize;
+
+use crate::output::Document;
+
+pub(crate) fn show(json: bool, value: &impl Serialize, render: impl FnOnce() -> Document) -> Result<()> {
+    if json { print_json(value) } else { print(&render().into_text()) }
+}
+
+pub(crate) fn print_json(value: &impl Serialize) -> Result<()> {
+    stream(|output| {
+        serde_json::to_writer_pretty(&mut *output, &Versioned::new(value))?;
+        writeln!(output)
+    })
+}
+
+pub(crate) fn print(text: &str) -> Result<()> {
+    delivered(anstream::stdout().lock().write_all(text.as_bytes()).and_then(|()| io::stdout().flush()))
+}
+
+/// For output that has no colours, and may be too long to hold.
+pub(crate) fn stream(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    let mut output = io::BufWriter::with_capacity(1 << 16, io::stdout().lock());
+    delivered(write(&mut output).and_then(|()| output.flush()))
+}
+
+/// A reader that stops early, such as `head`, is no error.
+fn delivered(result: io::Result<()>) -> Result<()> {
+    match result {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(anyhow::Error::new(error).context("cannot write the output"))
+        }
+        _ => Ok(()),
+    }
+}
