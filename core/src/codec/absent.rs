@@ -3,6 +3,7 @@
 use std::io::{self, Read};
 
 use super::Codec;
+use crate::input::Meter;
 use crate::problem::Fault;
 
 pub(crate) struct Absent;
@@ -14,7 +15,7 @@ impl Read for Absent {
 }
 
 impl Codec {
-    pub(crate) fn decoder(self, _: impl Read) -> Box<dyn Read + Send> {
+    pub(crate) fn decoder(self, _: impl Read, _: &dyn Meter) -> Box<dyn Read + Send> {
         Box::new(Absent)
     }
 }

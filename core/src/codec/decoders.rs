@@ -5,11 +5,16 @@ use std::io::{BufRead, Read};
 use structured_zstd::decoding::{ContentChecksum, FrameDecoder, StreamingDecoder};
 
 use super::Codec;
+use crate::input::Meter;
 use crate::limits::DECODER_WINDOW_BYTES;
 
 impl Codec {
     /// Each reads on through concatenated streams, as parallel compressors write them, and checks their checksums.
-    pub(crate) fn decoder<'a>(self, input: impl BufRead + Send + 'a) -> Box<dyn Read + Send + 'a> {
+    pub(crate) fn decoder<'a>(
+        self,
+        input: impl BufRead + Send + 'a,
+        meter: &'a dyn Meter,
+    ) -> Box<dyn Read + Send + 'a> {
         // Boxed, so that each decoder is compiled once and the page stays small.
         let input: Box<dyn BufRead + Send + 'a> = Box::new(input);
         match self {
@@ -17,7 +22,7 @@ impl Codec {
             Self::Deflate => Box::new(flate2::bufread::DeflateDecoder::new(input)),
             Self::Zlib => Box::new(flate2::bufread::ZlibDecoder::new(input)),
             Self::Gzip => Box::new(flate2::bufread::MultiGzDecoder::new(input)),
-            Self::Bzip2 => Box::new(bzip2::bufread::MultiBzDecoder::new(input)),
+            Self::Bzip2 => Box::new(super::bzip2::Streams::new(input, meter)),
             Self::Xz => xz(input),
             Self::Zstd => {
                 let mut decoder = FrameDecoder::new();

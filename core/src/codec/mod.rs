@@ -3,6 +3,8 @@
 #[cfg(not(feature = "decompress"))]
 mod absent;
 #[cfg(feature = "decompress")]
+mod bzip2;
+#[cfg(feature = "decompress")]
 mod decoders;
 #[cfg(feature = "decompress")]
 mod zstd;

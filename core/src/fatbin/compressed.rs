@@ -88,7 +88,7 @@ impl Header {
             return (Finds::default(), Some(fault));
         }
         let decoder: Box<dyn Read + Send> = match self.compression.method {
-            ZLIB => Codec::Zlib.decoder(stream),
+            ZLIB => Codec::Zlib.decoder(stream, context.budget()),
             _ => Box::new(context.zstd().frame(stream)),
         };
         // One byte more than promised is enough to show a lie.

@@ -15,7 +15,7 @@ const ROW_BYTES: u64 = 20;
 pub(crate) fn read(window: &mut Window<'_>, context: &Context<'_>) -> Result<Finds> {
     let images = window.exact(0, HEADER_BYTES, "its header")?.u32_at(8).unwrap_or_default();
     let mut stream = Cursor::metered(window, HEADER_BYTES..u64::MAX, context.budget());
-    let mut plain = context.unpacking(Codec::Xz, Codec::Xz.decoder(&mut stream));
+    let mut plain = context.unpacking(Codec::Xz, Codec::Xz.decoder(&mut stream, context.budget()));
 
     // An image of size 0 is a compilation that failed.
     let (mut position, mut expected) = (0, 0);

@@ -92,7 +92,8 @@ impl Members<'_, '_, '_> {
     fn unpack(&mut self, codec: Codec, start: u64) -> Result<()> {
         let context = self.context.deeper(start)?;
         let mut stream = Cursor::metered(self.window, start..u64::MAX, context.budget());
-        let inventory = read::file(&mut context.unpacking(codec, codec.decoder(&mut stream)), &context);
+        let inventory =
+            read::file(&mut context.unpacking(codec, codec.decoder(&mut stream, context.budget())), &context);
         self.jobs.add(inventory);
         stream.fault().filter(|fault| fault.kind != ProblemKind::Truncated).map_or(Ok(()), Err)
     }

@@ -108,8 +108,9 @@ fn unpack(window: &mut Window<'_>, data: Range<u64>, codec: Codec, context: &Con
     } else {
         Cursor::metered(window, data, context.budget())
     };
-    let (inventory, checksum) =
-        checksummed(codec.decoder(&mut stream), |plain| read::file(&mut context.unpacking(codec, plain), context));
+    let (inventory, checksum) = checksummed(codec.decoder(&mut stream, context.budget()), |plain| {
+        read::file(&mut context.unpacking(codec, plain), context)
+    });
     (inventory, checksum, stream.position())
 }
 

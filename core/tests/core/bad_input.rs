@@ -146,3 +146,13 @@ fn compressed_data_that_unpacks_to_nothing_is_not_read_for_ever() {
         assert!(inventory.problems().iter().any(|problem| problem.message.contains("headers and compressed data")));
     }
 }
+
+#[test]
+fn a_run_of_tiny_bzip2_streams_is_given_up() {
+    let mut stream = bzip2::write::BzEncoder::new(Vec::new(), bzip2::Compression::fast());
+    io::Write::write_all(&mut stream, b"a").unwrap();
+    assert_eq!(
+        Reader::new().read("input", &stream.finish().unwrap().repeat(20_000)).problems()[0].kind,
+        ProblemKind::TooLarge
+    );
+}
