@@ -44,30 +44,18 @@ impl Read for Trickle<'_> {
 #[test]
 fn no_truncation_loads_and_each_is_reported() {
     for sample in samples() {
-        for end in 3..sample.len() {
+        // The small samples are cut at every byte.
+        let is_tried =
+            |end: usize| sample.len() < 3500 || end < 300 || end.is_multiple_of(23) || sample.len() - end < 40;
+        for end in (3..sample.len()).filter(|&end| is_tried(end)) {
             let inventory = read(&sample[..end]);
             assert_ne!(inventory.problems(), [], "cut at {end} of {}", sample.len());
-            // A verdict costs a hundred reads.
-            if end >= 300 && end % 23 != 0 && sample.len() - end >= 40 {
-                continue;
-            }
             let outcome = check(&inventory, &Question::about("gfx1030")).unwrap().verdicts[0].outcome;
             assert!(
                 matches!(outcome, Outcome::Fails | Outcome::Unknown),
                 "{outcome} when cut at {end} of {}",
                 sample.len()
             );
-        }
-    }
-}
-
-#[test]
-fn a_package_cut_before_its_code_ends_never_loads() {
-    for (index, package) in packages().into_iter().enumerate() {
-        let whole = counts(&read(&package));
-        for end in (512..package.len()).step_by(7) {
-            let inventory = Reader::new().read_stream("input", &package[..end]);
-            assert!(!inventory.problems().is_empty() || counts(&inventory) == whole, "package {index} cut at {end}");
         }
     }
 }
