@@ -1,4 +1,4 @@
-//! Stand-ins for library code that is compiled anew for each type. Those copies came to an eighth of the page's download.
+//! Stand-ins for library code that is compiled anew for each type. Those copies came to a tenth of the page's download.
 
 mod decode;
 mod from_toml;
