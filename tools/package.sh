@@ -41,5 +41,5 @@ rm -rf "$dist"
 "$program" generate site --to "$dist/site" >/dev/null
 tarball
 crates
-npm/build "$dist" >/dev/null
+npm/build "$dist" page >/dev/null
 du -sh dist/*

@@ -2,6 +2,11 @@
 
 use rmp::Marker;
 
+// Most values are short strings or small numbers. They bypass `rmp`, which the page's build would not inline.
+const SHORTEST_STRING: u8 = 0xa0;
+const LONGEST_SHORT_STRING: u8 = 0xbf;
+const LARGEST_SMALL_NUMBER: u8 = 0x7f;
+
 /// Encoded values that are yet to be read. Each method gives `None` if they are malformed or of another type.
 pub(crate) struct Values<'a>(pub(crate) &'a [u8]);
 
@@ -34,8 +39,16 @@ impl<'a> Values<'a> {
     }
 
     pub(crate) fn string(&mut self) -> Option<&'a [u8]> {
-        let length = rmp::decode::read_str_len(&mut self.0).ok()?;
-        self.0.split_off(..length as usize)
+        let length = match *self.0 {
+            [first @ SHORTEST_STRING..=LONGEST_SHORT_STRING, ref rest @ ..] => {
+                self.0 = rest;
+                usize::from(first - SHORTEST_STRING)
+            }
+            _ => rmp::decode::read_str_len(&mut self.0).ok()? as usize,
+        };
+        let string;
+        (string, self.0) = self.0.split_at_checked(length)?;
+        Some(string)
     }
 
     pub(crate) fn number(&mut self) -> Option<u32> {
@@ -56,35 +69,46 @@ impl<'a> Values<'a> {
         Some(self.0.split_off(..BYTES)?.iter().fold(0, |length, &byte| length << 8 | u64::from(byte)))
     }
 
+    /// The bytes and the values that belong to a marker, after its length.
+    fn extent(&mut self, marker: Marker) -> Option<(u64, u64)> {
+        Some(match marker {
+            Marker::FixStr(length) => (length.into(), 0),
+            Marker::FixPos(_) | Marker::FixNeg(_) | Marker::Null | Marker::True | Marker::False => (0, 0),
+            Marker::FixMap(length) => (0, 2 * u64::from(length)),
+            Marker::FixArray(length) => (0, length.into()),
+            Marker::U8 | Marker::I8 => (1, 0),
+            Marker::U16 | Marker::I16 | Marker::FixExt1 => (2, 0),
+            Marker::FixExt2 => (3, 0),
+            Marker::U32 | Marker::I32 | Marker::F32 => (4, 0),
+            Marker::FixExt4 => (5, 0),
+            Marker::U64 | Marker::I64 | Marker::F64 => (8, 0),
+            Marker::FixExt8 => (9, 0),
+            Marker::FixExt16 => (17, 0),
+            Marker::Str8 | Marker::Bin8 => (self.length::<1>()?, 0),
+            Marker::Str16 | Marker::Bin16 => (self.length::<2>()?, 0),
+            Marker::Str32 | Marker::Bin32 => (self.length::<4>()?, 0),
+            Marker::Ext8 => (self.length::<1>()? + 1, 0),
+            Marker::Ext16 => (self.length::<2>()? + 1, 0),
+            Marker::Ext32 => (self.length::<4>()? + 1, 0),
+            Marker::Array16 => (0, self.length::<2>()?),
+            Marker::Array32 => (0, self.length::<4>()?),
+            Marker::Map16 => (0, 2 * self.length::<2>()?),
+            Marker::Map32 => (0, 2 * self.length::<4>()?),
+            Marker::Reserved => return None,
+        })
+    }
+
     /// Steps over one value and returns its bytes. It counts what is left to skip, so nesting costs no stack.
     pub(crate) fn skip(&mut self) -> Option<&'a [u8]> {
         let before = self.0;
         let mut pending: u64 = 1;
         while pending > 0 {
-            let (bytes, values) = match Marker::from_u8(*self.0.split_off_first()?) {
-                Marker::FixStr(length) => (length.into(), 0),
-                Marker::FixPos(_) | Marker::FixNeg(_) | Marker::Null | Marker::True | Marker::False => (0, 0),
-                Marker::FixMap(length) => (0, 2 * u64::from(length)),
-                Marker::FixArray(length) => (0, length.into()),
-                Marker::U8 | Marker::I8 => (1, 0),
-                Marker::U16 | Marker::I16 | Marker::FixExt1 => (2, 0),
-                Marker::FixExt2 => (3, 0),
-                Marker::U32 | Marker::I32 | Marker::F32 => (4, 0),
-                Marker::FixExt4 => (5, 0),
-                Marker::U64 | Marker::I64 | Marker::F64 => (8, 0),
-                Marker::FixExt8 => (9, 0),
-                Marker::FixExt16 => (17, 0),
-                Marker::Str8 | Marker::Bin8 => (self.length::<1>()?, 0),
-                Marker::Str16 | Marker::Bin16 => (self.length::<2>()?, 0),
-                Marker::Str32 | Marker::Bin32 => (self.length::<4>()?, 0),
-                Marker::Ext8 => (self.length::<1>()? + 1, 0),
-                Marker::Ext16 => (self.length::<2>()? + 1, 0),
-                Marker::Ext32 => (self.length::<4>()? + 1, 0),
-                Marker::Array16 => (0, self.length::<2>()?),
-                Marker::Array32 => (0, self.length::<4>()?),
-                Marker::Map16 => (0, 2 * self.length::<2>()?),
-                Marker::Map32 => (0, 2 * self.length::<4>()?),
-                Marker::Reserved => return None,
+            let [first, ref rest @ ..] = *self.0 else { return None };
+            self.0 = rest;
+            let (bytes, values) = match first {
+                0..=LARGEST_SMALL_NUMBER => (0, 0),
+                SHORTEST_STRING..=LONGEST_SHORT_STRING => ((first - SHORTEST_STRING).into(), 0),
+                _ => self.extent(Marker::from_u8(first))?,
             };
             self.0 = self.0.get(usize::try_from(bytes).ok()?..)?;
             pending = pending - 1 + values;

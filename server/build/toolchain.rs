@@ -38,17 +38,29 @@ pub(crate) fn has_wasm_target() -> Result<bool> {
 }
 
 pub(crate) fn compile(root: &Path, out: &Path) -> Result<PathBuf> {
-    // OUT_DIR is TARGET-DIR/PROFILE/build/PACKAGE/out. Debug and release builds share one page.
+    // OUT_DIR is TARGET-DIR/PROFILE/build/PACKAGE/out.
     let target_dir = out.ancestors().nth(4).unwrap_or(out).join("page");
+    // Without the packing flags, the tests' page shares its dependencies' builds with their npm package.
+    let (profile, packing) = match env::var("PROFILE")?.as_str() {
+        "release" => ("page", PACKING_FLAGS.into_iter().filter(|flag| is_accepted(flag)).collect()),
+        _ => ("page-quick", Vec::new()),
+    };
     let mut cargo = Command::new(tool("cargo"));
-    cargo.current_dir(root).args(["build", "--locked", "--package=gfxfit-web", "--profile=page", "--target", TARGET]);
+    cargo.current_dir(root).args([
+        "build",
+        "--locked",
+        "--package=gfxfit-web",
+        "--profile",
+        profile,
+        "--target",
+        TARGET,
+    ]);
     cargo.arg("--target-dir").arg(&target_dir).env("RUSTC", tool("rustc"));
     // Cargo joins these to the list in flags.toml, and reads that in place of the host's flags.
-    let packing: Vec<_> = PACKING_FLAGS.into_iter().filter(|flag| is_accepted(flag)).collect();
     cargo.args(["--config", "web/flags.toml", "--config", &format!("target.{TARGET}.rustflags={packing:?}")]);
     cargo.env_remove("CARGO_ENCODED_RUSTFLAGS").env_remove("RUSTFLAGS");
     ensure!(cargo.status().context("cannot run cargo")?.success(), "the page did not compile");
-    Ok(target_dir.join(TARGET).join("page/gfxfit_web.wasm"))
+    Ok(target_dir.join(TARGET).join(profile).join("gfxfit_web.wasm"))
 }
 
 /// LLVM's own options come and go: the second is new in LLVM 22.

@@ -78,11 +78,12 @@ impl Summary {
 
 fn describe(inventory: &Inventory) -> String {
     let Inventory { binaries, other_files, problems } = inventory;
+    let named = |path| if path == "-" { "The input" } else { file_name(path) };
     match (&binaries[..], &other_files[..], &problems[..]) {
         ([], [], []) => "There are no files to read.".to_owned(),
-        ([binary], [], _) => format!("{} is {}.", file_name(&binary.path), binary.description),
-        ([], [file], []) => format!("{} is {}.", file_name(&file.path), file.description),
-        ([], [], [problem, ..]) => format!("{} could not be read. {}", file_name(&problem.path), problem.message),
+        ([binary], [], _) => format!("{} is {}.", named(&binary.path), binary.description),
+        ([], [file], []) => format!("{} is {}.", named(&file.path), file.description),
+        ([], [], [problem, ..]) => format!("{} could not be read. {}", named(&problem.path), problem.message),
         ([], files, _) => {
             let cuda = files.iter().filter(|file| file.kind == super::FileKind::Cuda).map(|file| file_name(&file.path));
             let cuda = Some(short_list(cuda, 2)).filter(|names| !names.is_empty());
