@@ -46,7 +46,7 @@ pub(crate) fn table() {
         let report: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap_or_default();
         let kind = report["problems"].as_array().and_then(|problems| problems.last()?["kind"].as_str());
         let kind = kind.map_or_else(|| format!("NOT REFUSED: {}", output.status), |kind| format!("`{kind}`"));
-        let size = gfxfit_core::words::bytes(bytes.len() as u64);
+        let size = words::bytes(bytes.len() as u64);
         println!("| {name} | {size} | {kind} | {:.1} s | {:.0} MB |", cost.seconds, cost.megabytes);
     }
 }

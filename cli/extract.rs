@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::mpsc;
 
 use anyhow::{Result, bail};
-use gfxfit_core::{Extract, Extraction, Problem, Question, TargetId, words};
+use gfxfit_core::{Extract, Extraction, Problem, Question, TargetId};
 use schemars::JsonSchema;
 use serde::Serialize;
 

@@ -4,8 +4,8 @@ use std::io::{self, Write};
 
 use anyhow::Result;
 use gfxfit_core::live::Versioned;
-use gfxfit_core::words::is_invisible;
 use serde::Serialize;
+use words::is_invisible;
 
 use crate::output::Document;
 

@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use gfxfit_core::live::Fingerprint;
 use gfxfit_core::privacy::short_path;
-use gfxfit_core::{Extraction, FolderEntry, Inventory, Reader, Source, words};
+use gfxfit_core::{Extraction, FolderEntry, Inventory, Reader, Source};
 use positioned_io::ReadAt;
 use rayon::prelude::*;
 

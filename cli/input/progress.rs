@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
-use gfxfit_core::{CodeObject, Observer, words};
+use gfxfit_core::{CodeObject, Observer};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 /// A bar that only flashes by is noise.

@@ -2,7 +2,7 @@
 
 use gfxfit_core::Outcome;
 use gfxfit_core::analysis::{Diff, KernelChange};
-use gfxfit_core::words::{clipped, file_name, number};
+use words::{clipped, file_name, number};
 
 use super::inspect::problems;
 use super::{Cell, Document, FAINT, STRONG, sign};

@@ -1,8 +1,8 @@
 //! Text laid out for a terminal. Everything passes through [`printable`], so a name from a file cannot drive the terminal.
 
 use anstyle::Style;
-use gfxfit_core::words::printable;
 use textwrap::core::display_width;
+use words::printable;
 
 /// Longer lines are hard to read, however wide the window.
 const WIDEST: usize = 110;

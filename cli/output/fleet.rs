@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use gfxfit_core::Outcome;
 use gfxfit_core::live::{Fleet, Forecast, Member, Run};
-use gfxfit_core::words::short_list;
+use words::short_list;
 
 use super::inspect::{listed, problems};
 use super::{BAD, Cell, DOUBT, Document, FAINT, PASTE, PLAIN, STRONG, check, sign};

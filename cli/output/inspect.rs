@@ -1,7 +1,7 @@
 //! The contents of the input.
 
-use gfxfit_core::words::{bytes, count, list, number};
 use gfxfit_core::{Binary, CodeObject, Inventory, Payload, Problem, Summary};
+use words::{bytes, count, list, number};
 
 use super::{Cell, DOUBT, Document, FAINT, STRONG};
 

@@ -1,7 +1,7 @@
 //! Kernels.
 
 use gfxfit_core::analysis::{Column, Kernel, KernelTable, Selection};
-use gfxfit_core::words::{clipped, number};
+use words::{clipped, number};
 
 use super::inspect::problems;
 use super::{BAD, Cell, Document, FAINT, PLAIN, STRONG};

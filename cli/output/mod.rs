@@ -17,8 +17,8 @@ pub(crate) mod verify;
 use std::path::Path;
 
 use anstyle::{AnsiColor, Style};
-use gfxfit_core::words::{count, printable};
 use gfxfit_core::{Outcome, Problem};
+use words::{count, printable};
 
 use document::Cell;
 pub(crate) use document::Document;

@@ -1,7 +1,7 @@
 //! Where the bytes go.
 
 use gfxfit_core::analysis::{Bytes, SizeReport};
-use gfxfit_core::words::{bytes, count};
+use words::{bytes, count};
 
 use super::inspect::{listed, problems};
 use super::{Cell, Document, FAINT, STRONG};

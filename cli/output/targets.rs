@@ -2,7 +2,7 @@
 
 use gfxfit_core::Target;
 use gfxfit_core::analysis::{Comparison, FeatureEntry, Lookup};
-use gfxfit_core::words::{list, short_list};
+use words::{list, short_list};
 
 use super::{Cell, Document, FAINT, STRONG};
 

@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, HashSet};
 use std::sync::{Mutex, PoisonError};
 
 use serde::Serialize;
+use words::file_name;
 
 use crate::compat::{self, Question, QuestionError};
 use crate::inventory::{Binary, CodeObject, Inventory};
 use crate::registry::TargetId;
-use crate::words::file_name;
 
 /// Keeps a whole name within the 100 bytes of a plain tar header, and so within any file system's limit.
 const STEM_BYTES: usize = 48;

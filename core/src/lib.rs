@@ -4,9 +4,6 @@
 #[doc(hidden)]
 pub mod analysis;
 mod codec;
-// Shared with the page, and no part of the API.
-#[doc(hidden)]
-pub mod compact;
 mod compat;
 mod elf;
 mod extract;
@@ -28,9 +25,6 @@ mod problem;
 mod read;
 mod registry;
 mod targets;
-// Shared with the command and the page, and no part of the API.
-#[doc(hidden)]
-pub mod words;
 
 pub use compat::{
     BinaryOutcome, ErrorMatch, ExpectedTargets, Explanation, Fix, Loader, Note, Outcome, Picked, Question,

@@ -95,7 +95,7 @@ impl Fault {
     }
 
     pub(crate) fn in_file(self, path: &str) -> Problem {
-        let message = crate::words::sentence(&self.clause);
+        let message = words::sentence(&self.clause);
         Problem { path: path.to_owned(), offset: self.offset, kind: self.kind, message, is_confined: self.is_confined }
     }
 }

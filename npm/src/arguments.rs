@@ -2,10 +2,9 @@
 
 use std::io;
 
-use gfxfit_core::compact::decode;
-use gfxfit_core::{Question, Source, words};
+use gfxfit_core::{Question, Source};
 use js_sys::{Reflect, Symbol, Uint8Array};
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, from_value};
 use wasm_bindgen::prelude::*;
 
 pub(crate) struct Options {
@@ -18,7 +17,7 @@ impl Options {
     pub(crate) fn of(given: JsValue) -> Result<Self, JsError> {
         let given: Option<Map<String, Value>> = serde_wasm_bindgen::from_value(given)
             .map_err(|_| JsError::new("the options are an object, such as { gpus: 'gfx1100' }"))?;
-        let mut options: Map<String, Value> = decode(serde_json::to_value(Question::default())?)?;
+        let mut options: Map<String, Value> = from_value(serde_json::to_value(Question::default())?)?;
         options.insert("name".to_owned(), "-".into());
         for (key, value) in given.into_iter().flatten().filter(|(_, value)| !value.is_null()) {
             let Some(usual) = options.get_mut(&key) else {
@@ -31,15 +30,15 @@ impl Options {
                 return Err(JsError::new("the list of GPUs is empty. Leave it out to ask about every GPU"));
             }
             *usual = if usual.is_array() { listed(value) } else { value };
-            decode::<Question>(options.clone().into()).map_err(|error| JsError::new(&format!("{key}: {error}")))?;
+            from_value::<Question>(options.clone().into()).map_err(|error| JsError::new(&format!("{key}: {error}")))?;
         }
-        let name = decode(options["name"].take()).map_err(|error| JsError::new(&format!("name: {error}")))?;
-        Ok(Self { name, question: decode(options.into())? })
+        let name = from_value(options["name"].take()).map_err(|error| JsError::new(&format!("name: {error}")))?;
+        Ok(Self { name, question: from_value(options.into())? })
     }
 }
 
 pub(crate) fn names(given: JsValue) -> Result<Vec<String>, JsError> {
-    let names = serde_wasm_bindgen::from_value(given).ok().and_then(|names| decode(listed(names)).ok());
+    let names = serde_wasm_bindgen::from_value(given).ok().and_then(|names| from_value(listed(names)).ok());
     names.ok_or_else(|| JsError::new("the names are a string or a list of strings"))
 }
 

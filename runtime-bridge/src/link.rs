@@ -9,8 +9,8 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender, TrySendError
 use std::thread;
 use std::time::{Duration, Instant};
 
+use gfxfit_core::Source;
 use gfxfit_core::live::Failure;
-use gfxfit_core::{Source, words};
 
 use crate::CHILD_COMMAND;
 use crate::protocol::{self, Order, Reply};

@@ -33,7 +33,8 @@ fn main() -> Result<()> {
 }
 
 fn build(root: &Path, out: &Path) -> Result<Files> {
-    for source in ["index.html", "web", "core/src", "core/data", "core/Cargo.toml", "Cargo.toml", "Cargo.lock"] {
+    for source in ["index.html", "web", "core/src", "core/data", "core/Cargo.toml", "words", "Cargo.toml", "Cargo.lock"]
+    {
         println!("cargo::rerun-if-changed={}", root.join(source).display());
     }
     let generated = out.join("generated");

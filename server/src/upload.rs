@@ -8,8 +8,8 @@ use std::time::Duration;
 
 use axum::body::{Body, HttpBody};
 use futures_util::StreamExt;
+use gfxfit_core::Source;
 use gfxfit_core::live::{Failure, LAUNCH_BYTES};
-use gfxfit_core::{Source, words};
 use positioned_io::ReadAt;
 use tokio::io::AsyncWriteExt;
 use tokio::time::{Instant, timeout_at};

@@ -23,5 +23,5 @@ pub fn start_page() {
 /// Text with its invisible characters spelled out.
 #[wasm_bindgen]
 pub fn printable(text: &str) -> String {
-    gfxfit_core::words::printable_lines(text)
+    words::printable_lines(text)
 }

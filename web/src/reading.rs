@@ -2,8 +2,6 @@
 
 use std::rc::Rc;
 
-use gfxfit_core::compact::OrderBy;
-use gfxfit_core::words;
 use yew::prelude::*;
 
 use crate::messages::{Overview, PickedFile, Progress, Request, common_top};
@@ -75,7 +73,7 @@ pub(crate) fn start(dispatcher: &UseReducerDispatcher<Reading>, mut picked: Vec<
     if picked.is_empty() {
         return dispatcher.dispatch(Event::Stopped("There were no files in that."));
     }
-    picked.order_by(|picked| picked.path.clone());
+    picked.sort_by(|one, other| one.path.cmp(&other.path));
     let (progressed, died, finished) = (dispatcher.clone(), dispatcher.clone(), dispatcher.clone());
     let on_progress = Callback::from(move |progress| progressed.dispatch(Event::Advanced(progress)));
     let Ok(engine) = Engine::start(on_progress, Callback::from(move |()| died.dispatch(Event::Stopped(WORKER_DIED))))

@@ -28,7 +28,7 @@ pub(crate) fn unpack<T: DeserializeOwned>(message: JsValue) -> Option<T> {
 }
 
 pub(crate) fn parse<T: DeserializeOwned>(json: &str) -> Option<T> {
-    gfxfit_core::compact::decode(serde_json::from_str(json).ok()?).ok()
+    serde_json::from_str(json).ok()
 }
 
 /// For `#[serde(with)]` on a JavaScript object, which the JSON names by its place in the list.

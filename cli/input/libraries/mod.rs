@@ -8,7 +8,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use gfxfit_core::{FoundLibraries, Inventory, Linkage, words};
+use gfxfit_core::{FoundLibraries, Inventory, Linkage};
 
 pub(crate) use self::linker::Linker;
 use self::linker::{Dependant, Lookup};

@@ -4,12 +4,12 @@ use std::collections::{BTreeMap, HashSet};
 use std::ops::{AddAssign, Range};
 
 use serde::{Deserialize, Serialize};
+use words::{bytes, file_name};
 
 use super::library::target_in_path;
 use super::streams::{Marks, Streams};
 use crate::inventory::{Binary, Bundle, FileKind, Inventory, OtherFile};
 use crate::registry::TargetId;
-use crate::words::{bytes, file_name};
 
 /// Something's size.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]

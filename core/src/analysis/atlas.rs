@@ -1,6 +1,7 @@
 //! Finding a target or a feature by whatever a compiler, a runtime or a driver calls it.
 
 use serde::{Deserialize, Serialize};
+use words::list;
 
 use crate::compat::{QuestionError, overlay};
 use crate::inventory::Header;
@@ -8,7 +9,6 @@ use crate::paste::{Paste, pattern};
 use crate::registry::features::{MEANINGS, SETS};
 use crate::registry::{Feature, Registry, TargetId, Version};
 use crate::targets::{Target, targets};
-use crate::words::list;
 
 /// LLVM's earlier names for features that it still has.
 const RENAMED: [(&str, &str); 2] = [

@@ -3,8 +3,9 @@
 use std::borrow::Cow;
 use std::io::{self, Write};
 
+use words::printable;
+
 use super::{Column, KernelTable, Limit, Selection};
-use crate::words::printable;
 
 /// Rows that one thread formats at a time, and how many such pieces are held before they are written.
 const PIECE_ROWS: usize = 256;

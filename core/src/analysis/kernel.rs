@@ -4,13 +4,13 @@ use std::borrow::Cow;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
+use words::{clipped, count, list};
 
 use super::table::{KernelTable, Row};
 use crate::compat::QuestionError;
 use crate::mach::{Figures, Parameter};
 use crate::registry::occupancy::{Demand, Limit};
 use crate::registry::{Processor, Waves};
-use crate::words::{clipped, count, list};
 
 /// An element of `kernels[]`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -25,7 +25,7 @@ pub struct Kernel<'a> {
     /// The binary that holds it.
     pub path: Cow<'a, str>,
     /// What it uses.
-    #[serde(flatten, deserialize_with = "crate::compact::flattened")]
+    #[serde(flatten)]
     pub figures: Figures,
     /// With no dynamic LDS. `None` if the registers or the processor are not known.
     pub waves_per_simd: Option<u32>,

@@ -4,11 +4,11 @@ use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 
 use indexmap::IndexSet;
+use words::file_name;
 
 use crate::compat::{Outcome, Reached, Standing};
 use crate::inventory::Inventory;
 use crate::paste::pattern;
-use crate::words::file_name;
 
 /// The libraries of one build, by numbers that it shares with the build that it is compared with.
 pub(super) struct Libraries {

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
+use words::{count, list, short_list};
 
 use super::atlas::squeezed;
 use super::saving::Saving;
@@ -13,7 +14,6 @@ use crate::compat::{Cover, Question, QuestionError, check, releases_from, shorte
 use crate::inventory::Inventory;
 use crate::registry::TargetId;
 use crate::targets::Target;
-use crate::words::{count, list, short_list};
 
 pub(super) const PRICE_OF_GENERICS: &str = "A generic target stands in for its whole family, at a price: HIP loads it only from ROCm 6.4 on, and a library that finds its kernel files by the GPU's name may miss it.";
 

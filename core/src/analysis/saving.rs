@@ -1,11 +1,11 @@
 //! What a plan would do to a build that exists.
 
 use serde::{Deserialize, Serialize};
+use words::bytes;
 
 use super::account::ByteRange;
 use super::size::SizeReport;
 use crate::registry::Registry;
-use crate::words::bytes;
 
 /// Stored bytes of GPU code, with the files that are named for a target.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -1,8 +1,9 @@
 //! The limits of an answer, in the sentences that the headlines of `diff`, `size` and `plan` share.
 
+use words::{count, file_name, list, number, short_list};
+
 use crate::compat::{Reach, Reached};
 use crate::inventory::Inventory;
-use crate::words::{count, file_name, list, number, short_list};
 
 /// If `--include` or `--exclude` left some files out.
 pub(super) fn left_out(given: &[&Inventory], kept: &[&Inventory]) -> Option<String> {

@@ -4,16 +4,15 @@ use std::collections::HashSet;
 
 use memchr::memmem::Finder;
 use serde::{Deserialize, Serialize};
+use words::{count, number};
 
 use super::kernel::{Column, Kernel};
 use super::table::KernelTable;
-use crate::compact::OrderBy;
 use crate::compat::{Question, QuestionError, named_gpus};
 use crate::extract::{Extract, plan_extraction};
 use crate::inventory::Inventory;
 use crate::registry::occupancy::Demand;
 use crate::registry::{Processor, Waves};
-use crate::words::{count, number};
 
 const SIBLINGS_SHOWN: usize = 100;
 
@@ -83,20 +82,20 @@ impl Selection {
         let mut rows: Vec<usize> = (0..table.rows.len()).filter(|&row| is_wanted[table.rows[row].object]).collect();
         match sorting.by.as_deref().map(str::to_ascii_lowercase).as_deref() {
             None => {}
-            Some("target") => rows.order_by(|&row| &table.objects[table.rows[row].object].place.target),
+            Some("target") => rows.sort_by_key(|&row| &table.objects[table.rows[row].object].place.target),
             Some("name") => {
                 let mut names: Vec<usize> = (0..table.names.len()).collect();
-                names.order_by(|&name| table.demangled(name));
+                names.sort_by_cached_key(|&name| table.demangled(name));
                 let mut ranks = vec![0; names.len()];
                 names.into_iter().enumerate().for_each(|(rank, name)| ranks[name] = rank);
-                rows.order_by(|&row| ranks[table.rows[row].name]);
+                rows.sort_by_key(|&row| ranks[table.rows[row].name]);
             }
             Some(column) => {
                 let column: Column = column.parse()?;
                 let sign =
                     if ["waves_per_simd", "largest_workgroup", "vgprs_over"].contains(&column.name) { 1 } else { -1 };
                 let value = |row: usize| column.of(&table.unnamed(&table.rows[row], device.as_ref()));
-                rows.order_by(|&row| value(row).map_or(i64::MAX, |value| sign * i64::from(value)));
+                rows.sort_by_cached_key(|&row| value(row).map_or(i64::MAX, |value| sign * i64::from(value)));
             }
         }
         if sorting.reversed {
@@ -112,7 +111,7 @@ impl Selection {
             let finder = Finder::new(word);
             let has = |text: &str| finder.find(text.as_bytes()).is_some();
             let names: Vec<bool> = table.searchable().iter().map(|name| has(name)).collect();
-            let file = |source: &str| crate::words::file_name(source).to_ascii_lowercase();
+            let file = |source: &str| words::file_name(source).to_ascii_lowercase();
             let objects: Vec<bool> =
                 table.objects.iter().map(|object| has(&object.target) || has(&file(&object.place.source))).collect();
             rows.retain(|&row| names[table.rows[row].name] || objects[table.rows[row].object]);
@@ -157,7 +156,7 @@ impl Selection {
             .filter(|other| targets.insert(&table.objects[other.object].target))
             .take(SIBLINGS_SHOWN)
             .collect();
-        siblings.order_by(|other| &table.objects[other.object].place.target);
+        siblings.sort_by_key(|other| &table.objects[other.object].place.target);
         let processor = self.device.as_ref().or(object.processor);
         Some(Detail {
             kernel: table.kernel(row, self.device.as_ref()),

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
+use words::{bytes, count, list, short_list};
 
 use super::account::{Account, ByteRange, Bytes, FileSize};
 use super::library::{Libraries, losses};
@@ -14,7 +15,6 @@ use crate::compat::{Question, QuestionError, Reach, Reached};
 use crate::inventory::Inventory;
 use crate::problem::Problem;
 use crate::registry::TargetId;
-use crate::words::{bytes, count, list, short_list};
 
 /// x86-64's usual code model reaches this far, and GPU code lies between host code and its data.
 const LINKABLE_BYTES: u64 = 2 << 30;
@@ -56,7 +56,7 @@ pub struct SizeReport {
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct TargetSize {
     /// Its code objects, and the files that are named for it.
-    #[serde(flatten, deserialize_with = "crate::compact::flattened")]
+    #[serde(flatten)]
     pub bytes: Bytes,
     /// How much of that is in those files, such as Tensile's catalogues.
     pub data_bytes: u64,

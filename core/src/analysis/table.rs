@@ -7,7 +7,6 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 use indexmap::IndexSet;
 
 use super::demangle::demangled;
-use crate::compact::OrderBy;
 use crate::compat::{Question, QuestionError};
 use crate::extract::{Extract, Extraction};
 use crate::inventory::Inventory;
@@ -74,7 +73,7 @@ impl KernelReader {
         table
             .problems
             .extend(lost.map(|(object, _)| problem(Fault::damaged(0, "it could not be read a second time"), object)));
-        table.rows.order_by(|row| row.object);
+        table.rows.sort_by_key(|row| row.object);
         table.demangled.resize_with(table.names.len(), OnceLock::new);
         let object = |place: Extract| Object {
             target: place.target.to_string(),

@@ -91,7 +91,7 @@ struct WithinWindow<R>(R);
 impl<R: Read> Read for WithinWindow<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         self.0.read(buffer).map_err(|error| {
-            let clause = || format!("its dictionary takes more than {}", crate::words::bytes(DECODER_WINDOW_BYTES));
+            let clause = || format!("its dictionary takes more than {}", words::bytes(DECODER_WINDOW_BYTES));
             if is_past_limit(&error) { Fault::too_large(0, clause()).into() } else { error }
         })
     }

@@ -8,7 +8,6 @@ use structured_zstd::decoding::{BlockDecodingStrategy, ContentChecksum, FrameDec
 
 use crate::limits::DECODER_WINDOW_BYTES;
 use crate::problem::Fault;
-use crate::words;
 
 /// Decoders between frames. A bundle's window is as large as its contents, and fresh pages cost more than decoding.
 #[derive(Default)]

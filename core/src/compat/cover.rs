@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use super::question::Setting;
 use super::subject::{Shape, Subject};
 use super::{Loader, Outcome, Question, QuestionError};
-use crate::compact::OrderBy;
 use crate::inventory::Inventory;
 use crate::registry::{EntryId, Registry};
 
@@ -50,7 +49,9 @@ pub(crate) fn shortest_cover(questions: &[Question]) -> Result<Cover, QuestionEr
     }
     let ordered = |names: BTreeSet<String>| {
         let mut known: Vec<_> = registry.processors().iter().filter(|known| names.contains(&known.name)).collect();
-        known.order_by(|processor| processor.version.or_else(|| registry.members_of(&processor.name).next()?.version));
+        known.sort_by_key(|processor| {
+            processor.version.or_else(|| registry.members_of(&processor.name).next()?.version)
+        });
         known.into_iter().map(|processor| processor.name.clone()).collect()
     };
     let loses_none = |version| lost_by(&targets, Some(version)).is_empty();

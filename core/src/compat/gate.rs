@@ -5,12 +5,12 @@ use std::fmt;
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
+use words::{count, list};
 
 use super::subject::{Content, EntryShape, Role, Shape, Subject};
 use super::{Question, QuestionError};
 use crate::paste::{Paste, build_targets};
 use crate::registry::{Registry, TargetId};
-use crate::words::{count, list};
 
 /// The answer to [`Question::expect_targets`] or [`Question::require_targets`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

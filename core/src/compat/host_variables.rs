@@ -1,6 +1,7 @@
 //! A question's one environment, from what its pastes show, what their GPUs imply and what the user gives.
 
 use indexmap::IndexSet;
+use words::list;
 
 use super::QuestionError;
 use super::environment::{
@@ -8,7 +9,6 @@ use super::environment::{
 };
 use crate::paste::{Form, Gpu, KFD_PROPERTIES, Paste, ROCMINFO};
 use crate::registry::{Registry, Version};
-use crate::words::list;
 
 /// One host's GPUs, with the variables that their own text sets.
 #[derive(Default)]

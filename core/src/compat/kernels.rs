@@ -1,9 +1,9 @@
 //! Kernels that load and then cannot be launched. Each function gives a clause if there are any.
 
-use crate::compact::OrderBy;
+use words::{count, short_list};
+
 use crate::inventory::{CodeObject, HeavyKernels};
 use crate::registry::Processor;
-use crate::words::{count, short_list};
 
 /// Kernels whose registers do not fit the real GPU at the workgroup size that they declare.
 pub(crate) fn unlaunchable(objects: &[&CodeObject], gpu: &Processor) -> Option<String> {
@@ -30,7 +30,7 @@ fn limited(
         .flat_map(|object| &object.heavy_kernels)
         .map(|heavy| (gpu.largest_workgroup(heavy.waves), heavy));
     let mut limited: Vec<_> = heavy.filter(|&(largest, heavy)| largest < wanted(heavy)).collect();
-    limited.order_by(|&(largest, _)| largest);
+    limited.sort_by_key(|&(largest, _)| largest);
     let total: u64 = limited.iter().map(|(_, heavy)| heavy.kernels.count).sum();
     let examples = limited.iter().take(3).map(|(largest, heavy)| {
         format!(

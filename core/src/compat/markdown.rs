@@ -1,8 +1,9 @@
 //! A report as Markdown, for a bug thread. All Markdown takes its text through [`escaped`] or [`fenced`].
 
+use words::{printable, printable_lines};
+
 use super::{Report, Verdict};
 use crate::privacy::{home_owner, scrubbed};
-use crate::words::{printable, printable_lines};
 
 /// Text for a public thread: [`scrubbed`], with no invisible character, markup, mention or link.
 ///

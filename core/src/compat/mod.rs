@@ -33,6 +33,8 @@ pub(crate) use reach::{Reach, Reached, Standing, named_gpus};
 pub use release::{Table, releases};
 pub use report::{BinaryOutcome, ErrorMatch, Fix, Note, Picked, Report, Safety, Step, StepKind, Verdict};
 
+use words::{count, file_name, list, short_list};
+
 use self::question::Setting;
 use self::release::{Basis, Release};
 use self::replay::Scenario;
@@ -41,7 +43,6 @@ use self::verdict::{Knowledge, ReleaseSource};
 use crate::inventory::{CodeObject, Inventory};
 use crate::paste::Gpu;
 use crate::registry::{Registry, TargetId};
-use crate::words::{count, file_name, list, short_list};
 
 /// The oldest GPU that a survey covers.
 const OLDEST_SURVEYED: &str = "gfx803";

@@ -5,6 +5,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
+use words::{list, sentence, short_list};
 
 use super::environment::{Environment, OVERRIDE};
 use super::host_variables::{self, DescribedHost};
@@ -13,7 +14,6 @@ use super::release::{self, Release};
 use crate::paste::releases::{self, Releases};
 use crate::paste::{Form, Gpu, Named, Paste, Text, variables};
 use crate::registry::{Registry, Version};
-use crate::words::{list, sentence, short_list};
 
 /// Which GPUs to judge, and on what. Every field is text as people give it, and the default asks about every GPU.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

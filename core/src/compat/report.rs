@@ -117,7 +117,7 @@ impl Verdict {
             (outcome != self.outcome && !spans.is_empty()).then(|| format!("{} {spans}", outcome.verb()))
         };
         let clauses: Vec<String> = outcomes.into_iter().filter_map(clause).collect();
-        (!clauses.is_empty()).then(|| crate::words::sentence(&clauses.join("; ")))
+        (!clauses.is_empty()).then(|| words::sentence(&clauses.join("; ")))
     }
 }
 

@@ -3,8 +3,9 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
+use words::clipped;
+
 use super::Finds;
-use crate::compact::OrderBy;
 use crate::input::{Fields, Window};
 use crate::inventory::{Bundle, CodeObject, Entry, Payload};
 use crate::limits::{BUNDLE_ENTRIES, NAME_BYTES};
@@ -12,7 +13,6 @@ use crate::mach::Usage;
 use crate::problem::{Fault, ProblemKind, Result};
 use crate::read::Context;
 use crate::registry::EntryId;
-use crate::words::clipped;
 use crate::{elf, mach};
 
 pub(crate) const MAGIC: &[u8] = b"__CLANG_OFFLOAD_BUNDLE__";
@@ -154,7 +154,7 @@ impl Table {
     /// The table need not be sorted, but a stream can only be read in order. Empty entries have no place.
     fn rows_in_file_order(&self) -> Vec<usize> {
         let mut order: Vec<usize> = (0..self.rows.len()).filter(|&index| self.rows[index].size > 0).collect();
-        order.order_by(|&index| (self.rows[index].offset, self.rows[index].size));
+        order.sort_by_key(|&index| (self.rows[index].offset, self.rows[index].size));
         order
     }
 

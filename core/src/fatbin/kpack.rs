@@ -5,7 +5,6 @@ use std::ops::Range;
 use super::Finds;
 use super::scan::{Plan, scan};
 use crate::codec::{Codec, ZSTD_MAGIC};
-use crate::compact::OrderBy;
 use crate::input::{Cursor, Fields, Meter, Window, c_string, clamped};
 use crate::inventory::{CodeObject, Kpack, KpackEntry};
 use crate::limits::{KPACK_ENTRIES, KPACK_TABLE_BYTES, NAME_BYTES};
@@ -39,7 +38,7 @@ pub(super) fn read_reference(
         .filter(|wrapper| wrapper.starts_with(WRAPPER_MAGIC))
         .filter_map(|wrapper| wrapper.u32_at(16))
         .collect();
-    bundles.order_by(|&index| index);
+    bundles.sort();
     bundles.dedup();
     bundles.extend(bundles.is_empty().then_some(0));
     Ok(Kpack::Reference { name, bundles, search_paths })
@@ -96,7 +95,7 @@ fn read_contents(
             Some(()).filter(|()| entries.len() <= KPACK_ENTRIES)
         })
     })?;
-    entries.order_by(Clone::clone);
+    entries.sort();
     Some((Values(table).field("gfx_arches")?.items(Values::text)?, entries))
 }
 

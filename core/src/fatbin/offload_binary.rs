@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use super::Finds;
-use crate::compact::OrderBy;
 use crate::input::{Fields, Window};
 use crate::inventory::{Module, ModuleForm, OffloadModel};
 use crate::limits::BUNDLE_ENTRIES;
@@ -79,7 +78,7 @@ pub(super) fn read(window: &mut Window<'_>, extent: Range<u64>, context: &Contex
     }
 
     let mut position = base;
-    images.order_by(|(range, ..)| range.start);
+    images.sort_by_key(|(range, ..)| range.start);
     for (range, kind, triple, arch) in images {
         if range.start < std::mem::replace(&mut position, range.end) {
             return Err(Fault::damaged(base, "its images overlap"));

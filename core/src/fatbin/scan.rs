@@ -9,7 +9,6 @@ use memchr::memmem::Finder;
 
 use super::host::Memo;
 use super::{Finds, bundle, compressed, cuda, offload_binary};
-use crate::compact::OrderBy;
 use crate::input::{Jobs, Meter, Window, run_jobs};
 use crate::inventory::FileKind;
 use crate::limits::PROBLEMS_PER_FILE;
@@ -77,10 +76,10 @@ pub(crate) fn scan<'a>(window: &mut Window<'a>, mut plan: Plan<'_>, context: &Co
         scanner.covered
     });
     let mut finds: Finds = finds.into_iter().collect();
-    finds.bundles.order_by(|bundle| bundle.offset);
-    finds.objects.order_by(|object| object.offset);
-    finds.modules.order_by(|module| module.offset);
-    covered.order_by(|range| range.start);
+    finds.bundles.sort_by_key(|bundle| bundle.offset);
+    finds.objects.sort_by_key(|object| object.offset);
+    finds.modules.sort_by_key(|module| module.offset);
+    covered.sort_by_key(|range| range.start);
 
     // The payload of an entry with a damaged size turns up again as a raw object. It is no alternative to the bundle.
     let plain = finds.bundles.iter().filter(|bundle| bundle.compression.is_none());

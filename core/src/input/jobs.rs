@@ -5,7 +5,6 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::Window;
-use crate::compact::OrderBy;
 use crate::limits::QUEUED_BYTES;
 
 #[cfg(feature = "threads")]
@@ -33,7 +32,7 @@ pub(crate) fn run_jobs<'a, T: Send + 'a, R>(produce: impl FnOnce(&mut Jobs<'_, '
         produce(&mut Jobs { scope, results: results.clone(), started: 0, queued_bytes: Arc::default() })
     });
     let mut results = std::mem::take(&mut *results.lock().unwrap_or_else(PoisonError::into_inner));
-    results.order_by(|&(index, _)| index);
+    results.sort_by_key(|&(index, _)| index);
     (produced, results.into_iter().map(|(_, result)| result).collect())
 }
 

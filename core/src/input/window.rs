@@ -6,7 +6,6 @@ use std::ops::Range;
 use super::{Observer, Source, c_string, clamped};
 use crate::limits::{HELD_BYTES, NAME_BYTES, TAIL_BYTES};
 use crate::problem::{Fault, ProblemKind, Result};
-use crate::words;
 
 /// The least that is asked of a source, so that neighbouring headers cost one read.
 const SOURCE_READ: u64 = 16 << 10;

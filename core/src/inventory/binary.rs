@@ -105,7 +105,7 @@ impl fmt::Display for Bundle {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("bundle")?;
         self.compression.iter().try_for_each(|Compression { version, method, unpacked_size }| {
-            write!(f, ", {method} v{version}, {} unpacked", crate::words::bytes(*unpacked_size))
+            write!(f, ", {method} v{version}, {} unpacked", words::bytes(*unpacked_size))
         })
     }
 }

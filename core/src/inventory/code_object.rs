@@ -6,7 +6,6 @@ use serde::Serialize;
 
 use super::Damage;
 use crate::registry::{TargetId, Version, Waves};
-use crate::words;
 
 /// An AMD GPU code object: one ELF file for one target.
 #[derive(Clone, Debug, PartialEq, Serialize)]

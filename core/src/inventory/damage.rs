@@ -1,9 +1,9 @@
 //! What is wrong inside a code object, and which loaders trip over it.
 
 use serde::{Serialize, Serializer};
+use words::{count, file_name};
 
 use super::{Binary, CodeObject, Inventory};
-use crate::words::{count, file_name};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Damage {

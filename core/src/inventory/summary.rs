@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
+use words::{count, file_name, short_list};
 
 use super::{CodeObject, Inventory, Payload};
 use crate::registry::TargetId;
-use crate::words::{count, file_name, short_list};
 
 /// Totals over an [`Inventory`].
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -104,7 +104,7 @@ fn describe(inventory: &Inventory) -> String {
             let is_unfinished =
                 binaries.iter().all(|binary| !binary.modules.is_empty() && binary.all_code_objects().next().is_none());
             let remark = if is_unfinished { " None of it is machine code yet." } else { "" };
-            format!("AMD GPU code is in {} of {files}.{remark}", crate::words::number(binaries.len() as u64))
+            format!("AMD GPU code is in {} of {files}.{remark}", words::number(binaries.len() as u64))
         }
     }
 }

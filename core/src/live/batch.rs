@@ -7,13 +7,13 @@ use std::sync::{Mutex, PoisonError};
 use indexmap::{IndexMap, IndexSet};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
+use words::{clipped, sentence};
 
 use super::{Failure, Item, Plan, Roster, Scope, Verification};
 use crate::compat::{Outcome, Question, Surroundings};
 use crate::extract::Extraction;
 use crate::input::{Source, clamped};
 use crate::inventory::Inventory;
-use crate::words::{clipped, sentence};
 
 const HASHED_AT_ONCE: u64 = 8 << 20;
 

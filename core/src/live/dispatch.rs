@@ -1,11 +1,11 @@
 //! A launch checked against the kernel's metadata, and laid out for a runtime.
 
 use serde::{Deserialize, Serialize};
+use words::{clipped, count, short_list};
 
 use super::launch::{Argument, spelled};
 use super::{Agent, Failure, Launch, Parameter, Signature};
 use crate::limits::KERNARG_BYTES;
-use crate::words::{clipped, count, short_list};
 
 /// A launch that suits its kernel. The buffers' contents travel beside it, end to end.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

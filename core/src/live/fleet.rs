@@ -2,11 +2,10 @@
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
+use words::{clipped, sentence};
 
 use super::{Failure, Host, Untried};
-use crate::compact::OrderBy;
 use crate::compat::Outcome;
-use crate::words::{clipped, sentence};
 
 const CHANGES_KEPT: usize = 10;
 
@@ -41,7 +40,7 @@ pub struct Member {
     /// Why it is not up.
     pub error: Option<Failure>,
     /// As last seen.
-    #[serde(flatten, deserialize_with = "crate::compact::flattened")]
+    #[serde(flatten)]
     pub host: Host,
     /// The latest.
     pub selftest: Option<SelftestRecord>,
@@ -185,7 +184,7 @@ impl Fleet {
             hosts.push(member);
         }
         let mut groups: Vec<Group> = groups.into_values().collect();
-        groups.order_by(|group| std::cmp::Reverse(group.hosts.len()));
+        groups.sort_by_key(|group| std::cmp::Reverse(group.hosts.len()));
         Self { hosts, groups, unsaved: None }
     }
 

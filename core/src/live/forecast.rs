@@ -1,15 +1,14 @@
 //! One input against every kind of host in a fleet, with nothing loaded.
 
 use serde::{Deserialize, Serialize};
+use words::{list, sentence, short_list};
 
 use super::wording::subject;
 use super::{Group, Roster, Untried};
-use crate::compact::OrderBy;
 use crate::compat::markdown::escaped;
 use crate::compat::{Outcome, Question, QuestionError, Report, Surroundings, check, shortest_cover};
 use crate::inventory::Inventory;
 use crate::problem::Problem;
-use crate::words::{list, sentence, short_list};
 
 /// What `check --fleet --json` prints.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -83,7 +82,7 @@ impl Forecast {
                 report: report.ok(),
             });
         }
-        groups.order_by(|group| (!group.outcome.is_no(), group.outcome == Outcome::Loads));
+        groups.sort_by_key(|group| (!group.outcome.is_no(), group.outcome == Outcome::Loads));
         let (cover, (passed, mut message)) =
             (shortest_cover(&askable)?, tally(&groups, &roster.absent, selection.as_deref()));
         if question.rocm.is_some() || !question.env.is_empty() {

@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
+use words::list;
 
 use super::Failure;
 use crate::compat::environment::{CUDA_VISIBLE, HIP_VISIBLE, affects_loading, shows_in_agents};
 use crate::compat::{Note, Question, check};
 use crate::inventory::Inventory;
 use crate::registry::IsaName;
-use crate::words::list;
 
 /// What `gfxfit agents --json` prints.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -1,10 +1,9 @@
 //! What makes two hosts alike, and how one report of a host differs from an earlier one.
 
 use indexmap::IndexMap;
+use words::{clipped, count, list};
 
 use super::Host;
-use crate::compact::OrderBy;
-use crate::words::{clipped, count, list};
 
 impl Host {
     /// Equal for two hosts on which the same code loads. Names, addresses and sizes do not count.
@@ -39,7 +38,7 @@ impl Host {
             host.agents.iter().for_each(|agent| cards.entry(&agent.pci).or_default()[side].push(agent.target()));
         }
         let mut cards = Vec::from_iter(cards);
-        cards.order_by(|&(address, _)| address);
+        cards.sort_by_key(|&(address, _)| address);
         let mut differences = IndexMap::<_, Vec<&String>>::new();
         for (address, [old, new]) in cards.into_iter().filter(|(_, [old, new])| old != new) {
             differences.entry([old, new].map(|targets| list(targets, "and"))).or_default().push(address);

@@ -8,10 +8,10 @@ use crate::extract::{Extraction, Place};
 use crate::fatbin::{bundle, compressed};
 use crate::input::{Source, clamped};
 use crate::inventory::{CodeObject, Inventory};
+use crate::mach;
 use crate::problem::Problem;
 use crate::read::Reader;
 use crate::registry::TargetId;
-use crate::{mach, words};
 
 const NAME: &str = "upload";
 

@@ -1,10 +1,11 @@
 //! A launch as the user writes it, and the outputs that are expected of it.
 
+use words::{self, clipped, count};
+
 use super::numbers::Type;
 use super::{Failure, Number, Verification, data};
 use crate::input::clamped;
 use crate::limits::LAUNCH_BYTES;
-use crate::words::{self, clipped, count};
 
 const FORMS: &str = "write u32:7, f32:0.5, buffer:u32:128 (zeros), buffer:u32:[1,2,3] or buffer:u32:@FILE";
 

@@ -3,8 +3,7 @@
 use std::fmt;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
-
-use crate::words::clipped;
+use words::clipped;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Type {

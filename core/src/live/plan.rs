@@ -6,12 +6,12 @@ use std::sync::{Mutex, PoisonError};
 use indexmap::{IndexMap, IndexSet};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
+use words::{clipped, file_name};
 
 use super::{Failure, Host, Image, Verification, program};
 use crate::compat::{Attempt, Loadable, Loader, Note, Outcome, Question, Surroundings, attempts, check};
 use crate::extract::{Extraction, Place};
 use crate::inventory::Inventory;
-use crate::words::{clipped, file_name};
 
 /// One image to send to a host.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

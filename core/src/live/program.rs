@@ -1,11 +1,11 @@
 //! What keeps a program from running though its GPU code loads. Only `check` can tell, since no host code is ever loaded.
 
 use serde::{Deserialize, Serialize};
+use words::file_name;
 
 use super::Host;
 use crate::compat::{Note, Outcome, Verdict};
 use crate::inventory::Inventory;
-use crate::words::file_name;
 
 /// Doubts about the loader, which a real load settles.
 const SETTLED_BY_LOADING: [&str; 3] = ["nearest-release", "compiled-at-load", "compressed-v1"];

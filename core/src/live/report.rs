@@ -12,7 +12,7 @@ impl Verification {
         let mut lines = vec![format!("### gfxfit {} predicted wrongly\n", env!("CARGO_PKG_VERSION"))];
         let libraries = [&host.hsa_library, &host.hip_library].into_iter().flatten();
         let facts = libraries
-            .map(|path| crate::words::file_name(path).to_owned())
+            .map(|path| words::file_name(path).to_owned())
             .chain(host.agents.iter().map(|agent| agent.isas.join(" ")))
             .chain(host.env.iter().map(|(name, value)| format!("{name}={value}")));
         lines.push(format!("On {}:\n", escaped(&host.title())));

@@ -1,9 +1,10 @@
 //! What is asked of a host, and its form as a URL's query. No part of it can name a path, a program or a library.
 
+use words::clipped;
+
 use super::launch::{Attachments, spelled};
 use super::{Failure, Item, Launch, can_be_set_from_afar};
 use crate::compat::Loader;
-use crate::words::clipped;
 
 const LONGEST_VALUE: usize = 256;
 

@@ -1,13 +1,12 @@
 //! One input, really loaded on several hosts. The dashboard stores these, so fields are only ever added.
 
 use serde::{Deserialize, Serialize};
+use words::{clipped, count, list, number, sentence};
 
 use super::wording::subject;
 use super::{Failure, Fingerprint, Observed, Verification};
-use crate::compact::OrderBy;
 use crate::compat::Outcome;
 use crate::compat::markdown::escaped;
-use crate::words::{clipped, count, list, number, sentence};
 
 const LONGEST_MESSAGE: usize = 600;
 const HOSTS_IN_MARKDOWN: usize = 100;
@@ -188,7 +187,7 @@ impl Run {
     /// Those that need attention first.
     pub fn ranked(&self) -> Vec<&HostRun> {
         let mut results: Vec<&HostRun> = self.results.iter().collect();
-        results.order_by(|result| (result.agrees, result.passed != Some(false), result.passed.is_some()));
+        results.sort_by_key(|result| (result.agrees, result.passed != Some(false), result.passed.is_some()));
         results
     }
 

@@ -1,12 +1,12 @@
 //! What was seen beside what was predicted, as `verify --json` and `selftest --json` print it.
 
 use serde::{Deserialize, Serialize};
+use words::{count, sentence};
 
 use super::wording::subject;
 use super::{Agent, Failure, Host, Item, Number, Obstacle};
 use crate::compat::{Loader, Note, Outcome};
 use crate::problem::Problem;
-use crate::words::{count, sentence};
 
 /// The results on one host.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

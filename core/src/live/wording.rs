@@ -1,8 +1,9 @@
 //! Hosts and results in the words that the command and the page share.
 
+use words::{bytes, count, file_name, list, number};
+
 use super::{Agent, GpuResult, Host, Load, Observed, Verification};
 use crate::compat::Outcome;
-use crate::words::{bytes, count, file_name, list, number};
 
 const NUMBERS_SHOWN: usize = 32;
 

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use words::clipped;
+
 use super::metadata::Kernel;
 use crate::inventory::{HeavyKernels, NamedKernels};
 use crate::registry::{Processor, Registry, Waves};
-use crate::words::clipped;
 
 /// Names are only shown in warnings, and there is a kernel of each register count in a large library.
 const NAME_CHARACTERS: usize = 100;

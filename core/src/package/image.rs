@@ -2,6 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
+use words::{clipped, file_name};
+
 use super::contents::{Contents, Files, Member};
 use super::manifest::{DOCKER_MANIFEST, Image, Layout, OCI_MARKER};
 use super::tree::{Rules, Tree};
@@ -9,7 +11,6 @@ use crate::input::Meter;
 use crate::inventory::FileKind;
 use crate::problem::{Fault, Result};
 use crate::read::Budget;
-use crate::words::{clipped, file_name};
 
 /// An empty layer is a tar of nothing but its end blocks, which are zeros, padded to this at most.
 const EMPTY_TAR_BYTES: u64 = 10240;

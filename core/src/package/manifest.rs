@@ -158,7 +158,7 @@ impl Descriptor {
 
     fn name(&self) -> String {
         let name = self.annotations.as_ref().and_then(|names| names.full_name.as_ref().or(names.name.as_ref()));
-        name.map_or_else(|| short(&self.digest), |name| crate::words::clipped(name, NAME_CHARACTERS))
+        name.map_or_else(|| short(&self.digest), |name| words::clipped(name, NAME_CHARACTERS))
     }
 }
 

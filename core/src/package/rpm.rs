@@ -43,7 +43,7 @@ fn open(window: &mut Window<'_>, budget: &Budget) -> Result<(Vec<Entry>, Codec, 
     let (_, signature) = extent(window, LEAD_BYTES)?;
     let (rows, whole) = extent(window, signature.end.next_multiple_of(8))?;
     if whole.end - whole.start > RPM_HEADER_BYTES {
-        let most = crate::words::bytes(RPM_HEADER_BYTES);
+        let most = words::bytes(RPM_HEADER_BYTES);
         return Err(Fault::too_large(whole.start, format!("its header is longer than {most}")));
     }
     let bytes = window.exact(whole.start, whole.end - whole.start, "its header")?;

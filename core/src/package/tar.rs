@@ -130,7 +130,7 @@ impl Extended {
     /// Each record is `LENGTH KEY=VALUE` and a line end. Only the length tells its end, as a value may hold anything.
     fn read_pax(&mut self, window: &mut Window<'_>, range: Range<u64>) -> Result<()> {
         if range.end - range.start > PAX_BYTES {
-            let most = crate::words::bytes(PAX_BYTES);
+            let most = words::bytes(PAX_BYTES);
             return Err(Fault::too_large(range.start, format!("a member's header is longer than {most}")));
         }
         let corrupt = || Fault::damaged(range.start, "a member's extended header is corrupt");

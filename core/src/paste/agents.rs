@@ -12,8 +12,7 @@ use crate::registry::{IsaName, Registry};
 pub(super) fn report(text: &str) -> Result<Option<Host>, QuestionError> {
     let Some(start) = text.find('{').filter(|_| text.contains("\"agents\"")) else { return Ok(None) };
     let malformed = |error| QuestionError(format!("the output of `gfxfit agents --json` is not whole: {error}"));
-    let tree = serde_json::Deserializer::from_str(&text[start..]).into_iter().next();
-    tree.map(|tree| crate::compact::decode(tree?)).transpose().map_err(malformed)
+    serde_json::Deserializer::from_str(&text[start..]).into_iter().next().transpose().map_err(malformed)
 }
 
 pub(super) fn gpus(host: &Host, registry: &Registry) -> Result<Named, QuestionError> {

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use words::{clipped, list};
+
 use super::Gpu;
 use super::name_words::{RYZEN, Word, words};
 use super::names::quoted;
@@ -9,7 +11,6 @@ use super::products::{self, Entry, Fullness, Kind};
 use super::text::Span;
 use crate::compat::QuestionError;
 use crate::registry::TargetId;
-use crate::words::{clipped, list};
 
 /// After a model number these make it another card: the RX 6800M is not the RX 6800's chip.
 const SUFFIXES: [&str; 8] = ["m", "s", "x", "xt", "xtx", "gre", "le", "xl"];

@@ -19,6 +19,8 @@ mod tools;
 mod typed;
 pub(crate) mod variables;
 
+use words::short_list;
+
 use self::prose::Prose;
 use self::releases::Releases;
 use self::variables::Variables;
@@ -27,7 +29,6 @@ use crate::compat::environment::OVERRIDE;
 use crate::limits::GPUS;
 use crate::live::Host;
 use crate::registry::{Processor, Registry, TargetId, Version};
-use crate::words::short_list;
 
 pub(crate) use names::{targets_named, unknown_name};
 pub(crate) use products::known_names;

@@ -2,13 +2,14 @@
 
 use std::ops::Range;
 
+use words::{clipped, list};
+
 use super::items::{self, Item};
 use super::name_words::{runs, words};
 use super::text::{Span, Text};
 use super::{Gpu, cards, pattern, products};
 use crate::compat::QuestionError;
 use crate::registry::{IsaName, Registry, TargetId};
-use crate::words::{clipped, list};
 
 /// rocm_agent_enumerator's name for the CPU.
 pub(super) const NO_GPU: &str = "gfx000";

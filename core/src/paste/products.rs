@@ -3,10 +3,10 @@
 use std::sync::LazyLock;
 
 use serde::Deserialize;
+use words::clipped;
 
 use super::name_words::{Word, words};
 use crate::registry::{Registry, built_in_table};
-use crate::words::clipped;
 
 /// Words that people leave out, so that "7900 xtx" finds "RX 7900 XTX".
 const PREFIXES: [&str; 4] = ["rx", "ai", "pro", "firepro"];

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use indexmap::IndexSet;
+use words::short_list;
 
 use super::cards::Card;
 use super::device_lines::{self, Device, Line};
@@ -15,7 +16,6 @@ use super::{Form, Gpu, Named, shell, target_list, too_many};
 use crate::compat::QuestionError;
 use crate::limits::GPUS;
 use crate::registry::Registry;
-use crate::words::short_list;
 
 /// A sentence that names a GPU has one of these, unless the name is all of the line.
 const SIGNS: [&str; 17] = [

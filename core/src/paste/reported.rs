@@ -1,5 +1,7 @@
 //! The real card behind what a runtime reports. An override changes the processor, but not the name or the PCI ID.
 
+use words::{clipped, list};
+
 use super::cards::{self, Card};
 use super::name_words::words;
 use super::names::quoted;
@@ -7,7 +9,6 @@ use super::text::Span;
 use super::{Gpu, products};
 use crate::compat::QuestionError;
 use crate::registry::{Feature, Registry, TargetId, Version};
-use crate::words::{clipped, list};
 
 /// MI300s reported these with their first firmware, and with no override.
 const EARLY_MI300: [&str; 2] = ["gfx940", "gfx941"];

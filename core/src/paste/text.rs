@@ -7,7 +7,6 @@ use memchr::{memchr, memmem, memrchr};
 
 use crate::compat::QuestionError;
 use crate::limits::PASTED_BYTES;
-use crate::words;
 
 /// Text without what pasting adds: quoting, code fences, colour codes, odd spaces and odd line ends.
 pub(crate) struct Text {

@@ -1,5 +1,7 @@
 //! A list of GPUs as a person types it, with whatever else they say of their machine.
 
+use words::short_list;
+
 use super::items::{self, Item};
 use super::name_words::runs;
 use super::names::{NO_GPU, is_another_makers, quoted, targets_named, tokens};
@@ -8,7 +10,6 @@ use super::{Form, Gpu, Named, cards, pattern, products, releases, shell, too_man
 use crate::compat::QuestionError;
 use crate::limits::GPUS;
 use crate::registry::Registry;
-use crate::words::short_list;
 
 /// No list of GPUs is longer.
 const LONGEST: usize = 64 << 10;

@@ -2,10 +2,11 @@
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
+use words::{bytes, number};
+
 use crate::input::Meter;
 use crate::limits::{DENSE_BASE_BYTES, DENSE_RATIO, EXPANSION_BASE_BYTES, EXPANSION_RATIO, LISTED_BASE_BYTES, MEMBERS};
 use crate::problem::{Fault, Result};
-use crate::words::{bytes, number};
 
 /// What a member counts for among the dense bytes.
 const HEADER_BYTES: u64 = 64;

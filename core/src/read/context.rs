@@ -13,7 +13,6 @@ use crate::input::{Observer, Window};
 use crate::inventory::CodeObject;
 use crate::limits::{BZIP2_WEIGHT, NAME_BYTES, NESTING};
 use crate::problem::{Fault, ProblemKind, Result};
-use crate::words;
 
 /// One input's progress and budgets.
 pub(super) struct Shared<'a> {

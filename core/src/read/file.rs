@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
+use words::{count, file_name, list};
+
 use super::Context;
 use super::sniff::{self, Format, sniff};
 use super::stub::{self, Behind};
-use crate::compact::OrderBy;
 use crate::fatbin::host::{self, Coff, HostElf};
 use crate::fatbin::scan::{Plan, scan};
 use crate::fatbin::{Finds, ir, kernel_archive, kpack};
@@ -14,7 +15,6 @@ use crate::inventory::{Binary, FileKind, Inventory, Kpack, ModuleForm, OtherFile
 use crate::limits::PROBLEMS_PER_FILE;
 use crate::package::{Contents, Package, text_to_keep};
 use crate::problem::{Fault, Problem, ProblemKind, Result};
-use crate::words::{count, file_name, list};
 
 /// What listing a file takes, apart from its path and its GPU code.
 const FILE_BYTES: usize = 600;
@@ -117,7 +117,7 @@ fn catalogue(context: &Context<'_>, size: u64, kind: FileKind, finds: Finds) -> 
     let path = context.path();
     let offload = finds.offload_model().filter(|_| kind.is_host_code());
     let Finds { mut bundles, objects, modules, kpack, cuda_fatbins, has_sycl, needs, host, mut faults, .. } = finds;
-    faults.order_by(|fault| fault.offset);
+    faults.sort_by_key(|fault| fault.offset);
     faults.truncate(PROBLEMS_PER_FILE + 1);
     let mut problems: Vec<_> = faults.into_iter().map(|fault| fault.in_file(path)).collect();
     bundles.retain(|bundle| !bundle.is_foreign());
@@ -176,7 +176,7 @@ pub(crate) fn other_file(path: String, size: u64, kind: FileKind) -> OtherFile {
 fn describe(binary: &Binary) -> String {
     match (binary.kind, &binary.bundles[..], &binary.code_objects[..]) {
         (kind, [], []) if matches!(binary.kpack, Some(Kpack::Reference { .. })) => {
-            let archives = crate::words::short_list(
+            let archives = words::short_list(
                 binary.kpack_archives.iter().map(|path| file_name(path).replace("@GFXARCH@", "<target>")),
                 3,
             );

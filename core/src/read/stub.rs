@@ -1,12 +1,13 @@
 //! Archives behind a stub: a script or a small program that unpacks or runs what follows it.
 
+use words::file_name;
+
 use super::sniff::{self, Format, is_text};
 use crate::fatbin::host::{Coff, Host, HostElf};
 use crate::input::{Window, clamped};
 use crate::limits::{STUB_BYTES, TAIL_BYTES};
 use crate::package::{Package, zip_ending_of};
 use crate::paste::pattern;
-use crate::words::file_name;
 
 const SCRIPT: &[u8] = b"#!";
 /// An archive's first zero byte comes within this many of its start.

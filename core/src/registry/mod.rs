@@ -11,7 +11,6 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use toml::de::{DeTable, DeValue};
 
 pub(crate) use isa_name::EntryId;
 pub use isa_name::IsaName;
@@ -19,12 +18,9 @@ pub(crate) use processor::{Processor, Version, Waves};
 pub(crate) use target_id::Feature;
 pub use target_id::{NameError, TargetId};
 
-use crate::compact::{decode, from_toml};
-
 /// Reads one of the tables in `core/data`. They are part of the program, and every test run parses them.
 pub(crate) fn built_in_table<T: DeserializeOwned>(text: &str) -> T {
-    let table = DeTable::parse(text).map_err(|error| error.message().to_owned()).expect("core/data holds bad TOML");
-    decode(from_toml(&DeValue::Table(table.into_inner()))).expect("a table in core/data is malformed")
+    toml::from_str(text).expect("a table in core/data is malformed")
 }
 
 #[derive(Clone, Debug, Deserialize)]

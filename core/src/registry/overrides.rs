@@ -1,9 +1,10 @@
 //! Whether code for one processor can run on another that pretends to be it.
 
+use words::short_list;
+
 use super::Processor;
 use super::features::{Patterns, ROLES, SETS};
 use crate::compat::Safety;
-use crate::words::short_list;
 
 /// The label for running `pretended`'s code on `real`, and a clause that gives the reason.
 pub(crate) fn assess(real: &Processor, pretended: &Processor) -> (Safety, String) {

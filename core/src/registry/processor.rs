@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, de};
 
 use super::Feature;
 
@@ -94,8 +94,8 @@ impl Processor {
 }
 
 /// A processor's `major.minor.stepping`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "String")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(into = "String")]
 pub(crate) struct Version {
     pub(crate) major: u8,
     pub(crate) minor: u8,
@@ -121,11 +121,10 @@ impl FromStr for Version {
     }
 }
 
-impl TryFrom<String> for Version {
-    type Error = &'static str;
-
-    fn try_from(text: String) -> Result<Self, Self::Error> {
-        text.parse()
+impl<'de> Deserialize<'de> for Version {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        // What is no text, such as a bare 12.6, gets the advice on how to write a version too.
+        String::deserialize(deserializer).unwrap_or_default().parse().map_err(de::Error::custom)
     }
 }
 

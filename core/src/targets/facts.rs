@@ -1,8 +1,9 @@
 //! A target in the words that the command and the page share.
 
+use words::{list, number};
+
 use super::{GccDefaults, IsaReport, Target};
 use crate::registry::features::MEANINGS;
-use crate::words::{list, number};
 
 impl Target {
     /// All but its LLVM features, each with a label. What does not apply is empty.

@@ -65,7 +65,7 @@ struct Table {
 #[derive(Deserialize)]
 struct Group {
     targets: Vec<String>,
-    #[serde(flatten, deserialize_with = "crate::compact::flattened")]
+    #[serde(flatten)]
     defaults: GccDefaults,
 }
 

@@ -138,14 +138,11 @@ fn assert_survives(element: &str, bytes: &[u8]) {
     type Reply = Versioned<std::collections::BTreeMap<String, Vec<Number>>>;
     let json =
         serde_json::to_string(&Reply::new([("outputs".to_owned(), received.outputs(bytes).remove(0))].into())).unwrap();
-    let in_command: Reply = serde_json::from_str(&json).unwrap();
-    let in_page: Reply = gfxfit_core::compact::decode(serde_json::from_str(&json).unwrap()).unwrap();
-    for reply in [in_command, in_page] {
-        let printed: Vec<String> = reply.value["outputs"].iter().map(Number::to_string).collect();
-        assert_eq!(in_file(element, "a.txt", printed.join("\n")).as_deref(), Ok(bytes), "{element}: {json}");
-        let saved = serde_json::to_string(&reply.value["outputs"]).unwrap();
-        assert_eq!(in_file(element, "a.json", saved).as_deref(), Ok(bytes), "{element}: {json}");
-    }
+    let reply: Reply = serde_json::from_str(&json).unwrap();
+    let printed: Vec<String> = reply.value["outputs"].iter().map(Number::to_string).collect();
+    assert_eq!(in_file(element, "a.txt", printed.join("\n")).as_deref(), Ok(bytes), "{element}: {json}");
+    let saved = serde_json::to_string(&reply.value["outputs"]).unwrap();
+    assert_eq!(in_file(element, "a.json", saved).as_deref(), Ok(bytes), "{element}: {json}");
 }
 
 #[test]

@@ -1,8 +1,8 @@
 //! What may leave the user.
 
 use gfxfit_core::privacy::scrubbed;
-use gfxfit_core::words::printable;
 use gfxfit_core::{Inventory, Question, Reader, check};
+use words::printable;
 
 use crate::support::{assert_mentions, fixture, question};
 

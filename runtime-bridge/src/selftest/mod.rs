@@ -3,8 +3,8 @@
 mod bundles;
 
 use gfxfit_core::live::{Failure, GpuResult, Host, Launch, Number, Request, Verification};
-use gfxfit_core::words::count;
 use gfxfit_core::{Loader, Outcome};
+use words::count;
 
 use self::bundles::{OBJECTS, Object, compressed, object, plain};
 use crate::Session;

@@ -9,8 +9,8 @@ use axum::response::IntoResponse;
 use axum::routing::{get, post};
 use axum::{Json, Router};
 use gfxfit_core::live::{Failure, Fleet, Request, Run, Verification, Versioned};
-use gfxfit_core::words::clipped;
 use serde::Serialize;
+use words::clipped;
 
 use super::runs::Runs;
 use super::{Watch, metrics};

@@ -84,7 +84,7 @@ impl Hosts {
         let mut reader =
             Reader { folder: path.parent().unwrap_or(path), own_program, read_text, clients: HashMap::new() };
         reader.entries(&text).map(Self).map_err(|(place, message)| {
-            let (line, message) = gfxfit_core::words::mistake_at(&text, place.start, &message);
+            let (line, message) = words::mistake_at(&text, place.start, &message);
             Failure::usage(format!("{}, line {line}: {message}", path.display()))
         })
     }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use gfxfit_core::live::{Fleet, Member, Status};
-use gfxfit_core::words::clipped;
+use words::clipped;
 
 /// A sample's label besides `host`, if it has one, and its value.
 type Sample = (Option<(&'static str, String)>, u64);

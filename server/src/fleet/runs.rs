@@ -5,10 +5,10 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use gfxfit_core::live::{Assignment, Failure, HostRun, Request, Run, Stage, Submission, Verification};
-use gfxfit_core::words::{clipped, sentence};
 use gfxfit_core::{Outcome, Source};
 use tokio::sync::Notify;
 use tokio::task::JoinSet;
+use words::{clipped, sentence};
 
 use super::store::{Finding, Store};
 use super::{Watch, lock, now};

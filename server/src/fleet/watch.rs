@@ -6,10 +6,10 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use gfxfit_core::live::{Failure, Fleet, Member, Request, SelftestRecord, Status};
-use gfxfit_core::words::{clipped, sentence};
 use tokio::sync::Notify;
 use tokio::task::AbortHandle;
 use tokio::time::{sleep, timeout};
+use words::{clipped, sentence};
 
 use super::hosts_file::{Entry, Hosts};
 use super::store::Store;

@@ -1,7 +1,7 @@
 //! The atlas: every target and LLVM feature, each at an address of its own.
 
 use gfxfit_core::analysis::{Comparison, FeatureEntry, Lookup, compare, look_up};
-use gfxfit_core::{Outcome, Target, words};
+use gfxfit_core::{Outcome, Target};
 use yew::prelude::*;
 
 use crate::app::edit;

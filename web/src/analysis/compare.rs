@@ -1,7 +1,7 @@
 //! The files against another build.
 
+use gfxfit_core::Outcome;
 use gfxfit_core::analysis::{Gate, KernelChange};
-use gfxfit_core::{Outcome, words};
 use web_sys::HtmlInputElement;
 use yew::prelude::*;
 

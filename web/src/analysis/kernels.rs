@@ -1,7 +1,7 @@
 //! Every kernel, in a table of which only the rows in view exist.
 
+use gfxfit_core::Outcome;
 use gfxfit_core::analysis::{Column, Kernel, Sorting};
-use gfxfit_core::{Outcome, words};
 use web_sys::Element;
 use yew::prelude::*;
 

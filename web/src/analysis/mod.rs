@@ -8,8 +8,8 @@ mod plan;
 mod size;
 mod treemap;
 
-use gfxfit_core::words::sentence;
 use gfxfit_core::{Outcome, Question};
+use words::sentence;
 use yew::prelude::*;
 
 pub(crate) use self::atlas::AtlasView;
@@ -38,5 +38,5 @@ fn when_ready<T>(reply: &Reply<Fallible<T>>, waiting: &str, show: impl FnOnce(&T
 }
 
 fn figure(value: Option<u32>) -> String {
-    value.map_or("–".to_owned(), |value| gfxfit_core::words::number(value.into()))
+    value.map_or("–".to_owned(), |value| words::number(value.into()))
 }

@@ -1,7 +1,7 @@
 //! What to build for.
 
+use gfxfit_core::Outcome;
 use gfxfit_core::analysis::{BuildPlan, SizeReport, plan};
-use gfxfit_core::{Outcome, words};
 use yew::prelude::*;
 
 use crate::app::edit;

@@ -2,8 +2,7 @@
 
 use gfxfit_core::Outcome;
 use gfxfit_core::analysis::{Bytes, FileSize, SizeReport};
-use gfxfit_core::compact::OrderBy;
-use gfxfit_core::words::{bytes, count, file_name};
+use words::{bytes, count, file_name};
 use yew::prelude::*;
 
 use super::treemap::{Area, lay_out};
@@ -121,7 +120,7 @@ fn treemap(report: &SizeReport, measure: Measure, extent: Extent) -> Html {
 
 fn arranged<T>(mut items: Vec<T>, size: impl Fn(&T) -> u64, within: Area) -> impl Iterator<Item = (T, Area)> {
     items.retain(|item| size(item) > 0);
-    items.order_by(|item| std::cmp::Reverse(size(item)));
+    items.sort_by_key(|item| std::cmp::Reverse(size(item)));
     let areas = lay_out(&items.iter().map(|item| size(item) as f64).collect::<Vec<_>>(), within);
     items.into_iter().zip(areas)
 }

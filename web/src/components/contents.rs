@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
-use gfxfit_core::words::{bytes, count, list, number};
 use gfxfit_core::{Outcome, Question, Summary};
+use words::{bytes, count, list, number};
 use yew::prelude::*;
 
 use super::icons::{self, icon};

@@ -1,6 +1,5 @@
 //! Where files come in: the drop zone with its pickers, and the samples.
 
-use gfxfit_core::words;
 use web_sys::HtmlInputElement;
 use yew::prelude::*;
 

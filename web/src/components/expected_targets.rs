@@ -1,6 +1,6 @@
 //! The answer of the packager's gate.
 
-use gfxfit_core::{ExpectedTargets, Outcome, words};
+use gfxfit_core::{ExpectedTargets, Outcome};
 use yew::prelude::*;
 
 use super::icons::{outcome_icon, tone};

@@ -1,6 +1,5 @@
 //! Keeping most of a long answer out of the way.
 
-use gfxfit_core::words;
 use yew::prelude::*;
 
 use super::controls::setting;

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use gfxfit_core::{Outcome, words};
+use gfxfit_core::Outcome;
 use web_sys::{HtmlInputElement, HtmlSelectElement};
 use yew::prelude::*;
 

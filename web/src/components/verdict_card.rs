@@ -1,7 +1,6 @@
 //! One verdict in full: the sentence, the cause, the fixes, then the evidence.
 
-use gfxfit_core::compact::OrderBy;
-use gfxfit_core::{Fix, Outcome, Step, Verdict, words};
+use gfxfit_core::{Fix, Outcome, Step, Verdict};
 use yew::prelude::*;
 
 use super::icons::{self, icon, outcome_icon, outcome_label, tone};
@@ -68,7 +67,7 @@ fn fix(fix: &Fix) -> Html {
 
 fn binaries(verdict: &Verdict) -> Option<Html> {
     let mut binaries: Vec<_> = verdict.binaries.iter().collect();
-    binaries.order_by(|binary| binary.outcome == Outcome::Loads);
+    binaries.sort_by_key(|binary| binary.outcome == Outcome::Loads);
     let unlisted = binaries.len().saturating_sub(BINARIES_LISTED);
     let differ = binaries.iter().any(|binary| binary.outcome != verdict.outcome);
     differ.then(|| html! {

@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use gfxfit_core::words;
 use web_sys::Element;
 use yew::prelude::*;
 

@@ -1,8 +1,8 @@
 //! The files against every host of a dashboard: predicted here, and then verified there.
 
 use gfxfit_core::live::{Failure, Forecast, GroupForecast, Run, Scope};
-use gfxfit_core::words::{count, sentence, short_list};
 use gfxfit_core::{Outcome, Question};
+use words::{count, sentence, short_list};
 use yew::prelude::*;
 
 use super::host_panel::{joined, prepare};
@@ -148,7 +148,7 @@ async fn submit(
 ) -> Result<Run, Failure> {
     let Upload { mut submission, images } = prepare(engine, errand).await?;
     submission.label = label;
-    progress.say.emit(format!("Sending {} of GPU code…", gfxfit_core::words::bytes(submission.images.iter().sum())));
+    progress.say.emit(format!("Sending {} of GPU code…", words::bytes(submission.images.iter().sum())));
     let head = serde_json::to_vec(&submission).map_err(|error| Failure::new("internal", error.to_string()))?;
     api.post(
         "runs",

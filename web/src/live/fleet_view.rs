@@ -3,9 +3,8 @@
 use std::collections::HashMap;
 
 use gfxfit_core::Outcome;
-use gfxfit_core::compact::OrderBy;
 use gfxfit_core::live::{Fleet, Group, Member, Status};
-use gfxfit_core::words::{count, number};
+use words::{count, number};
 use yew::prelude::*;
 
 use super::host_view::report;
@@ -87,7 +86,7 @@ fn groups(fleet: &Fleet, search: &str, only: Option<Status>, ask: &Ask) -> Html 
         };
         let mut members: Vec<&Member> =
             group.hosts.iter().filter_map(|name| by_name.get(name).copied()).filter(is_wanted).collect();
-        members.order_by(|member| member.status == Status::Up);
+        members.sort_by_key(|member| member.status == Status::Up);
         (!members.is_empty()).then(|| html! {
             <section class="card padded stack close group" key={group.title.clone() + &group.hosts[0]}>
                 <div class="spread"><h2>{&group.title}</h2><span class="muted small">{count(members.len(), "host")}</span></div>

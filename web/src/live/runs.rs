@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
+use gfxfit_core::Outcome;
 use gfxfit_core::live::{HostRun, Run, Stage, Verification};
-use gfxfit_core::{Outcome, words};
 use serde::Deserialize;
 use yew::prelude::*;
 

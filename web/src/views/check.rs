@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use gfxfit_core::Outcome;
-use gfxfit_core::words::bytes;
+use words::bytes;
 use yew::prelude::*;
 
 use super::results::Results;

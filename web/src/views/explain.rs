@@ -1,6 +1,6 @@
 //! An error or a log, explained with no file.
 
-use gfxfit_core::{Explanation, Outcome, words};
+use gfxfit_core::{Explanation, Outcome};
 use yew::prelude::*;
 
 use crate::app::edit;

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use gfxfit_core::{Outcome, Question, Report, words};
+use gfxfit_core::{Outcome, Question, Report};
 use yew::prelude::*;
 
 use crate::app::edit;

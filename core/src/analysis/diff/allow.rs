@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
+use words::{bytes, clipped};
 
 use crate::analysis::KernelTable;
 use crate::analysis::demangle::demangled;
@@ -12,7 +13,6 @@ use crate::compat::QuestionError;
 use crate::limits::{ALLOW_LIST_BYTES, GPUS};
 use crate::paste::targets_named;
 use crate::registry::{Registry, TargetId};
-use crate::words::{bytes, clipped};
 
 /// No product's name is longer, nor a list of a few.
 const LONGEST_GPU_LINE: usize = 120;

@@ -43,7 +43,7 @@ pub struct KernelChange<'a> {
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Side {
     /// What it uses.
-    #[serde(flatten, deserialize_with = "crate::compact::flattened")]
+    #[serde(flatten)]
     pub figures: Figures,
     /// On the GPU that it was compared on.
     pub waves_per_simd: Option<u32>,

@@ -1,9 +1,9 @@
 //! What makes a comparison fail.
 
 use serde::{Deserialize, Serialize};
+use words::clipped;
 
 use crate::compat::QuestionError;
-use crate::words::clipped;
 
 /// A way to get worse.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

@@ -1,12 +1,13 @@
 //! Whether a comparison passes, and its headline: what got worse, and then what could not be compared.
 
+use words::{count, file_name, list, number, sentence, short_list};
+
 use super::Diff;
 use super::coverage::Coverage;
 use super::gate::Regression;
 use super::kernels::Tally;
 use crate::analysis::scope;
 use crate::registry::TargetId;
-use crate::words::{count, file_name, list, number, sentence, short_list};
 
 const GPUS_NAMED: usize = 4;
 

@@ -1,10 +1,11 @@
 //! A comparison in the words that the command, the page and Markdown share.
 
+use words::{bytes, clipped, count, list};
+
 use super::change::Kind;
 use super::{Diff, KernelChange, Loss, Regression, Side, TargetChange};
 use crate::compat::Outcome;
 use crate::compat::markdown::escaped;
-use crate::words::{bytes, clipped, count, list};
 
 const LINES_IN_MARKDOWN: usize = 10;
 const KERNELS_IN_MARKDOWN: usize = 40;
@@ -31,8 +32,7 @@ impl Diff<'_> {
                 as u64
         };
         let [changed, added, removed, same] =
-            [number(true, true), number(false, true), number(true, false), self.unchanged_kernels]
-                .map(crate::words::number);
+            [number(true, true), number(false, true), number(true, false), self.unchanged_kernels].map(words::number);
         format!("Kernels: {changed} changed, {added} added, {removed} removed and {same} the same.")
     }
 

@@ -1,5 +1,7 @@
 //! Whether a given input accounts for an error.
 
+use words::list;
+
 use super::errors::{self, KnownError};
 use crate::compat::question::Setting;
 use crate::compat::release::spans;
@@ -8,7 +10,6 @@ use crate::compat::subject::Subject;
 use crate::compat::{ErrorMatch, Loader, Outcome, Safety, kernels};
 use crate::paste::Paste;
 use crate::registry::overrides::assess;
-use crate::words::list;
 
 pub(in crate::compat) fn against_input(
     log: &Paste,

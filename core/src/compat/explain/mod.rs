@@ -4,6 +4,7 @@ mod errors;
 mod input;
 
 use serde::{Deserialize, Serialize};
+use words::{list, sentence, short_list};
 
 pub(super) use errors::came_through_hsa;
 pub(super) use input::against_input;
@@ -15,7 +16,6 @@ use crate::inventory::Inventory;
 use crate::paste::Gpu;
 use crate::registry::Registry;
 use crate::registry::overrides::assess;
-use crate::words::{list, sentence, short_list};
 
 /// The last release whose log lists a bundle's entries.
 const RELEASE_THAT_LISTS_ENTRIES: &str = "5.7";

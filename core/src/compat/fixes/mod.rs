@@ -15,7 +15,6 @@ use super::release::{Release, spans};
 use super::replay::{Cause, Refusal, Scenario};
 use super::subject::Subject;
 use super::{Fix, Note, Outcome, Safety};
-use crate::compact::OrderBy;
 use crate::problem::ProblemKind;
 use crate::registry::Processor;
 use crate::registry::overrides::assess;
@@ -76,7 +75,7 @@ pub(super) fn find<'a>(
         fixes = with_another_release.find(|fixes| !fixes.is_empty()).unwrap_or_default();
     }
 
-    fixes.order_by(|changes| (changes.iter().map(Change::cost).max(), changes.len()));
+    fixes.sort_by_key(|changes| (changes.iter().map(Change::cost).max(), changes.len()));
     let texts = |changes: &Changes<'_>| changes.iter().map(|change| change.text(subject)).collect::<Vec<_>>();
     let mut best: Vec<Changes<'a>> = Vec::new();
     for changes in fixes {
@@ -187,7 +186,7 @@ impl<'a> Search<'_, 'a> {
             .map(|other| (assess(real, other).0, other))
             .filter(|&(safety, _)| safety != Safety::Unsafe)
             .collect();
-        candidates.order_by(|&(safety, _)| safety);
+        candidates.sort_by_key(|&(safety, _)| safety);
 
         let forms: Vec<Changes<'a>> =
             candidates.into_iter().flat_map(|(_, other)| self.override_forms(other)).collect();

@@ -1,10 +1,11 @@
 //! Changes to the input itself, acted out on its shapes so that they can be judged.
 
+use words::list;
+
 use crate::compat::replay::Scenario;
 use crate::compat::subject::{Content, EntryShape, Object, Role, Shape, Subject};
 use crate::inventory::Header;
 use crate::registry::{EntryId, Processor, Registry, TargetId};
-use crate::words::list;
 
 /// The oldest that current compilers write.
 const OLDEST_VERSION: u8 = 4;

@@ -1,11 +1,9 @@
 //! The text of a registry file, as rows. docs/registry.md has the format.
 
 use serde::Deserialize;
-use serde_json::{Map, Value};
 use toml::Spanned;
-use toml::de::{DeTable, DeValue};
+use toml::de::{DeTable, DeValue, ValueDeserializer};
 
-use crate::compact::{decode, from_toml};
 use crate::limits::{GPUS, PASTED_BYTES};
 use crate::registry::Version;
 
@@ -40,8 +38,10 @@ pub(super) fn rows(text: &str) -> Result<Vec<Placed<Row>>, Placed<String>> {
     let malformed = |error: toml::de::Error| (error.span().unwrap_or_default().start, error.message().to_owned());
     let file = DeTable::parse(text).map_err(malformed)?.into_inner();
     // Before the other keys, which a newer format may have changed.
-    if let Some(format) = file.get("format").filter(|format| from_toml(format.get_ref()) != FORMAT) {
-        let message = format!("it has format {}, and this gfxfit reads format {FORMAT}", from_toml(format.get_ref()));
+    let is_known =
+        |format: &Spanned<DeValue<'_>>| u32::deserialize(ValueDeserializer::from(format.clone())) == Ok(FORMAT);
+    if let Some(format) = file.get("format").filter(|format| !is_known(format)) {
+        let message = format!("it has format {}, and this gfxfit reads format {FORMAT}", &text[format.span()]);
         return Err((format.span().start, message));
     }
     if let Some(key) = file.keys().find(|key| !["format", "target"].contains(&key.get_ref().as_ref())) {
@@ -56,12 +56,15 @@ pub(super) fn rows(text: &str) -> Result<Vec<Placed<Row>>, Placed<String>> {
 }
 
 fn row(row: &Spanned<DeValue<'_>>) -> Result<Placed<Row>, Placed<String>> {
-    // Each key alone first, so that a mistake is told with its own line.
-    for (key, value) in row.get_ref().as_table().into_iter().flatten() {
-        let name = key.get_ref().to_string();
-        let alone = Map::from_iter([("name".to_owned(), "".into()), (name.clone(), from_toml(value.get_ref()))]);
-        decode::<Row>(Value::Object(alone)).map_err(|error| (key.span().start, format!("{name}: {error}")))?;
-    }
     let start = row.span().start;
-    decode(from_toml(row.get_ref())).map(|row| (start, row)).map_err(|error| (start, error.to_string()))
+    let error = match Row::deserialize(ValueDeserializer::from(row.clone())) {
+        Ok(row) => return Ok((start, row)),
+        Err(error) => error,
+    };
+    let offset = error.span().map_or(start, |span| span.start);
+    let mut fields = row.get_ref().as_table().into_iter().flatten();
+    match fields.find(|(key, value)| (key.span().start..value.span().end).contains(&offset)) {
+        Some((key, _)) => Err((offset, format!("{}: {}", key.get_ref(), error.message()))),
+        None => Err((offset, error.message().to_owned())),
+    }
 }

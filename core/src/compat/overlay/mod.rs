@@ -17,7 +17,7 @@ pub(crate) fn catalogue(text: Option<&str>) -> Result<Catalogue, QuestionError> 
         (Cow::Borrowed(Registry::built_in()), Cow::Borrowed(Release::built_in()));
     let Some(text) = text else { return Ok((registry, releases)) };
     let at = |offset: usize, message: &str| {
-        let (line, message) = crate::words::mistake_at(text, offset, message);
+        let (line, message) = words::mistake_at(text, offset, message);
         QuestionError(format!("line {line} of the registry file: {message}"))
     };
     let rows = file::rows(text).map_err(|(offset, message)| at(offset, &message))?;

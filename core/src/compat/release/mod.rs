@@ -98,7 +98,7 @@ static BUILT_IN: LazyLock<Vec<Release>> = LazyLock::new(|| {
         tables.edit(&row.drop, false);
         rules.extend(row.rules);
         earlier.insert(row.name.clone(), (tables.clone(), rules.clone()));
-        let rules: Rules = crate::compact::decode(rules.into()).expect("releases.toml has a rule that rules.rs lacks");
+        let rules: Rules = serde_json::from_value(rules.into()).expect("releases.toml has a rule that rules.rs lacks");
         let siblings = if rules.rocr_takes_siblings { table.siblings.clone() } else { Vec::new() };
         let Row { name, aliases, evidence, source, .. } = row;
         let (listed, row, basis) = (row.listed.unwrap_or(true), name.clone(), Basis::OwnRow);

@@ -1,8 +1,9 @@
 //! Releases as people write them, and sets of releases in a few words.
 
+use words::{clipped, list};
+
 use super::{Basis, DEBIAN_SUFFIX, LATEST, Release};
 use crate::compat::QuestionError;
-use crate::words::{clipped, list};
 
 /// ROCm 10.1 still has `libamdhip64.so.7`.
 pub(crate) const NEWEST_SONAME: u32 = 7;

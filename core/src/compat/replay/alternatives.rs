@@ -1,7 +1,6 @@
 //! Code for many targets, of which a program or a linker takes what suits its GPU.
 
 use super::{Agent, Cause, Load, Refusal, Replay};
-use crate::compact::OrderBy;
 use crate::compat::subject::{Content, Pattern, Role, Shape};
 use crate::compat::{Outcome, StepKind};
 use crate::registry::TargetId;
@@ -39,7 +38,7 @@ impl Replay<'_> {
             })
         };
         let mut ranked: Vec<_> = loads.iter().filter_map(|load| Some((rank(load)?, load))).collect();
-        ranked.order_by(|&(rank, _)| rank);
+        ranked.sort_by_key(|&(rank, _)| rank);
         // A tier that partly loads is what the program would use, so a later one does not make up for it.
         let is_used = |(rank, (_, load)): &&(Kinship, &(usize, Load))| {
             load.refusal.is_none() || (is_harmed(load) && *rank != Kinship::OtherMode)

@@ -1,7 +1,6 @@
 //! Why HIP chose no entry. The runtime never says, and it is not always that the code is absent.
 
 use super::{Agent, Cause, Devices, Replay};
-use crate::compact::OrderBy;
 use crate::compat::subject::{BundleShape, Content, EntryShape};
 use crate::registry::TargetId;
 
@@ -19,7 +18,9 @@ impl Replay<'_> {
             .flat_map(|(index, entry)| names(entry).into_iter().flatten().map(move |name| (index, name)))
             .collect();
         let mut own: Vec<_> = offered.iter().filter(|(_, target)| self.is_meant_for(target, agent)).collect();
-        own.order_by(|(_, target)| (target.clash_with(&agent.isa).is_some(), target.processor != agent.isa.processor));
+        own.sort_by_key(|(_, target)| {
+            (target.clash_with(&agent.isa).is_some(), target.processor != agent.isa.processor)
+        });
 
         let Some(&&(index, ref target)) = own.first() else {
             if bundle.entries.iter().any(|entry| entry.label().is_amd_spirv()) {

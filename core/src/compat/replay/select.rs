@@ -5,7 +5,6 @@ use std::collections::{HashMap, HashSet};
 use indexmap::IndexMap;
 
 use super::{Agent, Cause, Fact, Replay};
-use crate::compact::OrderBy;
 use crate::compat::environment::FORCE_SPIRV;
 use crate::compat::release::{Known, Matcher, SpirvSearch, Table};
 use crate::compat::subject::{BundleShape, Content, EntryShape};
@@ -37,7 +36,7 @@ impl Replay<'_> {
         // comgr is asked once for each distinct name, and serves the names in this order.
         let wishes: Vec<Vec<TargetId>> = agents.iter().map(|agent| self.wishes(agent, bundle)).collect();
         let mut names: Vec<&TargetId> = wishes.iter().flatten().collect();
-        names.order_by(ToString::to_string);
+        names.sort_by_cached_key(ToString::to_string);
         let mut served: IndexMap<&TargetId, Option<usize>> = names.into_iter().map(|wish| (wish, None)).collect();
         let mut table_end = HEADER_BYTES;
         for index in search_order(bundle, matcher) {
@@ -206,7 +205,7 @@ fn search_order(bundle: &BundleShape, matcher: Matcher) -> Vec<usize> {
     if matcher == Matcher::Unbundler {
         let last: HashMap<&str, usize> = bundle.entries.iter().map(|entry| entry.id.as_str()).zip(0..).collect();
         order.retain(|&index| last[bundle.entries[index].id.as_str()] == index);
-        order.order_by(|&index| bundle.entries[index].id.contains(':'));
+        order.sort_by_key(|&index| bundle.entries[index].id.contains(':'));
     }
     order
 }

@@ -3,13 +3,13 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use indexmap::{IndexMap, IndexSet};
+use words::file_name;
 
 use super::{Build, Part, Pattern, Piece, Role, Shape, common_folder, kpack, runtime};
 use crate::compat::Loader;
 use crate::compat::release::RocmLibrary;
 use crate::inventory::{Binary, FileKind, Inventory};
 use crate::paste::pattern;
-use crate::words::file_name;
 
 /// Files that are alternatives to one another.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

@@ -1,8 +1,9 @@
 //! Warnings that hold whatever the GPU. None of them bears on whether the code at hand runs.
 
+use words::{count, file_name, short_list};
+
 use crate::compat::Note;
 use crate::inventory::{FileKind, Inventory, OtherFile};
-use crate::words::{count, file_name, short_list};
 
 pub(super) fn caveats(inventory: &Inventory) -> Vec<Note> {
     let files = |test: &dyn Fn(&OtherFile) -> bool, noun: &str| {

@@ -2,9 +2,10 @@
 
 use std::rc::Rc;
 
+use words::file_name;
+
 use super::{Content, Piece};
 use crate::inventory::{Binary, Kpack};
-use crate::words::file_name;
 
 const PLACEHOLDER: &str = "@GFXARCH@";
 
@@ -30,7 +31,7 @@ impl KpackShape {
     pub(crate) fn wanted_for(&self, processor: &str) -> String {
         let own = self.search_paths.iter().find(|path| path.contains(PLACEHOLDER) || path.contains(processor));
         own.map_or_else(
-            || format!("an archive beside {}", crate::words::short_list(&self.search_paths, 2)),
+            || format!("an archive beside {}", words::short_list(&self.search_paths, 2)),
             |path| path.replace(PLACEHOLDER, processor),
         )
     }

@@ -18,12 +18,13 @@ pub(crate) use platform::OtherLoader;
 pub(crate) use shape::{BundleShape, Content, EntryShape, Object, Pattern, Role, Shape};
 pub(crate) use siblings::{Build, Fit};
 
+use words::{count, file_name, number};
+
 use super::replay::Trial;
 use super::{Loader, Note};
 use crate::inventory::{Bundle, CodeObject, FileKind, Inventory};
 use crate::problem::Problem;
 use crate::registry::TargetId;
-use crate::words::{count, file_name, number};
 
 pub(crate) struct Subject<'a> {
     /// What sentences call the input.

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use words::file_name;
+
 use crate::compat::release::RocmLibrary;
 use crate::inventory::Inventory;
 use crate::paste::pattern;
-use crate::words::file_name;
 
 /// The runtime library that this file is, if it is one.
 pub(super) fn library_at(path: &str) -> Option<RocmLibrary<'_>> {

@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 
 use super::Pattern;
-use crate::compact::OrderBy;
 use crate::compat::release::{self, NEWEST_SONAME, Release, RocmLibrary};
 use crate::inventory::{Inventory, OtherFile};
 use crate::paste::pattern;
@@ -53,7 +52,7 @@ pub(super) fn builds(inventory: &Inventory) -> HashMap<&str, Build> {
 }
 
 fn ascending(mut all: Vec<Numbers>) -> Vec<Numbers> {
-    all.order_by(|&numbers| numbers);
+    all.sort();
     all.dedup();
     all
 }

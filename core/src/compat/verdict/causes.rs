@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use words::{clipped, list, sentence, short_list};
+
 use crate::compat::environment::{FORCE_SPIRV, KPACK_DISABLE, XNACK};
 use crate::compat::release::{Release, Rules, Versions, spans};
 use crate::compat::replay::{Agent, Cause, Fact, Scenario};
@@ -10,7 +12,6 @@ use crate::inventory::{Breaks, Damage};
 use crate::mach::flags::{ELFOSABI_AMDGPU_MESA3D, ELFOSABI_AMDGPU_PAL};
 use crate::registry::overrides::assess;
 use crate::registry::{Feature, TargetId};
-use crate::words::{clipped, list, sentence, short_list};
 
 /// Enough to name every target of most libraries.
 const TARGETS_LISTED: usize = 12;

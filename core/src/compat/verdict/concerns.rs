@@ -1,6 +1,7 @@
 //! Concerns in words.
 
 use indexmap::{IndexMap, IndexSet};
+use words::{clipped, count, file_name, number, short_list};
 
 use super::Case;
 use super::reasons::REASONS_LISTED;
@@ -9,7 +10,6 @@ use crate::compat::release::spans;
 use crate::compat::subject::{Absence, LinkProblem, OtherLoader, OutsideLibrary};
 use crate::compat::{Note, Outcome};
 use crate::inventory::OffloadModel;
-use crate::words::{clipped, count, file_name, number, short_list};
 
 const MAY_MISBEHAVE: &str = "Kernels may fault, hang or compute wrongly.";
 const LONGEST_NAME: usize = 100;

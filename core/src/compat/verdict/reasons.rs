@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use indexmap::{IndexMap, IndexSet};
+use words::{count, file_name, list, number, short_list};
 
 use super::Case;
 use super::causes::Wording;
@@ -12,7 +13,6 @@ use crate::compat::subject::{Piece, Role};
 use crate::compat::{Note, Outcome, StepKind, Table};
 use crate::inventory::FileKind;
 use crate::problem::Problem;
-use crate::words::{count, file_name, list, number, short_list};
 
 /// A package can fail in as many ways as it has libraries.
 pub(super) const REASONS_LISTED: usize = 12;

@@ -1,11 +1,12 @@
 //! One GPU's outcome on every release, and whether the answer turns on which one the user has.
 
+use words::list;
+
 use crate::compat::Outcome;
 use crate::compat::concerns::Assessment;
 use crate::compat::release::{LATEST, Release, spans};
 use crate::compat::replay::{Cause, Scenario};
 use crate::compat::subject::Subject;
-use crate::words::list;
 
 const HOW_TO_TELL: &str = "`hipconfig --version` shows yours, as does `cat /opt/rocm/.info/version`.";
 

@@ -1,10 +1,11 @@
 //! The loader's steps for one bundle or code object, told in order.
 
+use words::{clipped, count};
+
 use super::Case;
 use crate::compat::replay::{Agent, Load, Trial};
 use crate::compat::subject::{Content, Role, Shape};
 use crate::compat::{Loader, Outcome, Step, StepKind};
-use crate::words::{clipped, count};
 
 impl Case<'_> {
     pub(super) fn steps(&self, trial: &Trial) -> Vec<Step> {

@@ -1,5 +1,7 @@
 //! What a verdict had to assume, and what is worth knowing though it does not decide the outcome.
 
+use words::{clipped, short_list};
+
 use super::Case;
 use crate::compat::concerns::{Concern, unseen_libraries};
 use crate::compat::environment::{self, XNACK};
@@ -8,7 +10,6 @@ use crate::compat::replay::{Scenario, Trial};
 use crate::compat::subject::OtherLoader;
 use crate::compat::{Note, Outcome, Safety, kernels};
 use crate::registry::overrides::assess;
-use crate::words::{clipped, short_list};
 
 impl Case<'_> {
     /// None has the code of a concern, which says the same and more.

@@ -7,19 +7,18 @@ use goblin::elf::dynamic::{DT_NEEDED, DT_RPATH, DT_RUNPATH, DT_SONAME};
 use goblin::elf::header::{ET_EXEC, ET_REL};
 use goblin::elf::program_header::PT_INTERP;
 use goblin::elf::section_header::{SHT_DYNSYM, SHT_REL, SHT_RELA, SHT_STRTAB, SHT_SYMTAB};
+use words::clipped;
 
 use super::Host;
 use super::dynamic::{Dynamic, Segments};
 use super::layout::{Layout, Role, Section};
 use super::linker::Image;
 use super::memo::{is_library_name, is_search_path};
-use crate::compact::OrderBy;
 use crate::elf::{Elf, is_debug_file, stored_size};
 use crate::input::{Source, Window};
 use crate::inventory::{FileKind, HostFacts};
 use crate::limits::{NAME_BYTES, SEARCH_PATH_BYTES, SECTIONS};
 use crate::problem::Result;
-use crate::words::clipped;
 
 /// Enough for the longest entry ID. With `-ffunction-sections` there is a long name for every function.
 const SECTION_NAME_CHARACTERS: usize = 128;
@@ -85,7 +84,7 @@ impl Host for HostElf {
 
         let names = self.elf.section_names(&headers).cloned();
         headers.retain(|header| stored_size(header) > 0);
-        headers.order_by(|header| header.sh_name);
+        headers.sort_by_key(|header| header.sh_name);
         let section = |header: &SectionHeader| {
             Ok(Section {
                 name: clipped(

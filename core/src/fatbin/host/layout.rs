@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use crate::compact::OrderBy;
 use crate::fatbin::{Finds, bundle, kpack};
 use crate::input::Window;
 use crate::inventory::{HostFacts, Kpack, Module, ModuleForm, OffloadModel};
@@ -48,7 +47,7 @@ impl Section {
 
 impl Layout {
     pub(super) fn new(window: &mut Window<'_>, mut sections: Vec<Section>, role: Role) -> Result<Self> {
-        sections.order_by(|section| section.range.start);
+        sections.sort_by_key(|section| section.range.start);
         let named = |names| sections.iter().find(|section| section.is(names)).map(|section| section.range.clone());
         let kpack =
             named(KPACK_MARKER).map(|marker| kpack::read_reference(window, marker, named(WRAPPERS))).transpose()?;

@@ -1,6 +1,6 @@
 //! Decimal marks and thousands separators, which countries write the other way round.
 
-use crate::words::clipped;
+use words::clipped;
 
 /// Thousands separators that are never anything else.
 const PLAIN_SEPARATORS: [char; 3] = ['\u{a0}', '\u{202f}', '\''];

@@ -5,10 +5,11 @@ mod marks;
 mod npy;
 mod table;
 
+use words::{self, count, file_name};
+
 use super::Failure;
 use super::numbers::Type;
 use crate::limits::NUMBER_FILE_BYTES;
-use crate::words::{self, count, file_name};
 
 const TEXT_ENDINGS: [&str; 4] = ["csv", "tsv", "txt", "json"];
 const RAW_ENDINGS: [&str; 2] = ["bin", "raw"];

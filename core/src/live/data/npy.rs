@@ -1,8 +1,9 @@
 //! NumPy's `.npy`: a magic, a version, the length of a header, that header as a Python dictionary, and the elements.
 
+use words::clipped;
+
 use crate::live::numbers::Type;
 use crate::paste::pattern;
-use crate::words::clipped;
 
 pub(super) const MAGIC: &[u8] = b"\x93NUMPY";
 

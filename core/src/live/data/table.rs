@@ -1,9 +1,10 @@
 //! Numbers in rows and columns, as spreadsheets, pandas and `numpy.savetxt` write them. They are read row by row.
 
+use words::{clipped, count};
+
 use super::Mistake;
 use super::marks::{DecimalMark, refuse_split_thousands};
 use crate::live::numbers::Type;
-use crate::words::{clipped, count};
 
 /// What programs write where they have no number. None of these is a column's name.
 const NO_NUMBER: [&str; 8] = ["na", "n/a", "null", "none", "nil", "missing", "true", "false"];

@@ -2,8 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 
+use words::file_name;
+
 use crate::inventory::{FileKind, HostFacts, Inventory};
-use crate::words::file_name;
 
 /// A library or program for the host.
 pub(super) struct HostFile<'a> {

@@ -2,11 +2,12 @@
 
 use std::collections::HashSet;
 
+use words::file_name;
+
 use super::graph::{Graph, HostFile, Supply};
 use crate::compat::release::RocmLibrary;
 use crate::inventory::{FileKind, HostDefect, Inventory, SearchScope};
 use crate::paste::pattern;
-use crate::words::file_name;
 
 /// From this release on, `dlopen` refuses a library that asks for an executable stack.
 const GLIBC_WITHOUT_EXECUTABLE_STACKS: (u32, u32) = (2, 41);

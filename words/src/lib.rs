@@ -1,4 +1,4 @@
-//! Numbers and lists as the command and the page both write them.
+//! Numbers, lists and untrusted names, as gfxfit's messages write them.
 
 use std::borrow::Cow;
 use std::fmt::Display;
