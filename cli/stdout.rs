@@ -1,9 +1,9 @@
 //! Getting an answer onto standard output.
 
+use gfxfit_core::Versioned;
 use std::io::{self, Write};
 
 use anyhow::Result;
-use gfxfit_core::live::Versioned;
 use serde::Serialize;
 use words::is_invisible;
 

@@ -34,7 +34,7 @@ pub(crate) fn verify(args: &Verify) -> Result<Verification> {
         });
         for (index, item, bytes) in images {
             match connection.verify(bytes, request.for_item(&item)) {
-                Err(failure) if !failure.spares_the_rest() => return Err(failure.into()),
+                Err(failure) if !failure.is_about_one_image() => return Err(failure.into()),
                 reply => replies.insert(index, reply),
             };
         }

@@ -25,6 +25,7 @@ mod problem;
 mod read;
 mod registry;
 mod targets;
+mod versioned;
 
 pub use compat::{
     BinaryOutcome, ErrorMatch, ExpectedTargets, Explanation, Fix, Loader, Note, Outcome, Picked, Question,
@@ -41,3 +42,4 @@ pub use problem::{Problem, ProblemKind};
 pub use read::{FolderEntry, Reader};
 pub use registry::{IsaName, NameError, TargetId};
 pub use targets::{GccDefaults, IsaReport, Target, targets};
+pub use versioned::Versioned;

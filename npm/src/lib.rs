@@ -2,7 +2,6 @@
 
 mod arguments;
 
-use gfxfit_core::live::Versioned;
 use gfxfit_core::{Inventory, Reader};
 use serde::Serialize;
 use wasm_bindgen::prelude::*;

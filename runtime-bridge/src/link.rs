@@ -10,7 +10,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use gfxfit_core::Source;
-use gfxfit_core::live::Failure;
+use gfxfit_core::live::{Failure, FailureCode};
 
 use crate::CHILD_COMMAND;
 use crate::protocol::{self, Order, Reply};
@@ -58,7 +58,11 @@ impl Control {
     }
 
     fn check(&self) -> Result<(), Failure> {
-        if self.0.cancelled.load(Relaxed) { Err(Failure::new("cancelled", "it was cancelled")) } else { Ok(()) }
+        if self.0.cancelled.load(Relaxed) {
+            Err(Failure::new(FailureCode::Cancelled, "it was cancelled"))
+        } else {
+            Ok(())
+        }
     }
 }
 
@@ -81,8 +85,9 @@ impl Link {
         control.check()?;
         let mut command = command(access);
         let name = command.get_program().to_string_lossy().into_owned();
-        let unreachable =
-            |why: String| Failure::new("launcher-failed", format!("cannot start gfxfit through {name}: {why}"));
+        let unreachable = |why: String| {
+            Failure::new(FailureCode::LauncherFailed, format!("cannot start gfxfit through {name}: {why}"))
+        };
         let link = Self::spawn(&mut command, control).map_err(|error| unreachable(error.to_string()))?;
         match link.next_event(access.wait) {
             Ok(Event::Greeting(Ok(()))) => control.0.started.store(true, Relaxed),
@@ -124,11 +129,10 @@ impl Link {
 
     /// The bytes go a chunk at a time, so an image on disk is never held whole.
     pub(crate) fn send(&self, order: &Order, bytes: &impl Source) -> Result<(), Failure> {
-        let internal = |error: io::Error| Failure::new("internal", error.to_string());
-        self.push(protocol::frame_head(order, bytes.size()).map_err(internal)?)?;
+        self.push(protocol::frame_head(order, bytes.size()).map_err(Failure::internal)?)?;
         (0..bytes.size()).step_by(CHUNK_BYTES).try_for_each(|offset| {
             let mut chunk = vec![0; usize::try_from(bytes.size() - offset).unwrap_or(usize::MAX).min(CHUNK_BYTES)];
-            bytes.read_exact_at(offset, &mut chunk).map_err(internal)?;
+            bytes.read_exact_at(offset, &mut chunk).map_err(Failure::internal)?;
             self.push(chunk)
         })?;
         self.push(protocol::FRAME_END.to_vec())
@@ -171,7 +175,7 @@ impl Link {
     fn lost(&self, what: &str) -> Failure {
         let printed = self.stderr.recv_timeout(25 * SLICE).ok().filter(|text| !text.is_empty());
         let printed = printed.map(|text| format!(": {text}")).unwrap_or_default();
-        Failure::new("child-lost", format!("the child process {what}{printed}"))
+        Failure::new(FailureCode::ChildLost, format!("the child process {what}{printed}"))
     }
 
     fn leaves_within(&mut self, notice: Duration) -> bool {

@@ -131,7 +131,10 @@ fn read_frame<T: DeserializeOwned>(input: &mut impl Read, limits: [u64; 2]) -> i
 
 #[cfg(not(target_os = "linux"))]
 pub(crate) fn answer_without_runtime() -> io::Result<()> {
-    let problem = gfxfit_core::Note::new("no-runtime", "There is no runtime: gfxfit drives ROCm on Linux only.");
+    let problem = Failure::new(
+        gfxfit_core::live::FailureCode::NoRuntime,
+        "There is no runtime: gfxfit drives ROCm on Linux only.",
+    );
     greet(&mut io::stdout())?;
     while let Ok((order, _)) = read_order(&mut io::stdin()) {
         if let Order::Ask { .. } = order {

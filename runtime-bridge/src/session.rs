@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use gfxfit_core::live::{Failure, Host, Request};
-use gfxfit_core::{Note, Source};
+use gfxfit_core::Source;
+use gfxfit_core::live::{Failure, FailureCode, Host, Request};
 
 use crate::link::{Access, Control, Link};
 use crate::protocol::{Answer, Ask, Configuration, Order, Reply};
@@ -32,9 +32,9 @@ impl Session {
         let mut host = match self.inquire(Ask::Installation)? {
             Ok(Answer::Host(host)) => *host,
             Ok(_) => return Err(garbled()),
-            Err(why) => return Err(Failure::new("runtime-failed", format!("opening the runtime {why}"))),
+            Err(why) => return Err(Failure::new(FailureCode::RuntimeFailed, format!("opening the runtime {why}"))),
         };
-        if host.problems.iter().all(|problem| problem.code == "no-hip") {
+        if host.problems.iter().all(|problem| problem.code == FailureCode::NoHip) {
             match self.inquire(Ask::Agents)? {
                 Ok(Answer::Host(listed)) => {
                     (host.agents, host.skipped) = (listed.agents, listed.skipped);
@@ -69,7 +69,7 @@ impl Session {
             hides.map_or("`gfxfit check --here` says what would help".to_owned(), |name| format!("{name} is set"));
         for (index, agent) in host.agents.iter().enumerate().filter(|(_, agent)| agent.hip_device.is_none()) {
             let message = format!("ROCr lists GPU {index} ({}), but HIP {why}. {remedy}.", agent.processor);
-            host.problems.push(Note::new("not-in-hip", message));
+            host.problems.push(Failure::new(FailureCode::NotInHip, message));
         }
         Ok(())
     }
@@ -115,13 +115,13 @@ impl Session {
 }
 
 pub(crate) fn garbled() -> Failure {
-    Failure::new("child-lost", "the child process answered another question")
+    Failure::new(FailureCode::ChildLost, "the child process answered another question")
 }
 
-fn failed_start(why: &str, host: &Host) -> Note {
+fn failed_start(why: &str, host: &Host) -> Failure {
     let remedy = match host.env.keys().find(|name| name.starts_with("HSA_OVERRIDE_GFX_VERSION")) {
         Some(name) => format!("Check {name}, which takes three numbers such as 10.3.0, or unset it"),
         None => "See what rocminfo and `dmesg | grep -i -e kfd -e amdgpu` say".to_owned(),
     };
-    Note::new("runtime-failed", format!("ROCr {why} as it started. {remedy}."))
+    Failure::new(FailureCode::RuntimeFailed, format!("ROCr {why} as it started. {remedy}."))
 }

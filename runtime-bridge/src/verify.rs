@@ -1,7 +1,7 @@
 //! Loading one image on each GPU, and launching one of its kernels.
 
 use gfxfit_core::live::{
-    Agent, Dispatch, Failure, GpuResult, Host, Image, Launch, Load, Observed, Prediction, Request, Signature,
+    Dispatch, Failure, FailureCode, GpuResult, Host, Image, Launch, Load, Observed, Prediction, Request, Signature,
     Verification,
 };
 use gfxfit_core::{Loader, Source};
@@ -16,10 +16,14 @@ impl Session {
         let (image, loader) = (Image::read(source)?, request.loader.unwrap_or(Loader::HipModule));
         let mut verification =
             Verification { problems: image.problems().to_vec(), ..Verification::empty(host.usable()?) };
-        if let Some(problem) = image.problems().first().filter(|_| loader != Loader::Hsa) {
+        let is_told_length = match loader {
+            Loader::Hip | Loader::HipModule => false,
+            Loader::Hsa => true,
+        };
+        if let Some(problem) = image.problems().first().filter(|_| !is_told_length) {
             let message =
                 format!("{} HIP is told no length and would read past the end, so it was not asked", problem.message);
-            return Err(Failure::new("damaged", message));
+            return Err(Failure::new(FailureCode::Damaged, message));
         }
         if let Some(gpu) = request.gpus.iter().find(|&&gpu| gpu >= host.agents.len()) {
             return Err(Failure::usage(format!("the host has no GPU {gpu}")));
@@ -54,8 +58,11 @@ impl Session {
         prediction: &Prediction,
     ) -> Result<Load, Failure> {
         let resolved = kernels.len() as u64;
-        // A registered fat binary is loaded only when one of its kernels is wanted.
-        let through = if loader == Loader::Hip && kernels.is_empty() { Loader::HipModule } else { loader };
+        let through = match loader {
+            // A registered fat binary is loaded only when one of its kernels is wanted.
+            Loader::Hip if kernels.is_empty() => Loader::HipModule,
+            Loader::Hip | Loader::HipModule | Loader::Hsa => loader,
+        };
         let (observed, error, log) =
             outcome(self.ask(Ask::Load { loader: through, device, kernels }, self.seconds, &[])?.0)?;
         Ok(Load {
@@ -97,13 +104,19 @@ impl Session {
 }
 
 fn names(kernels: &[Signature], loader: Loader) -> Vec<String> {
-    kernels.iter().map(|kernel| if loader == Loader::Hsa { &kernel.symbol } else { &kernel.name }).cloned().collect()
+    let name = |kernel: &Signature| match loader {
+        Loader::Hip | Loader::HipModule => kernel.name.clone(),
+        Loader::Hsa => kernel.symbol.clone(),
+    };
+    kernels.iter().map(name).collect()
 }
 
 /// HIP is asked for a GPU that it does not list by an index past all of its own, so that the refusal is its own too.
 fn device(host: &Host, agent: usize, loader: Loader) -> usize {
-    let Agent { hip_device, .. } = host.agents[agent];
-    if loader == Loader::Hsa { agent } else { hip_device.unwrap_or(host.agents.len()) }
+    match loader {
+        Loader::Hip | Loader::HipModule => host.agents[agent].hip_device.unwrap_or(host.agents.len()),
+        Loader::Hsa => agent,
+    }
 }
 
 /// What was observed, the error, and the log.

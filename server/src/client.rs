@@ -6,8 +6,8 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use gfxfit_core::Source;
-use gfxfit_core::live::{Failure, Versioned};
+use gfxfit_core::live::{Failure, FailureCode};
+use gfxfit_core::{Source, Versioned};
 use reqwest::header::CONTENT_LENGTH;
 use reqwest::{Body, Certificate, Client, Response, StatusCode, Url, redirect};
 use serde::de::DeserializeOwned;
@@ -115,7 +115,7 @@ impl Remote {
     }
 
     async fn read<T: DeserializeOwned>(&self, mut response: Response, largest: usize) -> Result<T, Failure> {
-        let strange = |what: String| Failure::new("bad-reply", format!("{} {what}", self.url));
+        let strange = |what: String| Failure::new(FailureCode::BadReply, format!("{} {what}", self.url));
         let (status, mut bytes) = (response.status(), Vec::new());
         while let Some(chunk) = response.chunk().await.map_err(|error| self.down(&error))? {
             if bytes.len() + chunk.len() > largest {
@@ -129,7 +129,11 @@ impl Remote {
         };
         if !status.is_success() {
             let Failure { code, message } = serde_json::from_slice::<Refusal>(&bytes).map_err(foreign)?.error;
-            return Err(Failure::new(&words::clipped(&code, 40), words::clipped(&message, 2000)));
+            let code = match code {
+                FailureCode::Other(name) => FailureCode::Other(words::clipped(&name, 40)),
+                known => known,
+            };
+            return Err(Failure::new(code, words::clipped(&message, 2000)));
         }
         serde_json::from_slice::<Versioned<T>>(&bytes).map(|reply| reply.value).map_err(foreign)
     }
@@ -141,7 +145,7 @@ impl Remote {
         } else {
             ""
         };
-        Failure::new("host-down", format!("no answer from {}: {cause}{remedy}", self.url))
+        Failure::new(FailureCode::HostDown, format!("no answer from {}: {cause}{remedy}", self.url))
     }
 }
 

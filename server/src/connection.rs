@@ -4,7 +4,7 @@ use std::fs::File;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use gfxfit_core::live::{Failure, Fleet, Host, Request, Run, Submission, Verification};
+use gfxfit_core::live::{Failure, FailureCode, Fleet, Host, Request, Run, Submission, Verification};
 use serde::de::DeserializeOwned;
 use tokio::runtime::Runtime;
 use tokio::time::timeout;
@@ -77,7 +77,7 @@ impl Dashboard {
 
     /// `images` holds them end to end. Of `request`, only the timeout counts.
     pub fn start(&self, submission: &Submission, images: File, request: &Request) -> Result<Run, Failure> {
-        let head = serde_json::to_vec(submission).map_err(|error| Failure::new("internal", error.to_string()))?;
+        let head = serde_json::to_vec(submission).map_err(Failure::internal)?;
         let query = vec![("submission", head.len().to_string()), ("timeout", request.seconds().to_string())];
         let images = Upload::of(images, submission.images.iter().sum());
         self.ask(Call { query, work: LONGEST_UPLOAD, ..call("runs", Some(vec![Arc::new(head), Arc::new(images)])) })
@@ -119,8 +119,8 @@ impl Dashboard {
     }
 
     fn ask_of_fleet(&self, call: Call<'_>) -> Result<Fleet, Failure> {
-        self.ask(call).map_err(|failure| match failure.code.as_str() {
-            "not-found" => {
+        self.ask(call).map_err(|failure| match failure.code {
+            FailureCode::NotFound => {
                 Failure::usage(format!("{} is no dashboard: it was started without --hosts", self.remote.url))
             }
             _ => failure,
@@ -134,5 +134,5 @@ fn call(route: &str, body: Option<Vec<Payload>>) -> Call<'_> {
 
 fn runtime() -> Result<Runtime, Failure> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-    runtime.map_err(|error| Failure::new("internal", error.to_string()))
+    runtime.map_err(Failure::internal)
 }

@@ -1,5 +1,6 @@
 //! Who may ask. The token keeps strangers out, and the Host and Origin checks keep other sites' pages out.
 
+use gfxfit_core::live::FailureCode;
 use std::net::IpAddr;
 use std::sync::Arc;
 
@@ -38,11 +39,13 @@ pub(crate) async fn demand_token(State(guard): State<Arc<Guard>>, request: Reque
         Some((_, token)) if guard.read_token.as_ref().is_some_and(|known| known.matches(token.trim())) => {
             match request.method().is_safe() {
                 true => next.run(request).await,
-                false => Refusal::new("read-only", "that token can only read. This takes the full one").into_response(),
+                false => Refusal::new(FailureCode::ReadOnly, "that token can only read. This takes the full one")
+                    .into_response(),
             }
         }
-        Some(_) => Refusal::new("bad-token", "that is not this server's token").into_response(),
-        None => Refusal::new("bad-token", "this route needs the token, as `Authorization: Bearer`").into_response(),
+        Some(_) => Refusal::new(FailureCode::BadToken, "that is not this server's token").into_response(),
+        None => Refusal::new(FailureCode::BadToken, "this route needs the token, as `Authorization: Bearer`")
+            .into_response(),
     }
 }
 
@@ -68,11 +71,11 @@ pub(crate) async fn check_addressing(State(guard): State<Arc<Guard>>, request: R
 impl Guard {
     fn check(&self, headers: &HeaderMap) -> Result<(), Refusal> {
         let host: Option<Authority> = headers.get(HOST).and_then(|host| host.as_bytes().try_into().ok());
-        let host = host.ok_or_else(|| Refusal::new("bad-request", "the request has no valid Host header"))?;
+        let host = host.ok_or_else(|| Refusal::new(FailureCode::BadRequest, "the request has no valid Host header"))?;
         if !self.goes_by(host.host()) {
             let name = clipped(host.host(), 80);
             let message = format!("this server does not go by the name {name}. If it should, give it --allow-host");
-            return Err(Refusal::new("wrong-host", message));
+            return Err(Refusal::new(FailureCode::WrongHost, message));
         }
         // A proxy may rewrite Host and leave Origin.
         let is_ours = |origin: &HeaderValue| {
@@ -83,7 +86,7 @@ impl Guard {
         };
         match headers.get_all(ORIGIN).iter().all(is_ours) {
             true => Ok(()),
-            false => Err(Refusal::new("wrong-origin", "pages from other origins may not use this server")),
+            false => Err(Refusal::new(FailureCode::WrongOrigin, "pages from other origins may not use this server")),
         }
     }
 

@@ -7,7 +7,8 @@ use axum::body::Body;
 use axum::extract::{Query, State};
 use axum::routing::{get, post};
 use axum::{Json, Router};
-use gfxfit_core::live::{Failure, Host, Request, Verification, Versioned};
+use gfxfit_core::Versioned;
+use gfxfit_core::live::{Failure, Host, Request, Verification};
 use gfxfit_runtime_bridge::{Access, Control, Session};
 
 use crate::queue::Queue;

@@ -23,7 +23,7 @@ use std::sync::Arc;
 use axum::http::header::CONTENT_TYPE;
 use axum::routing::get;
 use axum::{Router, middleware};
-use gfxfit_core::live::{Failure, Host};
+use gfxfit_core::live::{Failure, FailureCode, Host};
 use gfxfit_runtime_bridge::Access;
 
 pub use crate::client::Remote;
@@ -148,7 +148,11 @@ fn routes(api: Router, page: Router, guard: Arc<Guard>) -> Router {
         .merge(page)
         .route("/healthz", get(async || "ok\n"))
         .route("/api/v1/openapi.json", get(async move || description))
-        .fallback(async || Refusal::new("not-found", "there is no such route. /api/v1/openapi.json lists them"))
-        .method_not_allowed_fallback(async || Refusal::new("wrong-method", "this route does not take that method"))
+        .fallback(async || {
+            Refusal::new(FailureCode::NotFound, "there is no such route. /api/v1/openapi.json lists them")
+        })
+        .method_not_allowed_fallback(async || {
+            Refusal::new(FailureCode::WrongMethod, "this route does not take that method")
+        })
         .layer(middleware::from_fn_with_state(guard, guard::check_addressing))
 }

@@ -129,6 +129,6 @@ impl SessionThread {
     ) -> Result<T, Failure> {
         let (reply, replied) = oneshot::channel();
         let _ = self.jobs.send(Box::new(move |session| drop(reply.send(job(session)))));
-        replied.await.map_err(|_| Failure::new("internal", "the thread that drives the child process died"))?
+        replied.await.map_err(|_| Failure::internal("the thread that drives the child process died"))?
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use gfxfit_core::live::Failure;
+use gfxfit_core::live::{Failure, FailureCode};
 use gfxfit_runtime_bridge::Control;
 use tokio::sync::{Mutex, OwnedSemaphorePermit, Semaphore};
 
@@ -24,7 +24,8 @@ impl Queue {
 
     pub(crate) fn join(&self) -> Result<Ticket, Failure> {
         let place = self.places.clone().try_acquire_owned();
-        let place = place.map_err(|_| Failure::new("busy", "the server's queue is full. Try again in a moment"))?;
+        let place =
+            place.map_err(|_| Failure::new(FailureCode::Busy, "the server's queue is full. Try again in a moment"))?;
         Ok(Ticket { place, turn: self.turn.clone() })
     }
 }
@@ -43,7 +44,7 @@ impl Ticket {
             let _held = held;
             job(control)
         });
-        thread.await.map_err(|error| Failure::new("internal", error.to_string()))?
+        thread.await.map_err(Failure::internal)?
     }
 }
 

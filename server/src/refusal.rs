@@ -5,7 +5,8 @@ use axum::extract::Query;
 use axum::http::StatusCode;
 use axum::http::header::{RETRY_AFTER, WWW_AUTHENTICATE};
 use axum::response::{IntoResponse, Response};
-use gfxfit_core::live::{Failure, Versioned};
+use gfxfit_core::Versioned;
+use gfxfit_core::live::Failure;
 use serde::{Deserialize, Serialize};
 
 pub(crate) type Pairs = Query<Vec<(String, String)>>;
@@ -17,25 +18,27 @@ pub(crate) struct Refusal {
 }
 
 impl Refusal {
-    pub(crate) fn new(code: &str, message: impl Into<String>) -> Self {
+    pub(crate) fn new(code: FailureCode, message: impl Into<String>) -> Self {
         Failure::new(code, message).into()
     }
 
     fn status(&self) -> StatusCode {
-        match self.error.code.as_str() {
-            "bad-request" => StatusCode::BAD_REQUEST,
-            "bad-token" => StatusCode::UNAUTHORIZED,
-            "wrong-host" | "wrong-origin" | "read-only" => StatusCode::FORBIDDEN,
-            "not-found" => StatusCode::NOT_FOUND,
-            "wrong-method" => StatusCode::METHOD_NOT_ALLOWED,
-            "stalled" => StatusCode::REQUEST_TIMEOUT,
-            "too-large" => StatusCode::PAYLOAD_TOO_LARGE,
-            "damaged" | "not-gpu-code" => StatusCode::UNPROCESSABLE_ENTITY,
-            "busy" => StatusCode::TOO_MANY_REQUESTS,
-            "storage" => StatusCode::INSUFFICIENT_STORAGE,
-            "internal" => StatusCode::INTERNAL_SERVER_ERROR,
-            // The rest are about the host's runtime, driver or launcher.
-            _ => StatusCode::SERVICE_UNAVAILABLE,
+        use FailureCode::*;
+        match self.error.code {
+            BadRequest => StatusCode::BAD_REQUEST,
+            BadToken => StatusCode::UNAUTHORIZED,
+            WrongHost | WrongOrigin | ReadOnly => StatusCode::FORBIDDEN,
+            NotFound => StatusCode::NOT_FOUND,
+            WrongMethod => StatusCode::METHOD_NOT_ALLOWED,
+            Stalled => StatusCode::REQUEST_TIMEOUT,
+            TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
+            Damaged | NotGpuCode => StatusCode::UNPROCESSABLE_ENTITY,
+            Busy => StatusCode::TOO_MANY_REQUESTS,
+            Storage => StatusCode::INSUFFICIENT_STORAGE,
+            Internal => StatusCode::INTERNAL_SERVER_ERROR,
+            HostDown | BadReply | HostChanged | LauncherFailed | ChildLost | Cancelled | NoRuntime | NoHip
+            | NoDriver | NoPermission | NoGpu | RuntimeFailed | GpuSkipped | GpuHidden | GpuNotAccessible
+            | NotInHip | UntestedRelease | UnknownRelease | Other(_) => StatusCode::SERVICE_UNAVAILABLE,
         }
     }
 }

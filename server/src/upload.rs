@@ -9,7 +9,7 @@ use std::time::Duration;
 use axum::body::{Body, HttpBody};
 use futures_util::StreamExt;
 use gfxfit_core::Source;
-use gfxfit_core::live::{Failure, LAUNCH_BYTES};
+use gfxfit_core::live::{Failure, FailureCode, LAUNCH_BYTES};
 use positioned_io::ReadAt;
 use tokio::io::AsyncWriteExt;
 use tokio::time::{Instant, timeout_at};
@@ -31,7 +31,10 @@ impl Upload {
     pub(crate) async fn spool(body: Body, largest: u64) -> Result<Self, Failure> {
         let within_limit = |size: u64| match size <= largest {
             true => Ok(size),
-            false => Err(Failure::new("too-large", format!("the server takes no more than {}", words::bytes(largest)))),
+            false => Err(Failure::new(
+                FailureCode::TooLarge,
+                format!("the server takes no more than {}", words::bytes(largest)),
+            )),
         };
         within_limit(body.size_hint().lower())?;
         let mut file = tokio::fs::File::from_std(tempfile::tempfile().map_err(unspooled)?);
@@ -39,7 +42,9 @@ impl Upload {
         loop {
             let earned = started + Duration::from_secs(size / SLOWEST_BYTES_PER_SECOND);
             let next = timeout_at(earned.min(Instant::now()) + PATIENCE, chunks.next()).await;
-            let Some(chunk) = next.map_err(|_| Failure::new("stalled", "the upload stalled"))? else { break };
+            let Some(chunk) = next.map_err(|_| Failure::new(FailureCode::Stalled, "the upload stalled"))? else {
+                break;
+            };
             let chunk = chunk.map_err(|_| Failure::usage(format!("the upload was cut off after {size} bytes")))?;
             size = within_limit(size + chunk.len() as u64)?;
             file.write_all(&chunk).await.map_err(unspooled)?;
@@ -81,5 +86,5 @@ impl Source for Upload {
 }
 
 fn unspooled(error: io::Error) -> Failure {
-    Failure::new("internal", format!("the server cannot keep the upload in a temporary file: {error}"))
+    Failure::internal(format!("the server cannot keep the upload in a temporary file: {error}"))
 }

@@ -60,7 +60,6 @@ pub struct QuestionError(pub(crate) String);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
 pub enum Loader {
     /// A fat binary linked into a program, which registers it with HIP.
     Hip,

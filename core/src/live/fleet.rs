@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use words::{clipped, sentence};
 
-use super::{Failure, Host, Untried};
+use super::{Failure, FailureCode, Host, Untried};
 use crate::compat::Outcome;
 
 const CHANGES_KEPT: usize = 10;
@@ -146,7 +146,7 @@ impl Member {
                 (self.status, self.last_seen, self.error, self.host) = (Status::Up, Some(now), None, host);
             }
             Err(failure) => {
-                self.status = if failure.code == "bad-token" { Status::Refused } else { Status::Down };
+                self.status = if failure.code == FailureCode::BadToken { Status::Refused } else { Status::Down };
                 self.error = Some(failure);
             }
         }

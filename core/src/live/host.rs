@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use words::list;
 
-use super::Failure;
+use super::{Failure, FailureCode};
 use crate::compat::environment::{CUDA_VISIBLE, HIP_VISIBLE, affects_loading, shows_in_agents};
-use crate::compat::{Note, Question, check};
+use crate::compat::{Question, check};
 use crate::inventory::Inventory;
 use crate::registry::IsaName;
 
@@ -29,7 +29,7 @@ pub struct Host {
     /// The file that HIP was loaded from.
     pub hip_library: Option<String>,
     /// Each with its remedy.
-    pub problems: Vec<Note>,
+    pub problems: Vec<Failure>,
 }
 
 /// One GPU.
@@ -142,21 +142,22 @@ impl Host {
 
     /// Takes the user's word for the release, and notes if gfxfit has no rules for the one in effect.
     pub fn with_release(mut self, rocm: Option<&str>) -> Result<Self, Failure> {
-        const CODES: [&str; 2] = ["untested-release", "unknown-release"];
-        self.problems.retain(|problem| !CODES.contains(&problem.code.as_str()));
+        let about_release = [FailureCode::UntestedRelease, FailureCode::UnknownRelease];
+        self.problems.retain(|problem| !about_release.contains(&problem.code));
         self.rocm = rocm.map(str::to_owned).or(self.rocm);
         let stand_in = self.rocm.as_deref().map(crate::compat::stand_in_for).transpose()?;
         self.problems.extend(match stand_in {
-            Some(Some(nearest)) => Some(Note::new(
-                CODES[0],
+            Some(Some(nearest)) => Some(Failure::new(
+                FailureCode::UntestedRelease,
                 format!(
                     "{} is untested: it is used as it is, and predicted by the rules of {nearest}.",
                     self.release_title()
                 ),
             )),
-            None if self.hsa_library.is_some() => {
-                Some(Note::new(CODES[1], "The runtime does not tell its release. Give it with --rocm."))
-            }
+            None if self.hsa_library.is_some() => Some(Failure::new(
+                FailureCode::UnknownRelease,
+                "The runtime does not tell its release. Give it with --rocm.",
+            )),
             _ => None,
         });
         Ok(self)
@@ -170,8 +171,8 @@ impl Host {
     pub(crate) fn why_no_gpu(&self) -> Failure {
         let messages: Vec<&str> = self.problems.iter().map(|problem| problem.message.as_str()).collect();
         match self.problems.first() {
-            Some(first) => Failure::new(&first.code, messages.join(" ")),
-            None => Failure::new("no-gpu", "the host has no GPU"),
+            Some(first) => Failure::new(first.code.clone(), messages.join(" ")),
+            None => Failure::new(FailureCode::NoGpu, "the host has no GPU"),
         }
     }
 

@@ -22,7 +22,10 @@ impl Host {
         let is_as_set_up = what_if.rocm.is_none() && what_if.env.is_empty();
         let cards = self.cards();
         for (card, verdict) in cards.iter().zip(&mut report.verdicts) {
-            let needs_hip = verdict.loader.is_some_and(|loader| loader != Loader::Hsa);
+            let needs_hip = match verdict.loader {
+                Some(Loader::Hip | Loader::HipModule) => true,
+                Some(Loader::Hsa) | None => false,
+            };
             let is_outside_hip = card.agent.is_some_and(|agent| agent.hip_device.is_none());
             let holds_on_any_release = verdict.releases.iter().all(|(_, outcome)| *outcome == Outcome::Loads);
             if verdict.outcome != Outcome::Loads {
@@ -31,7 +34,8 @@ impl Host {
                 let why = "It needs HIP, and the host has no HIP that lists this GPU. `gfxfit agents` there says why.";
                 take_back(verdict, Outcome::Fails, "does not load on", Note::new("not-in-hip", why));
             } else if self.rocm.is_none() && what_if.rocm.is_none() && !holds_on_any_release {
-                let why = "It depends on the ROCm release, which the host does not tell. Give it with --rocm, or as `rocm` in the hosts file.";
+                let why = "It depends on the ROCm release, which the host does not tell. Give it with --rocm, or \
+                           as `rocm` in the hosts file.";
                 take_back(verdict, Outcome::Depends, "may load on", Note::new("depends-on-release", why));
             } else {
                 continue;

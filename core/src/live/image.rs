@@ -2,7 +2,7 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use super::{Failure, Host, Signature};
+use super::{Failure, FailureCode, Host, Signature};
 use crate::compat::{Loader, Outcome, Question, Verdict, check};
 use crate::extract::{Extraction, Place};
 use crate::fatbin::{bundle, compressed};
@@ -38,11 +38,11 @@ impl<'a, S: Source> Image<'a, S> {
     /// Refuses anything else, so that no package is unpacked and no host code comes near a runtime.
     pub fn read(source: &'a S) -> Result<Self, Failure> {
         let mut head = vec![0; clamped(source.size().min(64))];
-        source.read_exact_at(0, &mut head).map_err(|error| Failure::new("internal", error.to_string()))?;
+        source.read_exact_at(0, &mut head).map_err(Failure::internal)?;
         let refusal = || {
             let message =
                 "this is not one code object or bundle. `gfxfit verify --host` sends a library bundle by bundle";
-            Failure::new("not-gpu-code", message)
+            Failure::new(FailureCode::NotGpuCode, message)
         };
         if !(mach::is_code_object(&head) || head.starts_with(bundle::MAGIC) || head.starts_with(compressed::MAGIC)) {
             return Err(refusal());

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use words::{clipped, file_name};
 
-use super::{Failure, Host, Image, Verification, program};
+use super::{Failure, Host, Image, Verification, Warning, program};
 use crate::compat::{Attempt, Loadable, Loader, Note, Outcome, Question, Surroundings, attempts, check};
 use crate::extract::{Extraction, Place};
 use crate::inventory::Inventory;
@@ -81,9 +81,9 @@ impl Plan {
                 .insert("gfxfit cannot judge this host, so what the program needs besides was not checked.".into());
             Vec::new()
         });
-        start
-            .warnings
-            .extend(verdicts.iter().take(1).flat_map(|verdict| verdict.warnings.clone()).filter(is_about_input));
+        let warnings =
+            verdicts.iter().take(1).flat_map(|verdict| &verdict.warnings).filter(|note| is_about_input(note));
+        start.warnings.extend(warnings.map(|note| Warning::new(&note.code, &note.message)));
 
         let (cards, owners, mut loader_accepts) = (host.cards(), owners(inventory), BTreeMap::new());
         let mut images: IndexMap<usize, (Item, Place, u64)> = IndexMap::new();

@@ -5,7 +5,7 @@ use words::{count, sentence};
 
 use super::wording::subject;
 use super::{Agent, Failure, Host, Item, Number, Obstacle};
-use crate::compat::{Loader, Note, Outcome};
+use crate::compat::{Loader, Outcome};
 use crate::problem::Problem;
 
 /// The results on one host.
@@ -28,11 +28,27 @@ pub struct Verification {
     /// What was not tried, and why.
     pub unverified: Vec<String>,
     /// The host's problems, and what the input needs that was not given.
-    pub warnings: Vec<Note>,
+    pub warnings: Vec<Warning>,
     /// What could not be read.
     pub problems: Vec<Problem>,
     /// If a prediction was wrong, Markdown to file with gfxfit.
     pub report: Option<String>,
+}
+
+/// One of the host's problems or of a verdict's warnings. It does not bear on whether the verification passes.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct Warning {
+    /// As the problem or the verdict has it. A stored run may have one that gfxfit no longer gives.
+    pub code: String,
+    /// For people. The wording may change.
+    pub message: String,
+}
+
+impl Warning {
+    pub(super) fn new(code: impl ToString, message: &str) -> Self {
+        Self { code: code.to_string(), message: message.to_owned() }
+    }
 }
 
 /// The whole input on one GPU.
@@ -178,14 +194,15 @@ impl Verification {
     /// With a result for each agent, and no loads yet.
     pub fn empty(host: &Host) -> Self {
         let results = host.agents.iter().enumerate().map(|(device, agent)| GpuResult::new(device, agent)).collect();
-        Self { rocm: host.rocm.clone(), results, warnings: host.problems.clone(), ..Self::default() }
+        let warnings = host.problems.iter().map(|problem| Warning::new(&problem.code, &problem.message)).collect();
+        Self { rocm: host.rocm.clone(), results, warnings, ..Self::default() }
     }
 
     /// Adds a host's reply about one image. A failure that the other images would meet too is passed on.
     pub fn absorb(&mut self, item: &Item, reply: Result<Self, Failure>) -> Result<(), Failure> {
         let (mut replies, why_not) = match reply {
             Ok(reply) => (reply.results, "The host left it out of its reply.".to_owned()),
-            Err(failure) if failure.spares_the_rest() => (Vec::new(), sentence(&failure.message)),
+            Err(failure) if failure.is_about_one_image() => (Vec::new(), sentence(&failure.message)),
             Err(failure) => return Err(failure),
         };
         for result in self.results.iter_mut().filter(|result| item.gpus.contains(&result.device)) {

@@ -1,6 +1,7 @@
 //! The numbers of a launch. Expected bits are those of Rust's own literals.
 
-use gfxfit_core::live::{Launch, Number, Request, Versioned};
+use gfxfit_core::Versioned;
+use gfxfit_core::live::{Launch, Number, Request};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 

@@ -2,8 +2,7 @@
 
 use std::env;
 
-use gfxfit_core::Note;
-use gfxfit_core::live::{Failure, Host, SkippedGpu, affects_loading};
+use gfxfit_core::live::{Failure, FailureCode, Host, SkippedGpu, affects_loading};
 
 use super::hsa::Hsa;
 use super::libraries::{self, Libraries, Opened};
@@ -13,10 +12,10 @@ use super::worker::Stop;
 pub(super) fn installation(libraries: &Libraries) -> Host {
     let (hsa, hip) = (libraries.hsa.as_ref(), libraries.hip());
     let path = |library: &Opened| library.path.display().to_string();
-    let note = |failure: &Failure| Note::new(&failure.code, failure.message.clone());
+
     let variables = env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
     let problems =
-        [hsa.err().map(note), topology::driver_problem(), hip.as_ref().err().filter(|_| hsa.is_ok()).map(note)];
+        [hsa.err().cloned(), topology::driver_problem(), hip.as_ref().err().filter(|_| hsa.is_ok()).cloned()];
     Host {
         rocm: hsa.ok().and_then(|hsa| libraries::release(hsa, hip.as_ref().ok())),
         env: variables.filter(|(name, _)| affects_loading(name)).collect(),
@@ -38,22 +37,26 @@ pub(super) fn listed(hsa: &Hsa) -> Result<Host, Stop> {
     }
     for gpu in &unlisted {
         let name = format!("{} at {}", gpu.processor.as_deref().unwrap_or("a GPU"), gpu.pci);
-        host.problems.push(if let Err((path, error)) = gpu.open_render_node() {
-            let message = format!("The driver has {name}, but {path} does not open: {error}. Join the group that owns it, or give it to the container.");
-            Note::new("gpu-not-accessible", message)
+        let (code, state) = if let Err((path, error)) = gpu.open_render_node() {
+            let remedy = "Join the group that owns it, or give it to the container";
+            (FailureCode::GpuNotAccessible, format!("but {path} does not open: {error}. {remedy}"))
         } else if env::var_os("ROCR_VISIBLE_DEVICES").is_some() {
-            Note::new("gpu-hidden", format!("The driver has {name}, and the runtime does not list it. ROCR_VISIBLE_DEVICES is set."))
+            (FailureCode::GpuHidden, "and the runtime does not list it. ROCR_VISIBLE_DEVICES is set".to_owned())
         } else {
             host.skipped.extend(gpu.processor.clone().map(|processor| SkippedGpu { processor, node: gpu.node }));
+            let skipped = "but the runtime skipped it, as it does a GPU that it does not know";
             let remedy = "Install a newer release, or see whether `gfxfit check --here` offers an override";
-            Note::new("gpu-skipped", format!("The driver has {name}, but the runtime skipped it, as it does a GPU that it does not know. {remedy}."))
-        });
+            (FailureCode::GpuSkipped, format!("{skipped}. {remedy}"))
+        };
+        host.problems.push(Failure::new(code, format!("The driver has {name}, {state}.")));
     }
     if host.agents.is_empty() && unlisted.is_empty() {
         let remedy =
             "On a cluster, ask the scheduler for one. Otherwise see `lspci -d 1002:` and `dmesg | grep -i amdgpu`";
-        host.problems
-            .push(Note::new("no-gpu", format!("The driver is loaded, but it has no GPU for this process. {remedy}.")));
+        host.problems.push(Failure::new(
+            FailureCode::NoGpu,
+            format!("The driver is loaded, but it has no GPU for this process. {remedy}."),
+        ));
     }
     Ok(host)
 }

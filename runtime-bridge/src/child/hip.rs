@@ -141,8 +141,7 @@ impl Hip {
     /// `contents` are the buffers end to end, before and after. HIP fills in the hidden arguments.
     pub(super) fn launch(&self, mut dispatch: Dispatch, contents: &mut [u8]) -> Result<(), Stop> {
         let (call, mut copies, mut rest) = (&self.call, Vec::new(), contents);
-        let kernel =
-            *self.kernels.get(&dispatch.name).ok_or_else(|| Failure::new("internal", "the kernel is not loaded"))?;
+        let kernel = *self.kernels.get(&dispatch.name).ok_or_else(|| Failure::internal("the kernel is not loaded"))?;
         for (offset, size) in dispatch.buffers.clone() {
             let (ours, mut theirs) = (rest.split_off_mut(..size).unwrap_or_default(), null_mut());
             self.check(unsafe { (call.hipMalloc)(&raw mut theirs, ours.len()) })?;

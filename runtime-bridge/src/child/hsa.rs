@@ -3,7 +3,7 @@
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::ptr::{null, null_mut};
 
-use gfxfit_core::live::{Agent, Failure};
+use gfxfit_core::live::{Agent, Failure, FailureCode};
 
 use super::hsa_launch::Queue;
 use super::libraries::{Libraries, functions};
@@ -129,7 +129,7 @@ impl Hsa {
     /// `image` has to stay where it is until [`Hsa::unload`].
     pub(super) fn load(&mut self, device: usize, image: &[u8], symbols: &[String]) -> Result<(), Stop> {
         self.unload();
-        let gone = || Failure::new("runtime-failed", format!("ROCr no longer lists GPU {device}"));
+        let gone = || Failure::new(FailureCode::RuntimeFailed, format!("ROCr no longer lists GPU {device}"));
         let (call, agent, mut reader, mut executable) = (&self.call, *self.gpus.get(device).ok_or_else(gone)?, 0, 0);
         unsafe {
             self.check((call.hsa_code_object_reader_create_from_memory)(image.as_ptr(), image.len(), &raw mut reader))?;

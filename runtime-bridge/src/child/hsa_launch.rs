@@ -6,7 +6,7 @@ use std::ffi::{c_int, c_void};
 use std::ptr::{null, null_mut};
 use std::sync::atomic::{AtomicI32, AtomicU32, Ordering};
 
-use gfxfit_core::live::{Dispatch, Failure};
+use gfxfit_core::live::{Dispatch, Failure, FailureCode};
 
 use super::hsa::{Handle, Hsa};
 use super::worker::Stop;
@@ -64,7 +64,7 @@ impl Hsa {
     /// `contents` are the buffers end to end, before and after.
     pub(super) fn launch(&self, mut dispatch: Dispatch, contents: &mut [u8]) -> Result<(), Stop> {
         let (call, get) = (&self.call, self.call.hsa_executable_symbol_get_info);
-        let loaded = self.loaded.as_ref().ok_or_else(|| Failure::new("internal", "nothing is loaded to launch"))?;
+        let loaded = self.loaded.as_ref().ok_or_else(|| Failure::internal("nothing is loaded to launch"))?;
         let (symbol, region) = (self.symbol(loaded, &dispatch.symbol)?, self.shared_region(loaded.agent)?);
         let (mut queue, mut completion) = (null_mut(), 0);
         self.check(unsafe { (call.hsa_signal_create)(1, 0, null(), &raw mut completion) })?;
@@ -128,7 +128,7 @@ impl Hsa {
         regions
             .into_iter()
             .find(is_shared)
-            .ok_or_else(|| Failure::new("runtime-failed", "the GPU has no memory for arguments").into())
+            .ok_or_else(|| Failure::new(FailureCode::RuntimeFailed, "the GPU has no memory for arguments").into())
     }
 
     fn copy_into(&self, region: Handle, bytes: &[u8]) -> Result<*mut u8, Stop> {

@@ -5,7 +5,7 @@ use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use gfxfit_core::live::Failure;
+use gfxfit_core::live::{Failure, FailureCode};
 use libloading::os::unix::{Library, RTLD_LOCAL, RTLD_NOW};
 
 const HSA_NAMES: [&str; 2] = ["libhsa-runtime64.so.1", "libhsa-runtime64.so"];
@@ -43,7 +43,7 @@ impl Opened {
     ///
     /// `T` must be the function's type.
     pub(super) unsafe fn function<T: Copy>(&self, name: &str) -> Result<T, Failure> {
-        let lacking = |_| Failure::new("no-runtime", format!("{} has no {name}", self.path.display()));
+        let lacking = |_| Failure::new(FailureCode::NoRuntime, format!("{} has no {name}", self.path.display()));
         unsafe { self.library.get::<T>(name) }.map(|symbol| *symbol).map_err(lacking)
     }
 
@@ -95,7 +95,7 @@ impl Libraries {
                 (None, Some(path)) => format!("There is no ROCm runtime (libhsa-runtime64) under {}. Give --rocm-path the folder that has its lib folder.", path.display()),
                 (None, None) => "There is no ROCm runtime: libhsa-runtime64 is not on the library path, nor under ROCM_PATH or /opt/rocm. Install ROCm, or give its folder with --rocm-path.".to_owned(),
             };
-            Failure::new("no-runtime", message)
+            Failure::new(FailureCode::NoRuntime, message)
         };
         Self { hsa: Opened::first(candidates, "hsa_init").map_err(absent) }
     }
@@ -110,7 +110,7 @@ impl Libraries {
             let state =
                 broken.map_or("is not installed beside ROCr".to_owned(), |why| format!("does not open ({why})"));
             Failure::new(
-                "no-hip",
+                FailureCode::NoHip,
                 format!("HIP (libamdhip64) {state}, so only --loader hsa works. Install ROCm's HIP runtime."),
             )
         })

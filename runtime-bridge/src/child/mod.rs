@@ -35,9 +35,12 @@ pub(crate) fn supervise() -> io::Result<()> {
         match &order {
             Order::Configure(given) => configuration = given.clone(),
             Order::Image => {
-                // A program registers its fat binaries before HIP starts, so each of those needs a fresh worker.
-                running
-                    .take_if(|(worker, loader)| *loader == Some(Loader::Hip) || worker.send(&order, &bytes).is_err());
+                let needs_fresh_worker = |used: Option<Loader>| match used {
+                    // A program registers its fat binaries before HIP starts.
+                    Some(Loader::Hip) => true,
+                    Some(Loader::HipModule | Loader::Hsa) | None => false,
+                };
+                running.take_if(|(worker, used)| needs_fresh_worker(*used) || worker.send(&order, &bytes).is_err());
                 image = bytes;
             }
             Order::Ask { question, seconds } => {

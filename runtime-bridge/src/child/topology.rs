@@ -1,9 +1,8 @@
 //! The GPUs that the kernel driver has, whatever a runtime makes of them.
 
+use gfxfit_core::live::{Failure, FailureCode};
 use std::fs::{self, File};
 use std::io::{self, ErrorKind};
-
-use gfxfit_core::Note;
 
 const NODES: &str = "/sys/class/kfd/kfd/topology/nodes";
 
@@ -51,19 +50,21 @@ pub(super) fn gpus() -> Vec<Gpu> {
 }
 
 /// Only opening the device tells "no permission" from "no driver": a cgroup's refusal does not show in its mode.
-pub(super) fn driver_problem() -> Option<Note> {
+pub(super) fn driver_problem() -> Option<Failure> {
     let error = open_device("/dev/kfd").err()?;
     Some(match error.kind() {
-        ErrorKind::PermissionDenied => Note::new(
-            "no-permission",
-            "This user has no permission to open /dev/kfd. Run `sudo usermod -aG render,video $USER` and log in again. In a container, add those groups with --group-add.",
+        ErrorKind::PermissionDenied => Failure::new(
+            FailureCode::NoPermission,
+            "This user has no permission to open /dev/kfd. Run `sudo usermod -aG render,video $USER` and log in \
+             again. In a container, add those groups with --group-add.",
         ),
-        ErrorKind::NotFound => Note::new(
-            "no-driver",
-            "There is no driver: /dev/kfd does not exist. Load it with `sudo modprobe amdgpu`. Give a container --device=/dev/kfd --device=/dev/dri.",
+        ErrorKind::NotFound => Failure::new(
+            FailureCode::NoDriver,
+            "There is no driver: /dev/kfd does not exist. Load it with `sudo modprobe amdgpu`. Give a container \
+             --device=/dev/kfd --device=/dev/dri.",
         ),
-        _ => Note::new(
-            "no-driver",
+        _ => Failure::new(
+            FailureCode::NoDriver,
             format!("The driver does not answer on /dev/kfd: {error}. See `dmesg | grep -i -e kfd -e amdgpu`."),
         ),
     })

@@ -69,28 +69,29 @@ fn padded(mut image: Vec<u8>) -> Vec<u8> {
     image
 }
 
+/// A runtime is opened on its first use, and then kept.
+fn opened<T>(kept: &mut Option<T>, open: impl FnOnce() -> Result<T, Stop>) -> Result<&mut T, Stop> {
+    let runtime = kept.take().map_or_else(open, Ok)?;
+    Ok(kept.insert(runtime))
+}
+
 impl State {
     fn answer(&mut self, question: Ask, buffers: &mut [u8]) -> Result<Answer, Stop> {
         let image = &self.image[..self.image.len() - PADDING_BYTES];
+        let (hip, hsa) = (|| Hip::bind(&self.libraries), || Hsa::start(&self.libraries));
         match question {
             Ask::Installation => return Ok(Answer::Host(Box::new(agents::installation(&self.libraries)))),
-            Ask::Agents => return Ok(Answer::Host(Box::new(agents::listed(&Hsa::start(&self.libraries)?)?))),
-            Ask::HipDevices => return Ok(Answer::HipDevices(Hip::bind(&self.libraries)?.devices()?)),
-            Ask::Load { loader: Loader::Hsa, device, kernels } => {
-                let hsa = self.hsa.take().map_or_else(|| Hsa::start(&self.libraries), Ok)?;
-                self.hsa.insert(hsa).load(device, image, &kernels)?;
-            }
-            Ask::Load { loader, device, kernels } => {
-                let hip = self.hip.take().map_or_else(|| Hip::bind(&self.libraries), Ok)?;
-                match loader {
-                    Loader::Hip => self.hip.insert(hip).load_fat_binary(device, image, &kernels)?,
-                    _ => self.hip.insert(hip).load_module(device, image, &kernels)?,
-                }
-            }
+            Ask::Agents => return Ok(Answer::Host(Box::new(agents::listed(&hsa()?)?))),
+            Ask::HipDevices => return Ok(Answer::HipDevices(hip()?.devices()?)),
+            Ask::Load { loader, device, kernels } => match loader {
+                Loader::Hip => opened(&mut self.hip, hip)?.load_fat_binary(device, image, &kernels)?,
+                Loader::HipModule => opened(&mut self.hip, hip)?.load_module(device, image, &kernels)?,
+                Loader::Hsa => opened(&mut self.hsa, hsa)?.load(device, image, &kernels)?,
+            },
             Ask::Launch(dispatch) => match (&self.hsa, &self.hip) {
                 (Some(hsa), _) => hsa.launch(dispatch, buffers)?,
                 (_, Some(hip)) => hip.launch(dispatch, buffers)?,
-                _ => return Err(Failure::new("internal", "nothing is loaded to launch").into()),
+                _ => return Err(Failure::internal("nothing is loaded to launch").into()),
             },
         }
         Ok(Answer::Done)

@@ -51,7 +51,10 @@ impl Session {
         let (due, others): (Vec<&GpuResult>, Vec<_>) = test.results.iter().partition(|result| is_due(result));
         let failed = due.iter().filter(|result| result.passed() != Some(true)).count();
         let unexplained = others.iter().filter(|result| !result.predicted.is_no()).count();
-        let without_hip = if loader == Loader::Hsa { ", through HSA and not HIP" } else { "" };
+        let without_hip = match loader {
+            Loader::Hip | Loader::HipModule => "",
+            Loader::Hsa => ", through HSA and not HIP",
+        };
         let (gpus, excused) = (host.title() + without_hip, others.len());
         let specific = due.iter().filter(|result| result.case.as_deref() == Some(SPECIFIC)).count();
         (test.passed, test.message) = match failed {
@@ -116,7 +119,11 @@ fn cases(host: &Host, device: usize, loader: Loader) -> (Vec<Case>, Option<&'sta
     };
     let processor = &host.agents[device].processor;
     let Some(own) = object(processor) else { return (Vec::new(), Some("is skipped: there is no kernel for it")) };
-    if loader == Loader::Hsa {
+    let takes_bundles = match loader {
+        Loader::Hip | Loader::HipModule => true,
+        Loader::Hsa => false,
+    };
+    if !takes_bundles {
         let bare = Case { name: SPECIFIC, image: own.bytes.clone(), own };
         return (vec![bare], Some("skips the generic cases: they are bundles, which HSA does not take"));
     }

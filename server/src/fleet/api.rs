@@ -8,7 +8,8 @@ use axum::http::header::CONTENT_TYPE;
 use axum::response::IntoResponse;
 use axum::routing::{get, post};
 use axum::{Json, Router};
-use gfxfit_core::live::{Failure, Fleet, Request, Run, Verification, Versioned};
+use gfxfit_core::Versioned;
+use gfxfit_core::live::{Failure, Fleet, Request, Run, Verification};
 use serde::Serialize;
 use words::clipped;
 

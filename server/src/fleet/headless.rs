@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use gfxfit_core::live::Failure;
+use gfxfit_core::live::{Failure, FailureCode};
 use tokio::net::lookup_host;
 use tokio::time::timeout;
 
@@ -23,7 +23,7 @@ pub(super) async fn addresses(entry: &Entry) -> Result<BTreeSet<SocketAddr>, Fai
         remote.url.host_str().unwrap_or_default(),
         remote.url.port_or_known_default().unwrap_or_default()
     );
-    let unknown = |why: String| Failure::new("host-down", format!("cannot look up {name}: {why}"));
+    let unknown = |why: String| Failure::new(FailureCode::HostDown, format!("cannot look up {name}: {why}"));
     let found = timeout(LOOKUP_WITHIN, lookup_host(&name)).await.map_err(|error| unknown(error.to_string()))?;
     let addresses: BTreeSet<SocketAddr> = found.map_err(|error| unknown(error.to_string()))?.collect();
     match addresses.len() {

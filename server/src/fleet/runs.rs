@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use gfxfit_core::live::{Assignment, Failure, HostRun, Request, Run, Stage, Submission, Verification};
+use gfxfit_core::live::{Assignment, Failure, FailureCode, HostRun, Request, Run, Stage, Submission, Verification};
 use gfxfit_core::{Outcome, Source};
 use tokio::sync::Notify;
 use tokio::task::JoinSet;
@@ -79,14 +79,15 @@ impl Runs {
             }
             Ok(run)
         });
-        begun.await.map_err(|error| Failure::new("internal", error.to_string()))?
+        begun.await.map_err(Failure::internal)?
     }
 
     pub(super) async fn get(&self, id: &str) -> Result<Run, Failure> {
         if let Some(open) = lock(&self.open).get(id) {
             return Ok(lock(&open.run).clone());
         }
-        let unknown = || Failure::new("not-found", "there is no such run. It may be older than the dashboard keeps");
+        let unknown =
+            || Failure::new(FailureCode::NotFound, "there is no such run. It may be older than the dashboard keeps");
         let mut run = self.store.run(id.to_owned()).await?.ok_or_else(unknown)?;
         if run.state.is_open() {
             run.conclude(Stage::CutOff);
@@ -104,7 +105,7 @@ impl Runs {
     }
 
     pub(super) async fn verification(&self, id: String, host: String) -> Result<Verification, Failure> {
-        let unknown = || Failure::new("not-found", "that run has no saved result for such a host");
+        let unknown = || Failure::new(FailureCode::NotFound, "that run has no saved result for such a host");
         self.store.verification(id, host).await?.ok_or_else(unknown)
     }
 
@@ -153,11 +154,10 @@ impl Runs {
         }
         for untried in submission.untried {
             let mut result = pending(&untried.host, Outcome::Unknown, 0)?;
-            result.end(None, Some(&Failure::new("host-down", untried.message)));
+            result.end(None, Some(&Failure::new(FailureCode::HostDown, untried.message)));
             results.push(result);
         }
-        let id =
-            Token::random().map_err(|error| Failure::new("internal", error.to_string()))?.reveal()[..12].to_owned();
+        let id = Token::random().map_err(Failure::internal)?.reveal()[..12].to_owned();
         let (label, mut file) = (clipped(submission.label.trim(), LONGEST_LABEL), submission.file);
         (file.name, file.sha256) = (clipped(&file.name, LONGEST_LABEL), clipped(&file.sha256, 64));
         let selection = submission.selection.map(|selection| clipped(&selection, LONGEST_LABEL));
@@ -233,7 +233,7 @@ impl Errand {
         let line = watch.connect(&self.host, self.timeout).await?;
         if line.host.kind() != self.assignment.kind {
             return Err(Failure::new(
-                "host-changed",
+                FailureCode::HostChanged,
                 format!("the host has changed, to {}. Verify again", line.host.full_title()),
             ));
         }

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use gfxfit_core::live::{Failure, HostRun, Member, Run, Verification};
+use gfxfit_core::live::{Failure, FailureCode, HostRun, Member, Run, Verification};
 use rusqlite::types::Type;
 use rusqlite::{Connection, ErrorCode, OptionalExtension, Row, params};
 use serde::Serialize;
@@ -122,7 +122,7 @@ impl Store {
         let store = self.clone();
         let thread =
             tokio::task::spawn_blocking(move || work(&mut lock(&store.connection)).map_err(failed(Path::new(FILE))));
-        thread.await.map_err(|error| Failure::new("internal", error.to_string()))?
+        thread.await.map_err(Failure::internal)?
     }
 }
 
@@ -163,6 +163,6 @@ fn failed(path: &Path) -> impl Fn(rusqlite::Error) -> Failure {
             }
             _ => "",
         };
-        Failure::new("storage", format!("cannot use {}: {error}{remedy}", path.display()))
+        Failure::new(FailureCode::Storage, format!("cannot use {}: {error}{remedy}", path.display()))
     }
 }

@@ -149,7 +149,7 @@ async fn submit(
     let Upload { mut submission, images } = prepare(engine, errand).await?;
     submission.label = label;
     progress.say.emit(format!("Sending {} of GPU code…", words::bytes(submission.images.iter().sum())));
-    let head = serde_json::to_vec(&submission).map_err(|error| Failure::new("internal", error.to_string()))?;
+    let head = serde_json::to_vec(&submission).map_err(Failure::internal)?;
     api.post(
         "runs",
         &vec![("submission", head.len().to_string())],

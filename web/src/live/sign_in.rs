@@ -1,5 +1,6 @@
 //! What stands in for the server's answer until there is one: the sign-in box, a wait or a failure.
 
+use gfxfit_core::live::FailureCode;
 use web_sys::HtmlInputElement;
 use yew::prelude::*;
 
@@ -10,7 +11,7 @@ use crate::services::api::{Api, Fetched, use_api};
 pub(super) fn standing<T>(api: &Api, fetched: &Fetched<T>) -> Html {
     match &fetched.failure {
         _ if !api.has_token() => html! { <SignIn /> },
-        Some(failure) if failure.code == "bad-token" => html! { <>{failure_notice(failure)}<SignIn /></> },
+        Some(failure) if failure.code == FailureCode::BadToken => html! { <>{failure_notice(failure)}<SignIn /></> },
         Some(failure) => failure_notice(failure),
         None if fetched.value.is_none() => html! { <p class="muted" role="status">{"Asking the server…"}</p> },
         None => Html::default(),

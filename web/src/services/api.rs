@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::rc::Rc;
 use std::time::Duration;
 
-use gfxfit_core::live::Failure;
+use gfxfit_core::live::{Failure, FailureCode};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use wasm_bindgen::{JsCast, JsValue};
@@ -96,17 +96,18 @@ impl Api {
         body.inspect(|body| options.set_body(body));
         loop {
             match self.ask(route, query, &options).await {
-                Err(failure) if failure.code == "busy" && signal.is_some() => sleep(BUSY_PAUSE).await,
+                Err(failure) if failure.code == FailureCode::Busy && signal.is_some() => sleep(BUSY_PAUSE).await,
                 reply => return understood(&reply?),
             }
         }
     }
 
     async fn ask(&self, route: &str, query: &Query, options: &RequestInit) -> Result<String, Failure> {
-        let unsendable = |_| Failure::new("bad-token", "a token is one word, in ASCII");
+        let unsendable = |_| Failure::new(FailureCode::BadToken, "a token is one word, in ASCII");
         options.set_headers(&self.headers().map_err(unsendable)?.into());
-        let (is_ok, text) =
-            fetch(route, query, options).await.map_err(|_| Failure::new("host-down", "the server does not answer"))?;
+        let (is_ok, text) = fetch(route, query, options)
+            .await
+            .map_err(|_| Failure::new(FailureCode::HostDown, "the server does not answer"))?;
         if is_ok { Ok(text) } else { Err(understood::<Refusal>(&text)?.error) }
     }
 
@@ -117,7 +118,8 @@ impl Api {
 }
 
 fn understood<T: DeserializeOwned>(json: &str) -> Result<T, Failure> {
-    wire::parse(json).ok_or_else(|| Failure::new("bad-reply", "the server's answer makes no sense. Reload the page"))
+    wire::parse(json)
+        .ok_or_else(|| Failure::new(FailureCode::BadReply, "the server's answer makes no sense. Reload the page"))
 }
 
 async fn fetch(route: &str, pairs: &Query, options: &RequestInit) -> Result<(bool, String), JsValue> {
@@ -166,7 +168,7 @@ where
         spawn_local(async move {
             while let Some((api, (route, query))) = wanted.as_ref().filter(|_| still_wanted.get()) {
                 let failure = api.get(route, query).await.map(|value| last = Some(Rc::new(value))).err();
-                let is_passing = failure.as_ref().is_some_and(|failure| failure.code == "host-down");
+                let is_passing = failure.as_ref().is_some_and(|failure| failure.code == FailureCode::HostDown);
                 if still_wanted.get() {
                     setter.set(wanted.clone().map(|asked| (asked, last.clone(), failure)));
                 }

@@ -34,10 +34,10 @@ impl Replay<'_> {
             return Ok(self.select_by_header(bundle, agents));
         }
         // comgr is asked once for each distinct name, and serves the names in this order.
-        let wishes: Vec<Vec<TargetId>> = agents.iter().map(|agent| self.wishes(agent, bundle)).collect();
-        let mut names: Vec<&TargetId> = wishes.iter().flatten().collect();
+        let accepted: Vec<Vec<TargetId>> = agents.iter().map(|agent| self.accepted_targets(agent, bundle)).collect();
+        let mut names: Vec<&TargetId> = accepted.iter().flatten().collect();
         names.sort_by_cached_key(ToString::to_string);
-        let mut served: IndexMap<&TargetId, Option<usize>> = names.into_iter().map(|wish| (wish, None)).collect();
+        let mut served: IndexMap<&TargetId, Option<usize>> = names.into_iter().map(|target| (target, None)).collect();
         let mut table_end = HEADER_BYTES;
         for index in search_order(bundle, matcher) {
             let entry = &bundle.entries[index];
@@ -48,7 +48,7 @@ impl Replay<'_> {
             }
             let mut takers: Vec<_> = served
                 .iter_mut()
-                .filter(|(wish, found)| found.is_none() && self.serves(entry, wish, matcher))
+                .filter(|(target, found)| found.is_none() && self.serves(entry, target, matcher))
                 .collect();
             // An entry serves one name only. The bundler goes through the names in the order of a hash table.
             if takers.len() > 1 && matcher == Matcher::Unbundler && !self.world.assume(Fact::ContestedEntryGoesToFirst)
@@ -62,19 +62,19 @@ impl Replay<'_> {
 
         if matcher == Matcher::Unbundler && self.rules().unbundler_stops_early {
             let mut reached = HashSet::new();
-            for wish in wishes.iter().flatten() {
-                let has_entry = |wish: &TargetId| reached.contains(wish) && served[wish].is_some();
-                if !wishes.iter().all(|wishes| wishes.iter().any(has_entry)) {
-                    reached.insert(wish);
+            for target in accepted.iter().flatten() {
+                let has_entry = |target: &TargetId| reached.contains(target) && served[target].is_some();
+                if !accepted.iter().all(|accepted| accepted.iter().any(has_entry)) {
+                    reached.insert(target);
                 }
             }
-            served.iter_mut().filter(|(wish, _)| !reached.contains(*wish)).for_each(|(_, found)| *found = None);
+            served.iter_mut().filter(|(target, _)| !reached.contains(*target)).for_each(|(_, found)| *found = None);
         }
 
         let spirv =
             bundle.entries.iter().position(|entry| self.seeks_spirv(matcher) && self.is_spirv_label(entry.label()));
-        let native = |wishes: &Vec<TargetId>| wishes.iter().find_map(|wish| served[wish]);
-        Ok(wishes.iter().map(|wishes| native(wishes).filter(|_| !self.forces_spirv(matcher)).or(spirv)).collect())
+        let native = |accepted: &Vec<TargetId>| accepted.iter().find_map(|target| served[target]);
+        Ok(accepted.iter().map(|accepted| native(accepted).filter(|_| !self.forces_spirv(matcher)).or(spirv)).collect())
     }
 
     pub(super) fn seeks_spirv(&self, matcher: Matcher) -> bool {
@@ -100,7 +100,7 @@ impl Replay<'_> {
     }
 
     /// The names that HIP asks comgr for, best first.
-    fn wishes(&self, agent: &Agent, bundle: &BundleShape) -> Vec<TargetId> {
+    fn accepted_targets(&self, agent: &Agent, bundle: &BundleShape) -> Vec<TargetId> {
         let seeks_generic = || match bundle.compressed_version {
             Some(_) => {
                 let known = self.rules().generics_in_compressed_bundles.unwrap_or(Known::Yes);
@@ -116,15 +116,15 @@ impl Replay<'_> {
         [agent.isa.clone()].into_iter().chain(generic).collect()
     }
 
-    fn serves(&self, entry: &EntryShape, wish: &TargetId, matcher: Matcher) -> bool {
+    fn serves(&self, entry: &EntryShape, target: &TargetId, matcher: Matcher) -> bool {
         let label = entry.label();
         let Ok(offered) = TargetId::literal(label.target) else { return false };
         let wish_parses = || {
-            let processor = self.registry.named(&wish.processor);
-            processor.is_some_and(|processor| wish.named_features().all(|(feature, _)| processor.has(feature)))
+            let processor = self.registry.named(&target.processor);
+            processor.is_some_and(|processor| target.named_features().all(|(feature, _)| processor.has(feature)))
         };
-        let fits = offered == *wish
-            || (offered.processor == wish.processor && offered.clash_with(wish).is_none() && wish_parses());
+        let fits = offered == *target
+            || (offered.processor == target.processor && offered.clash_with(target).is_none() && wish_parses());
         fits && entry.content != Content::Empty && self.understands(label, matcher)
     }
 
