@@ -3,8 +3,6 @@
 use gfxfit_core::analysis::{BuildPlan, Comparison, Diff, Lookup, SizeReport};
 use gfxfit_core::live::{Fleet, Forecast, Host, Run, Verification};
 use gfxfit_core::{Explanation, Inventory, Report};
-use schemars::generate::SchemaSettings;
-use schemars::transform::RecursiveTransform;
 use schemars::{Schema, SchemaGenerator};
 use serde_json::{Value, json};
 
@@ -38,10 +36,7 @@ const OUTPUTS: [(&str, &str, Describe); 18] = [
 ];
 
 pub(crate) fn schema() -> Value {
-    let mut generator = SchemaSettings::draft2020_12()
-        .for_serialize()
-        .with_transform(RecursiveTransform(without_rust))
-        .into_generator();
+    let mut generator = gfxfit_server::schema_settings().into_generator();
     let version = json!({ "type": "object", "properties": { "schema": { "const": 1 } }, "required": ["schema"] });
     let outputs = OUTPUTS.map(|(name, commands, describe)| {
         let parts = [version.clone(), describe(&mut generator).into()];
@@ -54,15 +49,4 @@ pub(crate) fn schema() -> Value {
         "anyOf": OUTPUTS.map(|(name, ..)| json!({ "$ref": format!("#/$defs/{name}") })),
         "$defs": Value::from_iter(outputs.into_iter().chain(generator.take_definitions(true))),
     })
-}
-
-/// Descriptions come from doc comments, whose links and later paragraphs are for Rust's readers.
-fn without_rust(schema: &mut Schema) {
-    let Some(Value::String(description)) = schema.get_mut("description") else { return };
-    let paragraph = description.split("\n\n").next().unwrap_or_default().replace('\n', " ");
-    let unlinked = paragraph.split("](").enumerate().map(|(index, piece)| match piece.split_once(')') {
-        Some((_, rest)) if index > 0 => rest,
-        _ => piece,
-    });
-    *description = unlinked.collect::<String>().replace("[`", "`").replace("`]", "`");
 }

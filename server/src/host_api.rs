@@ -3,16 +3,18 @@
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
+use aide::axum::ApiRouter;
+use aide::axum::routing::{get_with, post_with};
+use aide::transform::TransformOperation;
 use axum::body::Body;
 use axum::extract::{Query, State};
-use axum::routing::{get, post};
-use axum::{Json, Router};
-use gfxfit_core::Versioned;
+use gfxfit_core::Loader;
 use gfxfit_core::live::{Failure, Host, Request, Verification};
 use gfxfit_runtime_bridge::{Access, Control, Session};
 
+use crate::openapi::Inputs;
 use crate::queue::Queue;
-use crate::refusal::{Pairs, Reply};
+use crate::refusal::{Pairs, Reply, VersionedJson};
 use crate::upload::Upload;
 
 /// Requests that are uploading, waiting for the GPUs or using them.
@@ -22,7 +24,7 @@ const INQUIRIES: usize = 128;
 /// A library comes as hundreds of requests, and listing the agents costs more than loading a bundle.
 const FRESH: Duration = Duration::from_secs(5);
 
-struct Api {
+pub(crate) struct Api {
     access: Access,
     rocm: Option<String>,
     largest_upload: u64,
@@ -37,19 +39,58 @@ struct Sighting {
     host: Host,
 }
 
-pub(crate) fn routes(access: Access, rocm: Option<String>, largest_upload: u64) -> Router {
-    let (loads, inquiries) = (Queue::new(LOADS), Queue::new(INQUIRIES));
-    Router::new()
-        .route("/api/v1/agents", get(agents))
-        .route("/api/v1/verify", post(verify))
-        .route("/api/v1/selftest", post(selftest))
-        .with_state(Arc::new(Api { access, rocm, largest_upload, loads, inquiries, latest: Mutex::default() }))
+pub(crate) fn routes() -> ApiRouter<Arc<Api>> {
+    let agents = get_with(agents, |route| {
+        route
+            .summary(
+                "The host's GPUs, as its runtime lists them. Having none is an answer, with problems that say why.",
+            )
+            .with(runtime_parameters)
+    });
+    let verify = post_with(verify, |route| {
+        route
+            .summary("Really load one code object or bundle, and launch a kernel if one is named.")
+            .with(runtime_parameters)
+            .optional::<Loader>("loader", "By default, hip-module.")
+            .optional::<Vec<usize>>("gpu", "The index of an agent. By default, all.")
+            .with(launch_parameters)
+            .body("The bytes of each @N argument, if any, and then the code object or bundle, unchanged.")
+    });
+    let selftest = post_with(selftest, |route| {
+        route
+            .summary("Load and launch gfxfit's own kernel on each GPU.")
+            .with(runtime_parameters)
+            .optional::<Loader>("loader", "By default, hip-module, or hsa on a host without HIP.")
+            .optional::<String>("require", "With `generic`, fail unless generic code runs too.")
+    });
+    ApiRouter::new()
+        .api_route("/api/v1/agents", agents)
+        .api_route("/api/v1/verify", verify)
+        .api_route("/api/v1/selftest", selftest)
+}
+
+fn runtime_parameters(route: TransformOperation<'_>) -> TransformOperation<'_> {
+    route
+        .optional::<String>("rocm", "The release, in place of the one that is detected.")
+        .optional::<Vec<String>>("env", "NAME=VALUE, of a variable that affects loading.")
+        .optional::<f64>("timeout", "Seconds for each load or launch. By default, 60.")
+}
+
+fn launch_parameters(route: TransformOperation<'_>) -> TransformOperation<'_> {
+    let argument = "The next argument: u32:7, buffer:u32:128 (zeros), buffer:u32:[1,2,3], or buffer:u32:@N for the \
+        next N bytes of the body.";
+    route
+        .optional::<String>("launch", "The kernel to run. Nothing is run without it.")
+        .optional::<String>("blocks", "N or X,Y,Z.")
+        .optional::<String>("threads", "N or X,Y,Z.")
+        .optional::<u32>("lds", "Dynamic LDS, in bytes.")
+        .optional::<Vec<String>>("arg", argument)
 }
 
 async fn agents(State(api): State<Arc<Api>>, Query(pairs): Pairs) -> Reply<Host> {
     let request = without_launch(&pairs)?;
     let host = api.inquiries.join()?.run(move |control| Ok(api.open(&request, control)?.1));
-    Ok(Json(Versioned::new(host.await?)))
+    Ok(VersionedJson(host.await?))
 }
 
 async fn verify(State(api): State<Arc<Api>>, Query(pairs): Pairs, body: Body) -> Reply<Verification> {
@@ -60,7 +101,7 @@ async fn verify(State(api): State<Arc<Api>>, Query(pairs): Pairs, body: Body) ->
         let (mut session, host) = api.open(&request, control)?;
         session.verify(&host, &upload, &request)
     });
-    Ok(Json(Versioned::new(verification.await?)))
+    Ok(VersionedJson(verification.await?))
 }
 
 async fn selftest(State(api): State<Arc<Api>>, Query(mut pairs): Pairs) -> Reply<Verification> {
@@ -70,7 +111,7 @@ async fn selftest(State(api): State<Arc<Api>>, Query(mut pairs): Pairs) -> Reply
         let (mut session, host) = api.open(&request, control)?;
         session.selftest(&host, request.loader, requires_generic)
     });
-    Ok(Json(Versioned::new(test.await?)))
+    Ok(VersionedJson(test.await?))
 }
 
 fn without_launch(pairs: &[(String, String)]) -> Result<Request, Failure> {
@@ -81,6 +122,11 @@ fn without_launch(pairs: &[(String, String)]) -> Result<Request, Failure> {
 }
 
 impl Api {
+    pub(crate) fn new(access: Access, rocm: Option<String>, largest_upload: u64) -> Arc<Self> {
+        let (loads, inquiries) = (Queue::new(LOADS), Queue::new(INQUIRIES));
+        Arc::new(Self { access, rocm, largest_upload, loads, inquiries, latest: Mutex::default() })
+    }
+
     fn open(&self, request: &Request, control: Control) -> Result<(Session, Host), Failure> {
         let mut session = Session::new(self.access.clone(), request, control);
         let latest = || self.latest.lock().unwrap_or_else(PoisonError::into_inner);

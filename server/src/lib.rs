@@ -1,5 +1,6 @@
-//! gfxfit over HTTP: the page, a GPU host's API, the dashboard's, and their clients. This crate serves the `gfxfit` command, and has
-//! no stable API of its own: the routes are what programs may rely on.
+//! gfxfit over HTTP: the page, a GPU host's API, the dashboard's, and their clients.
+//!
+//! This crate serves the `gfxfit` command, and has no stable API of its own: the routes are what programs may rely on.
 
 mod client;
 mod connection;
@@ -8,7 +9,9 @@ mod guard;
 mod host_api;
 mod line;
 mod listener;
+mod openapi;
 mod page;
+mod public_api;
 mod queue;
 mod refusal;
 mod tls;
@@ -20,8 +23,6 @@ use std::net::{SocketAddr, TcpListener};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use axum::http::header::CONTENT_TYPE;
-use axum::routing::get;
 use axum::{Router, middleware};
 use gfxfit_core::live::{Failure, FailureCode, Host};
 use gfxfit_runtime_bridge::Access;
@@ -32,6 +33,7 @@ use crate::fleet::Watch;
 pub use crate::fleet::{FleetSettings, Hosts};
 use crate::guard::Guard;
 pub use crate::line::Endpoint;
+pub use crate::openapi::schema_settings;
 pub use crate::page::{HAS_PAGE, NO_PAGE, page_files};
 use crate::refusal::Refusal;
 use crate::tls::Tls;
@@ -117,15 +119,17 @@ impl Server {
         let (api, page, watch) = match role {
             Role::Host { access, rocm } => {
                 Host::default().with_release(rocm.as_deref())?;
-                (host_api::routes(access, rocm, largest_upload), page::routes("host"), None)
+                let api = host_api::Api::new(access, rocm, largest_upload);
+                (host_api::routes().with_state(api), page::routes("host"), None)
             }
             Role::Dashboard(settings) => {
-                let (api, watch) = fleet::open(settings, largest_upload)?;
-                (api, page::routes("dashboard"), Some(watch))
+                let api = fleet::open(settings, largest_upload)?;
+                let watch = api.watch.clone();
+                (fleet::routes().with_state(api), page::routes("dashboard"), Some(watch))
             }
         };
         let guard = Guard { token, read_token, names, certificate: tls.as_ref().map(|tls| tls.certificate.clone()) };
-        Ok(Self { listener, address, tls, routes: routes(api, page, Arc::new(guard)), watch })
+        Ok(Self { listener, address, tls, routes: routes(api.into(), page, Arc::new(guard)), watch })
     }
 
     /// Where a browser on this machine finds the page.
@@ -143,11 +147,10 @@ impl Server {
 }
 
 fn routes(api: Router, page: Router, guard: Arc<Guard>) -> Router {
-    let description = ([(CONTENT_TYPE, "application/json")], include_str!("../openapi.json"));
+    let description = format!("{:#}\n", serde_json::json!(openapi::description()));
     api.route_layer(middleware::from_fn_with_state(guard.clone(), guard::demand_token))
         .merge(page)
-        .route("/healthz", get(async || "ok\n"))
-        .route("/api/v1/openapi.json", get(async move || description))
+        .merge(public_api::routes().with_state(description.into()))
         .fallback(async || {
             Refusal::new(FailureCode::NotFound, "there is no such route. /api/v1/openapi.json lists them")
         })

@@ -20,7 +20,6 @@ pub const NO_PAGE: &str = "this gfxfit was built without the page, since Rust ha
     in the source folder, or `rustup target add wasm32-unknown-unknown` and build it again";
 
 /// The page as a static site: each file's path and its bytes.
-#[doc(hidden)]
 pub fn page_files() -> impl Iterator<Item = (&'static str, &'static [u8])> {
     FILES.iter().copied().filter(|(path, _)| !path.ends_with(".br") && !path.ends_with(".gz"))
 }

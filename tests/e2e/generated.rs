@@ -1,17 +1,28 @@
-//! The schema, the completions and the man pages.
+//! The schema, the OpenAPI description, the completions and the man pages.
 
 use std::fs;
 use std::process::Command;
 
-use crate::support::{in_repository, run, text};
+use snapbox::data::DataFormat;
+
+use crate::http::get;
+use crate::support::{in_repository, run, serve, text};
 
 /// `SNAPSHOTS=overwrite` renews it.
 #[test]
 fn the_schema_in_the_manual_is_current() {
     let folder = tempfile::tempdir().unwrap();
     assert_eq!(run(&["generate", "schema", "--to", text(folder.path())]).code, 0);
-    let recorded = snapbox::Data::read_from(&in_repository("docs/schema.json"), Some(snapbox::data::DataFormat::Text));
+    let recorded = snapbox::Data::read_from(&in_repository("docs/schema.json"), Some(DataFormat::Text));
     snapbox::assert_data_eq!(fs::read_to_string(folder.path().join("schema.json")).unwrap(), recorded.raw());
+}
+
+/// `SNAPSHOTS=overwrite` renews it.
+#[test]
+fn the_openapi_schema_in_the_manual_is_the_one_that_is_served() {
+    let (_server, url) = serve(&[]);
+    let recorded = snapbox::Data::read_from(&in_repository("server/openapi.json"), Some(DataFormat::Text));
+    snapbox::assert_data_eq!(get(&url, "/api/v1/openapi.json").body, recorded.raw());
 }
 
 #[test]

@@ -25,7 +25,7 @@ fn every_route_that_the_description_secures_demands_the_token() {
             let line = format!("{} {path}", method.to_uppercase());
             for offered in ["", "Bearer wrong", &format!("Bearer {TOKEN}x"), &format!("Basic {TOKEN}")] {
                 let reply = request(&url, &line, &[("Authorization", offered)], b"");
-                assert_eq!(reply.status, if operation["security"] == json!([]) { 200 } else { 401 }, "{line}");
+                assert_eq!(reply.status, if operation["security"].is_null() { 200 } else { 401 }, "{line}");
                 assert!(!reply.body.contains(TOKEN));
                 secured += usize::from(reply.status == 401);
             }

@@ -2,20 +2,22 @@
 
 use std::sync::Arc;
 
+use aide::axum::ApiRouter;
+use aide::axum::routing::{get_with, post_with};
+use aide::transform::TransformOperation;
 use axum::body::Body;
 use axum::extract::{Path, Query, State};
 use axum::http::header::CONTENT_TYPE;
-use axum::response::IntoResponse;
-use axum::routing::{get, post};
-use axum::{Json, Router};
-use gfxfit_core::Versioned;
+use axum::response::{IntoResponse, Response};
 use gfxfit_core::live::{Failure, Fleet, Request, Run, Verification};
-use serde::Serialize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use words::clipped;
 
 use super::runs::Runs;
 use super::{Watch, metrics};
-use crate::refusal::{Pairs, Reply};
+use crate::openapi::Inputs;
+use crate::refusal::{Pairs, Reply, VersionedJson};
 use crate::upload::Upload;
 
 /// A run's body holds all of an input's images, and a host's holds one.
@@ -23,35 +25,71 @@ const IMAGES_PER_RUN: u64 = 16;
 const RUNS_LISTED: u32 = 50;
 
 #[derive(Clone)]
-struct Api {
-    watch: Arc<Watch>,
-    runs: Arc<Runs>,
-    largest_upload: u64,
+pub(crate) struct Api {
+    pub(crate) watch: Arc<Watch>,
+    pub(super) runs: Arc<Runs>,
+    /// As for a host.
+    pub(super) largest_upload: u64,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 struct History {
     runs: Vec<Run>,
 }
 
-pub(super) fn routes(watch: Arc<Watch>, runs: Arc<Runs>, largest_upload: u64) -> Router {
-    Router::new()
-        .route("/api/v1/fleet", get(fleet))
-        .route("/api/v1/fleet/refresh", post(async |api, pairs| request(api, pairs, false)))
-        .route("/api/v1/fleet/selftest", post(async |api, pairs| request(api, pairs, true)))
-        .route("/api/v1/runs", get(history).post(start))
-        .route("/api/v1/runs/{id}", get(async |api: State<Api>, Path(id): Path<String>| reply(api.runs.get(&id).await)))
-        .route("/api/v1/runs/{id}/result", get(result))
-        .route(
-            "/api/v1/runs/{id}/cancel",
-            post(async |api: State<Api>, Path(id): Path<String>| reply(api.runs.cancel(&id).await)),
-        )
-        .route("/metrics", get(scrape))
-        .with_state(Api { watch, runs, largest_upload: largest_upload * IMAGES_PER_RUN })
+#[derive(Deserialize, JsonSchema)]
+struct RunPath {
+    id: String,
+}
+
+pub(crate) fn routes() -> ApiRouter<Api> {
+    let fleet = get_with(fleet, |route| {
+        route.summary("Every host, as last seen.").optional::<bool>("brief", "Leave each host's report to its group.")
+    });
+    let refresh = post_with(refresh, |route| {
+        route.summary("Have hosts asked again. They are busy until then. The reply is brief.").with(host_parameter)
+    });
+    let selftest = post_with(selftest, |route| {
+        route
+            .summary("Have hosts run their self-test. They are busy until then. The reply is brief.")
+            .with(host_parameter)
+    });
+    let history = get_with(history, |route| {
+        route.summary("50 runs, newest first, with no results.").optional::<u32>("skip", "How many to pass over.")
+    });
+    let start = post_with(start, |route| {
+        let body = "A submission, and then the images that it lists. Only gfxfit of the same version writes these: \
+            use `gfxfit verify --fleet`.";
+        route
+            .summary("Start a run. It is on the disk before the reply is sent.")
+            .required::<usize>("submission", "The length of the submission, in bytes.")
+            .optional::<f64>("timeout", "Seconds for each load. By default, 60.")
+            .body(body)
+    });
+    let run = get_with(run, |route| route.summary("A run, as far as it has got."));
+    let result = get_with(result, |route| {
+        route.summary("Every load of a run on one host.").required::<String>("host", "Its name.")
+    });
+    let cancel = post_with(cancel, |route| route.summary("End a run, and withdraw its jobs."));
+    let scrape = get_with(scrape, |route| route.summary("The fleet, for Prometheus.").response::<200, String>());
+    ApiRouter::new()
+        .api_route("/api/v1/fleet", fleet)
+        .api_route("/api/v1/fleet/refresh", refresh)
+        .api_route("/api/v1/fleet/selftest", selftest)
+        .api_route("/api/v1/runs", history)
+        .api_route("/api/v1/runs", start)
+        .api_route("/api/v1/runs/{id}", run)
+        .api_route("/api/v1/runs/{id}/result", result)
+        .api_route("/api/v1/runs/{id}/cancel", cancel)
+        .api_route("/metrics", scrape)
+}
+
+fn host_parameter(route: TransformOperation<'_>) -> TransformOperation<'_> {
+    route.optional::<Vec<String>>("host", "A host's name. By default, all.")
 }
 
 fn reply<T>(result: Result<T, Failure>) -> Reply<T> {
-    Ok(Json(Versioned::new(result?)))
+    Ok(VersionedJson(result?))
 }
 
 /// The values of each of `names`. Any other parameter is a mistake.
@@ -66,8 +104,16 @@ async fn fleet(State(api): State<Api>, Query(pairs): Pairs) -> Reply<Fleet> {
     reply(values(&pairs, ["brief"]).map(|[brief]| api.watch.fleet(brief == ["true"])))
 }
 
-fn request(State(api): State<Api>, Query(pairs): Pairs, with_selftest: bool) -> Reply<Fleet> {
-    let [hosts] = values(&pairs, ["host"])?;
+async fn refresh(State(api): State<Api>, Query(pairs): Pairs) -> Reply<Fleet> {
+    ask_hosts(&api, &pairs, false)
+}
+
+async fn selftest(State(api): State<Api>, Query(pairs): Pairs) -> Reply<Fleet> {
+    ask_hosts(&api, &pairs, true)
+}
+
+fn ask_hosts(api: &Api, pairs: &[(String, String)], with_selftest: bool) -> Reply<Fleet> {
+    let [hosts] = values(pairs, ["host"])?;
     reply(api.watch.request(&hosts, with_selftest).map(|()| api.watch.fleet(true)))
 }
 
@@ -82,18 +128,30 @@ async fn start(State(api): State<Api>, Query(pairs): Pairs, body: Body) -> Reply
     let ([size, timeout], mut request) = (values(&pairs, ["submission", "timeout"])?, Request::default());
     timeout.into_iter().try_for_each(|seconds| request.set_timeout(seconds))?;
     let ticket = api.runs.reserve()?;
-    let mut upload = Upload::spool(body, api.largest_upload).await?;
+    let mut upload = Upload::spool(body, api.largest_upload * IMAGES_PER_RUN).await?;
     let submission = serde_json::from_slice(&upload.take(size.first().unwrap_or(&""))?);
     let submission = submission.map_err(|error| Failure::usage(format!("the submission is malformed: {error}")))?;
     reply(api.runs.start(ticket, submission, upload, request.timeout).await)
 }
 
-async fn result(State(api): State<Api>, Path(id): Path<String>, Query(pairs): Pairs) -> Reply<Verification> {
+async fn run(State(api): State<Api>, Path(RunPath { id }): Path<RunPath>) -> Reply<Run> {
+    reply(api.runs.get(&id).await)
+}
+
+async fn cancel(State(api): State<Api>, Path(RunPath { id }): Path<RunPath>) -> Reply<Run> {
+    reply(api.runs.cancel(&id).await)
+}
+
+async fn result(
+    State(api): State<Api>,
+    Path(RunPath { id }): Path<RunPath>,
+    Query(pairs): Pairs,
+) -> Reply<Verification> {
     let [host] = values(&pairs, ["host"])?;
     reply(api.runs.verification(id, host.concat()).await)
 }
 
-async fn scrape(State(api): State<Api>) -> impl IntoResponse {
+async fn scrape(State(api): State<Api>) -> Response {
     let text = metrics::render(&api.watch.fleet(false), api.runs.under_way());
-    ([(CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], text)
+    ([(CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], text).into_response()
 }

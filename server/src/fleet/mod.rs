@@ -15,9 +15,10 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, SystemTime};
 
-use axum::Router;
 use gfxfit_core::live::Failure;
 
+use self::api::Api;
+pub(crate) use self::api::routes;
 pub use self::hosts_file::Hosts;
 use self::runs::Runs;
 use self::store::Store;
@@ -35,12 +36,12 @@ pub struct FleetSettings {
     pub retention: Option<Duration>,
 }
 
-pub(crate) fn open(settings: FleetSettings, largest_upload: u64) -> Result<(Router, Arc<Watch>), Failure> {
+pub(crate) fn open(settings: FleetSettings, largest_upload: u64) -> Result<Api, Failure> {
     // Each host that is being asked takes a descriptor. Should the limit stay low, hosts show as down and say why.
     let _ = rlimit::increase_nofile_limit(1 << 16);
     let store = Store::open(&settings.data, settings.retention)?;
     let watch = Arc::new(Watch::new(settings.hosts, settings.poll, store.clone())?);
-    Ok((api::routes(watch.clone(), Runs::new(watch.clone(), store), largest_upload), watch))
+    Ok(Api { runs: Runs::new(watch.clone(), store), watch, largest_upload })
 }
 
 fn now() -> u64 {
