@@ -9,7 +9,7 @@ use gfxfit_core::live::{Failure, Launch, NUMBER_FILE_BYTES, Number, tolerance};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Launch")]
-pub(crate) struct Kernel {
+pub(crate) struct LaunchArgs {
     /// Run this kernel. Nothing is run without it
     #[arg(long, value_name = "KERNEL", conflicts_with = "fleet")]
     launch: Option<String>,
@@ -33,7 +33,7 @@ pub(crate) struct Kernel {
     pub(crate) tolerance: f64,
 }
 
-impl Kernel {
+impl LaunchArgs {
     /// The launch, and what its buffers should hold afterwards.
     pub(crate) fn parse(&self) -> Result<(Option<Launch>, Vec<Vec<Number>>)> {
         let Some(kernel) = &self.launch else { return Ok(Default::default()) };

@@ -7,9 +7,9 @@ use gfxfit_core::live::{Request, Scope};
 use gfxfit_core::{Loader, Question};
 use gfxfit_server::Connection;
 
-use super::launch::Kernel;
+use super::launch::LaunchArgs;
 use super::question::Filter;
-use super::reach::Reach;
+use super::reach::ConnectionArgs;
 
 #[derive(clap::Args)]
 pub(crate) struct Live {
@@ -23,7 +23,7 @@ pub(crate) struct Live {
     #[arg(long, value_name = "SECONDS")]
     timeout: Option<String>,
     #[command(flatten)]
-    pub(crate) reach: Reach,
+    pub(crate) reach: ConnectionArgs,
 }
 
 impl Live {
@@ -64,7 +64,7 @@ pub(crate) struct Verify {
     #[command(flatten)]
     pub(crate) live: Live,
     #[command(flatten)]
-    pub(crate) kernel: Kernel,
+    pub(crate) kernel: LaunchArgs,
     #[command(flatten)]
     pub(crate) run: FleetRun,
 }

@@ -8,7 +8,7 @@ use anyhow::{Result, ensure};
 use gfxfit_core::live::{self, Request};
 use gfxfit_core::{Loader, Question, SearchScope};
 
-use super::reach::Reach;
+use super::reach::ConnectionArgs;
 use crate::input::{Linker, STDIN, text};
 
 #[derive(clap::Args)]
@@ -46,7 +46,7 @@ pub(crate) struct Check {
     #[arg(long, conflicts_with_all = ["gpu", "machine"])]
     here: bool,
     #[command(flatten)]
-    pub(crate) reach: Reach,
+    pub(crate) reach: ConnectionArgs,
     #[command(flatten)]
     pub(crate) view: View,
     /// Print Markdown for a bug report or a pull request

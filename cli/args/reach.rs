@@ -48,11 +48,12 @@ pub(super) fn own_program() -> Result<PathBuf> {
 }
 
 #[derive(clap::Args)]
-pub(crate) struct Reach {
+pub(crate) struct ConnectionArgs {
     #[command(flatten)]
     bridge: Bridge,
     /// Ask the `gfxfit serve` at this URL
-    #[arg(long = "host", id = "url", value_name = "URL", conflicts_with_all = ["rocm_path", "launcher"], help_heading = WHICH_HOST)]
+    #[arg(long = "host", id = "url", value_name = "URL", help_heading = WHICH_HOST)]
+    #[arg(conflicts_with_all = ["rocm_path", "launcher"])]
     url: Option<String>,
     /// Ask every host of the dashboard at this URL
     #[arg(long, value_name = "URL", conflicts_with_all = ["url", "rocm_path", "launcher"], help_heading = WHICH_HOST)]
@@ -68,7 +69,7 @@ pub(crate) struct Reach {
     ca_cert: Option<PathBuf>,
 }
 
-impl Reach {
+impl ConnectionArgs {
     pub(super) fn is_given(&self) -> bool {
         self.url.is_some() || self.bridge.launcher.is_some() || self.bridge.rocm_path.is_some()
     }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use gfxfit_server::{FleetSettings, Hosts, Role, Settings, Token};
+use gfxfit_server::{FleetSettings, Hosts, ServerRole, Settings, Token};
 
 use super::reach::{Bridge, TOKEN_VARIABLE, own_program, token};
 use crate::input::text;
@@ -43,13 +43,15 @@ pub(crate) struct Serve {
     #[command(flatten)]
     bridge: Bridge,
     /// Be a dashboard over the hosts in this file
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["rocm", "rocm_path", "launcher", "wait"], help_heading = DASHBOARD)]
+    #[arg(long, value_name = "FILE", help_heading = DASHBOARD)]
+    #[arg(conflicts_with_all = ["rocm", "rocm_path", "launcher", "wait"])]
     hosts: Option<PathBuf>,
     /// Where its history is kept [default: gfxfit in the user's data folder]
     #[arg(long, value_name = "DIR", requires = "hosts", help_heading = DASHBOARD)]
     data: Option<PathBuf>,
     /// How often each server is asked for its GPUs
-    #[arg(long, value_name = "SECONDS", default_value_t = 60, value_parser = clap::value_parser!(u32).range(1..), requires = "hosts", help_heading = DASHBOARD)]
+    #[arg(long, value_name = "SECONDS", default_value_t = 60, requires = "hosts", help_heading = DASHBOARD)]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..))]
     poll: u32,
     /// Forget runs after this many days. 0 keeps them all
     #[arg(long, value_name = "DAYS", default_value_t = 0, requires = "hosts", help_heading = DASHBOARD)]
@@ -75,12 +77,12 @@ impl Serve {
         Ok((settings, given.is_none().then_some(token)))
     }
 
-    fn role(&self) -> Result<Role> {
+    fn role(&self) -> Result<ServerRole> {
         let Some(path) = &self.hosts else {
-            return Ok(Role::Host { access: self.bridge.access()?, rocm: self.rocm.clone() });
+            return Ok(ServerRole::Host { access: self.bridge.access()?, rocm: self.rocm.clone() });
         };
         let data = self.data.clone().or_else(|| Some(dirs::data_dir()?.join("gfxfit")));
-        Ok(Role::Dashboard(FleetSettings {
+        Ok(ServerRole::Dashboard(FleetSettings {
             hosts: Hosts::read(path, &own_program()?, &|path| text::file(path).map_err(|error| format!("{error:#}")))?,
             data: data.context("this user has no data folder, so give one with --data")?,
             poll: Duration::from_secs(self.poll.into()),

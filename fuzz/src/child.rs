@@ -1,6 +1,6 @@
 //! The bridge's protocol, in both directions.
 
-use crate::protocol::{Answer, Reply, await_greeting, read_order, read_reply, write_frame};
+use crate::protocol::{CallResult, ChildReply, await_greeting, read_reply, read_request, write_frame};
 
 /// Each line is also framed as it should be, since lengths seldom survive a mutation.
 pub(crate) fn conversation(bytes: &[u8]) {
@@ -14,8 +14,8 @@ pub(crate) fn conversation(bytes: &[u8]) {
 }
 
 fn hear(frame: &[u8]) {
-    let _ = read_order(&mut &*frame);
-    if let Ok((Reply { answer: Answer::Host(host), .. }, _)) = read_reply(&mut &*frame)
+    let _ = read_request(&mut &*frame);
+    if let Ok((ChildReply { answer: CallResult::Host(host), .. }, _)) = read_reply(&mut &*frame)
         && let Ok(host) = host.with_release(None)
     {
         let _ = (host.title(), host.usable(), host.typed_question());

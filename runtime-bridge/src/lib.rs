@@ -10,13 +10,13 @@
 
 #[cfg(target_os = "linux")]
 mod child;
-mod link;
+mod child_process;
 mod protocol;
 mod selftest;
 mod session;
 mod verify;
 
-pub use link::{Access, Control};
+pub use child_process::{Access, Control};
 pub use session::Session;
 
 /// The argument that makes the program call [`run_child`].

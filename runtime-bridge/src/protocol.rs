@@ -18,13 +18,13 @@ const JSON_BYTES: u64 = 128 << 20;
 const REPLY_JSON_BYTES: u64 = 1 << 20;
 
 #[derive(Debug, Serialize, Deserialize)]
-pub(crate) enum Order {
+pub(crate) enum ChildRequest {
     /// Comes first, and has no reply.
     Configure(Configuration),
     /// Its bytes are what the next loads load. It has no reply.
     Image,
     Ask {
-        question: Ask,
+        question: RuntimeCall,
         seconds: f64,
     },
 }
@@ -36,7 +36,7 @@ pub(crate) struct Configuration {
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-pub(crate) enum Ask {
+pub(crate) enum RuntimeCall {
     /// All that can be told without starting a runtime.
     Installation,
     Agents,
@@ -52,14 +52,14 @@ pub(crate) enum Ask {
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-pub(crate) struct Reply {
-    pub(crate) answer: Answer,
+pub(crate) struct ChildReply {
+    pub(crate) answer: CallResult,
     /// The end of what the worker printed meanwhile.
     pub(crate) log: String,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-pub(crate) enum Answer {
+pub(crate) enum CallResult {
     Host(Box<Host>),
     /// Each one's PCI address.
     HipDevices(Vec<String>),
@@ -105,7 +105,7 @@ pub(crate) fn write_frame(output: &mut impl Write, message: &impl Serialize, byt
     output.write_all(FRAME_END).and_then(|()| output.flush())
 }
 
-pub(crate) fn read_order(input: &mut impl Read) -> io::Result<(Order, Vec<u8>)> {
+pub(crate) fn read_request(input: &mut impl Read) -> io::Result<(ChildRequest, Vec<u8>)> {
     read_frame(input, [JSON_BYTES, u64::MAX])
 }
 
@@ -136,10 +136,10 @@ pub(crate) fn answer_without_runtime() -> io::Result<()> {
         "There is no runtime: gfxfit drives ROCm on Linux only.",
     );
     greet(&mut io::stdout())?;
-    while let Ok((order, _)) = read_order(&mut io::stdin()) {
-        if let Order::Ask { .. } = order {
-            let answer = Answer::Host(Box::new(Host { problems: vec![problem.clone()], ..Host::default() }));
-            write_frame(&mut io::stdout(), &Reply { answer, log: String::new() }, &[])?;
+    while let Ok((request, _)) = read_request(&mut io::stdin()) {
+        if let ChildRequest::Ask { .. } = request {
+            let answer = CallResult::Host(Box::new(Host { problems: vec![problem.clone()], ..Host::default() }));
+            write_frame(&mut io::stdout(), &ChildReply { answer, log: String::new() }, &[])?;
         }
     }
     Ok(())
@@ -160,9 +160,9 @@ mod tests {
     #[test]
     fn a_frame_that_is_cut_or_lies_about_its_length_is_an_error() {
         let mut frame = Vec::new();
-        write_frame(&mut frame, &Answer::Done, b"bytes").unwrap();
-        assert!(matches!(read_reply(&mut &frame[..]), Ok((Answer::Done, bytes)) if bytes == b"bytes"));
-        assert!((0..frame.len()).all(|length| read_reply::<Answer>(&mut &frame[..length]).is_err()));
-        assert!(read_reply::<Answer>(&mut io::repeat(0xff)).is_err());
+        write_frame(&mut frame, &CallResult::Done, b"bytes").unwrap();
+        assert!(matches!(read_reply(&mut &frame[..]), Ok((CallResult::Done, bytes)) if bytes == b"bytes"));
+        assert!((0..frame.len()).all(|length| read_reply::<CallResult>(&mut &frame[..length]).is_err()));
+        assert!(read_reply::<CallResult>(&mut io::repeat(0xff)).is_err());
     }
 }

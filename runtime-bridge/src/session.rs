@@ -5,8 +5,8 @@ use std::time::Duration;
 use gfxfit_core::Source;
 use gfxfit_core::live::{Failure, FailureCode, Host, Request};
 
-use crate::link::{Access, Control, Link};
-use crate::protocol::{Answer, Ask, Configuration, Order, Reply};
+use crate::child_process::{Access, ChildProcess, Control};
+use crate::protocol::{CallResult, ChildReply, ChildRequest, Configuration, RuntimeCall};
 
 const STARTUP_SECONDS: f64 = 30.0;
 
@@ -18,29 +18,29 @@ pub struct Session {
     control: Control,
     env: Vec<(String, String)>,
     pub(crate) seconds: f64,
-    link: Option<Link>,
+    child: Option<ChildProcess>,
 }
 
 impl Session {
     /// Takes the variables and the timeout of `request`.
     pub fn new(access: Access, request: &Request, control: Control) -> Self {
-        Self { access, control, env: request.env.clone(), seconds: request.seconds(), link: None }
+        Self { access, control, env: request.env.clone(), seconds: request.seconds(), child: None }
     }
 
     /// Whatever is wrong with the host itself is among its problems. `rocm` overrules the release that is detected.
     pub fn agents(&mut self, rocm: Option<&str>) -> Result<Host, Failure> {
-        let mut host = match self.inquire(Ask::Installation)? {
-            Ok(Answer::Host(host)) => *host,
-            Ok(_) => return Err(garbled()),
+        let mut host = match self.query(RuntimeCall::Installation)? {
+            Ok(CallResult::Host(host)) => *host,
+            Ok(_) => return Err(unexpected_answer()),
             Err(why) => return Err(Failure::new(FailureCode::RuntimeFailed, format!("opening the runtime {why}"))),
         };
         if host.problems.iter().all(|problem| problem.code == FailureCode::NoHip) {
-            match self.inquire(Ask::Agents)? {
-                Ok(Answer::Host(listed)) => {
+            match self.query(RuntimeCall::Agents)? {
+                Ok(CallResult::Host(listed)) => {
                     (host.agents, host.skipped) = (listed.agents, listed.skipped);
                     host.problems.splice(..0, listed.problems);
                 }
-                Ok(_) => return Err(garbled()),
+                Ok(_) => return Err(unexpected_answer()),
                 Err(why) => host.problems.insert(0, failed_start(&why, &host)),
             }
         }
@@ -51,9 +51,9 @@ impl Session {
     }
 
     fn add_hip_devices(&mut self, host: &mut Host) -> Result<(), Failure> {
-        let (addresses, why) = match self.inquire(Ask::HipDevices)? {
-            Ok(Answer::HipDevices(addresses)) => (addresses, "leaves it out".to_owned()),
-            Ok(_) => return Err(garbled()),
+        let (addresses, why) = match self.query(RuntimeCall::HipDevices)? {
+            Ok(CallResult::HipDevices(addresses)) => (addresses, "leaves it out".to_owned()),
+            Ok(_) => return Err(unexpected_answer()),
             Err(why) => (Vec::new(), why),
         };
         // Partitions of one GPU differ in the function number, which HIP may print as 0.
@@ -75,46 +75,51 @@ impl Session {
     }
 
     /// The inner error completes "The runtime …". However short the timeout of a load, a runtime gets time to start.
-    fn inquire(&mut self, question: Ask) -> Result<Result<Answer, String>, Failure> {
+    fn query(&mut self, question: RuntimeCall) -> Result<Result<CallResult, String>, Failure> {
         let seconds = self.seconds.max(STARTUP_SECONDS);
         Ok(match self.ask(question, seconds, &[])?.0.answer {
-            Answer::Refused(status) => Err(format!("failed with {status}")),
-            Answer::Crashed { how } => Err(format!("crashed ({how})")),
-            Answer::TimedOut => Err(format!("did not answer in {seconds} s")),
+            CallResult::Refused(status) => Err(format!("failed with {status}")),
+            CallResult::Crashed { how } => Err(format!("crashed ({how})")),
+            CallResult::TimedOut => Err(format!("did not answer in {seconds} s")),
             answer => Ok(answer),
         })
     }
 
     pub(crate) fn send_image(&mut self, image: &impl Source) -> Result<(), Failure> {
-        self.with_link(|link| link.send(&Order::Image, image))
+        self.with_child(|child| child.send(&ChildRequest::Image, image))
     }
 
-    pub(crate) fn ask(&mut self, question: Ask, seconds: f64, bytes: &[u8]) -> Result<(Reply, Vec<u8>), Failure> {
-        let (reply, bytes) = self.with_link(|link| {
-            link.send(&Order::Ask { question, seconds }, &bytes)?;
-            link.receive(Duration::from_secs_f64(seconds))
+    pub(crate) fn ask(
+        &mut self,
+        question: RuntimeCall,
+        seconds: f64,
+        bytes: &[u8],
+    ) -> Result<(ChildReply, Vec<u8>), Failure> {
+        let (reply, bytes) = self.with_child(|child| {
+            child.send(&ChildRequest::Ask { question, seconds }, &bytes)?;
+            child.receive(Duration::from_secs_f64(seconds))
         })?;
         match reply.answer {
-            Answer::Failed(failure) => Err(failure),
+            CallResult::Failed(failure) => Err(failure),
             _ => Ok((reply, bytes)),
         }
     }
 
-    fn with_link<T>(&mut self, exchange: impl FnOnce(&Link) -> Result<T, Failure>) -> Result<T, Failure> {
-        let link = self.link.take().map_or_else(|| self.start(), Ok)?;
-        let result = exchange(&link)?;
-        self.link = Some(link);
+    fn with_child<T>(&mut self, exchange: impl FnOnce(&ChildProcess) -> Result<T, Failure>) -> Result<T, Failure> {
+        let child = self.child.take().map_or_else(|| self.start(), Ok)?;
+        let result = exchange(&child)?;
+        self.child = Some(child);
         Ok(result)
     }
 
-    fn start(&self) -> Result<Link, Failure> {
-        let link = Link::start(&self.access, &self.control)?;
+    fn start(&self) -> Result<ChildProcess, Failure> {
+        let child = ChildProcess::start(&self.access, &self.control)?;
         let configuration = Configuration { rocm_path: self.access.rocm_path.clone(), env: self.env.clone() };
-        link.send(&Order::Configure(configuration), &[]).map(|()| link)
+        child.send(&ChildRequest::Configure(configuration), &[]).map(|()| child)
     }
 }
 
-pub(crate) fn garbled() -> Failure {
+pub(crate) fn unexpected_answer() -> Failure {
     Failure::new(FailureCode::ChildLost, "the child process answered another question")
 }
 

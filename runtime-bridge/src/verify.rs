@@ -7,8 +7,8 @@ use gfxfit_core::live::{
 use gfxfit_core::{Loader, Source};
 
 use crate::Session;
-use crate::protocol::{Answer, Ask, Reply};
-use crate::session::garbled;
+use crate::protocol::{CallResult, ChildReply, RuntimeCall};
+use crate::session::unexpected_answer;
 
 impl Session {
     /// `source` is one code object or bundle. `host` is what [`Session::agents`] gave.
@@ -64,7 +64,7 @@ impl Session {
             Loader::Hip | Loader::HipModule | Loader::Hsa => loader,
         };
         let (observed, error, log) =
-            outcome(self.ask(Ask::Load { loader: through, device, kernels }, self.seconds, &[])?.0)?;
+            outcome(self.ask(RuntimeCall::Load { loader: through, device, kernels }, self.seconds, &[])?.0)?;
         Ok(Load {
             path: String::new(),
             offset: 0,
@@ -86,7 +86,7 @@ impl Session {
             result.launch = Some("not launched: the code did not load".to_owned());
             return Ok(());
         };
-        let (reply, bytes) = self.ask(Ask::Launch(dispatch), self.seconds, &launch.inputs())?;
+        let (reply, bytes) = self.ask(RuntimeCall::Launch(dispatch), self.seconds, &launch.inputs())?;
         let (observed, error, log) = outcome(reply)?;
         load.log += &log;
         result.launch = Some(match (observed, &error) {
@@ -120,12 +120,12 @@ fn device(host: &Host, agent: usize, loader: Loader) -> usize {
 }
 
 /// What was observed, the error, and the log.
-fn outcome(Reply { answer, log }: Reply) -> Result<(Observed, Option<String>, String), Failure> {
+fn outcome(ChildReply { answer, log }: ChildReply) -> Result<(Observed, Option<String>, String), Failure> {
     Ok(match answer {
-        Answer::Done => (Observed::Loads, None, log),
-        Answer::Refused(status) => (Observed::Fails, Some(status), log),
-        Answer::Crashed { how } => (Observed::Crashed, Some("crash".to_owned()), format!("{log}[{how}]\n")),
-        Answer::TimedOut => (Observed::TimedOut, None, log),
-        _ => return Err(garbled()),
+        CallResult::Done => (Observed::Loads, None, log),
+        CallResult::Refused(status) => (Observed::Fails, Some(status), log),
+        CallResult::Crashed { how } => (Observed::Crashed, Some("crash".to_owned()), format!("{log}[{how}]\n")),
+        CallResult::TimedOut => (Observed::TimedOut, None, log),
+        _ => return Err(unexpected_answer()),
     })
 }

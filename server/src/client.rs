@@ -12,7 +12,7 @@ use reqwest::header::CONTENT_LENGTH;
 use reqwest::{Body, Certificate, Client, Response, StatusCode, Url, redirect};
 use serde::de::DeserializeOwned;
 
-use crate::refusal::Refusal;
+use crate::response::ApiError;
 use crate::tls;
 use crate::token::Token;
 
@@ -25,7 +25,7 @@ pub(crate) const SMALL_REPLY: usize = 512 << 10;
 pub(crate) const LARGE_REPLY: usize = 1 << 30;
 
 /// Bytes to send, which stay where they are until they are wanted.
-pub(crate) type Payload = Arc<dyn Source + Send>;
+pub(crate) type BodyPart = Arc<dyn Source + Send>;
 
 /// A server, and what it takes to talk to it.
 #[derive(Clone)]
@@ -42,7 +42,7 @@ pub(crate) struct Call<'a> {
     pub(crate) route: &'a str,
     pub(crate) query: Vec<(&'static str, String)>,
     /// `None` makes it a GET. Otherwise, the body's parts.
-    pub(crate) body: Option<Vec<Payload>>,
+    pub(crate) body: Option<Vec<BodyPart>>,
     /// How long the host may take once the request has left its queue.
     pub(crate) work: Duration,
     pub(crate) largest_reply: usize,
@@ -128,7 +128,7 @@ impl Remote {
             false => strange(format!("answered {status}, and not as a gfxfit server does")),
         };
         if !status.is_success() {
-            let Failure { code, message } = serde_json::from_slice::<Refusal>(&bytes).map_err(foreign)?.error;
+            let Failure { code, message } = serde_json::from_slice::<ApiError>(&bytes).map_err(foreign)?.error;
             let code = match code {
                 FailureCode::Other(name) => FailureCode::Other(words::clipped(&name, 40)),
                 known => known,
@@ -149,7 +149,7 @@ impl Remote {
     }
 }
 
-fn streamed(parts: Vec<Payload>) -> Body {
+fn streamed(parts: Vec<BodyPart>) -> Body {
     let chunks = parts.into_iter().flat_map(|part| {
         (0..part.size().div_ceil(CHUNK_BYTES)).map(move |number| {
             let offset = number * CHUNK_BYTES;

@@ -9,10 +9,10 @@ use serde::de::DeserializeOwned;
 use tokio::runtime::Runtime;
 use tokio::time::timeout;
 
-use crate::client::{Call, LARGE_REPLY, Payload, Remote};
-use crate::line::{Endpoint, Line};
+use crate::client::{BodyPart, Call, LARGE_REPLY, Remote};
+use crate::host_client::{Endpoint, HostClient};
 use crate::listener::stop_signal;
-use crate::upload::Upload;
+use crate::upload::SpooledBody;
 
 /// An upload of gigabytes takes its time, and the dashboard drops one that stalls.
 const LONGEST_UPLOAD: Duration = Duration::from_secs(6 * 3600);
@@ -20,8 +20,8 @@ const POLL_PAUSE: Duration = Duration::from_millis(300);
 
 /// A host that has reported its GPUs.
 pub struct Connection {
-    /// Dropped first, since the runtime waits for the line's thread.
-    line: Line,
+    /// Dropped first, since the runtime waits for the client's thread.
+    client: HostClient,
     runtime: Runtime,
 }
 
@@ -29,22 +29,22 @@ impl Connection {
     /// Takes the release, the variables and the timeout of `request`.
     pub fn open(endpoint: Endpoint, request: &Request) -> Result<Self, Failure> {
         let runtime = runtime()?;
-        Ok(Self { line: runtime.block_on(Line::open(endpoint, request))?, runtime })
+        Ok(Self { client: runtime.block_on(HostClient::open(endpoint, request))?, runtime })
     }
 
     /// What it reported.
     pub fn host(&self) -> &Host {
-        &self.line.host
+        &self.client.host
     }
 
     /// `image` is one code object or bundle.
     pub fn verify(&self, image: Vec<u8>, request: Request) -> Result<Verification, Failure> {
-        self.runtime.block_on(self.line.verify(image, request))
+        self.runtime.block_on(self.client.verify(image, request))
     }
 
     /// With `requires_generic`, generic code has to run even where that is not predicted.
     pub fn selftest(&self, request: &Request, requires_generic: bool) -> Result<Verification, Failure> {
-        self.runtime.block_on(self.line.selftest(request, requires_generic))
+        self.runtime.block_on(self.client.selftest(request, requires_generic))
     }
 }
 
@@ -79,7 +79,7 @@ impl Dashboard {
     pub fn start(&self, submission: &Submission, images: File, request: &Request) -> Result<Run, Failure> {
         let head = serde_json::to_vec(submission).map_err(Failure::internal)?;
         let query = vec![("submission", head.len().to_string()), ("timeout", request.seconds().to_string())];
-        let images = Upload::of(images, submission.images.iter().sum());
+        let images = SpooledBody::of(images, submission.images.iter().sum());
         self.ask(Call { query, work: LONGEST_UPLOAD, ..call("runs", Some(vec![Arc::new(head), Arc::new(images)])) })
     }
 
@@ -128,7 +128,7 @@ impl Dashboard {
     }
 }
 
-fn call(route: &str, body: Option<Vec<Payload>>) -> Call<'_> {
+fn call(route: &str, body: Option<Vec<BodyPart>>) -> Call<'_> {
     Call { body, ..Call::get(route, Vec::new(), LARGE_REPLY) }
 }
 

@@ -17,7 +17,7 @@ use tokio_rustls::rustls::pki_types::{CertificateDer, ServerName};
 use tokio_rustls::rustls::server::ParsedCertificate;
 use words::clipped;
 
-use crate::refusal::Refusal;
+use crate::response::ApiError;
 use crate::token::Token;
 
 /// The browser itself keeps the page from talking to any other origin.
@@ -32,19 +32,19 @@ pub(crate) struct Guard {
     pub(crate) certificate: Option<CertificateDer<'static>>,
 }
 
-pub(crate) async fn demand_token(State(guard): State<Arc<Guard>>, request: Request, next: Next) -> Response {
+pub(crate) async fn require_token(State(guard): State<Arc<Guard>>, request: Request, next: Next) -> Response {
     let credentials = request.headers().get(AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
     match credentials.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("Bearer")) {
         Some((_, token)) if guard.token.matches(token.trim()) => next.run(request).await,
         Some((_, token)) if guard.read_token.as_ref().is_some_and(|known| known.matches(token.trim())) => {
             match request.method().is_safe() {
                 true => next.run(request).await,
-                false => Refusal::new(FailureCode::ReadOnly, "that token can only read. This takes the full one")
+                false => ApiError::new(FailureCode::ReadOnly, "that token can only read. This takes the full one")
                     .into_response(),
             }
         }
-        Some(_) => Refusal::new(FailureCode::BadToken, "that is not this server's token").into_response(),
-        None => Refusal::new(FailureCode::BadToken, "this route needs the token, as `Authorization: Bearer`")
+        Some(_) => ApiError::new(FailureCode::BadToken, "that is not this server's token").into_response(),
+        None => ApiError::new(FailureCode::BadToken, "this route needs the token, as `Authorization: Bearer`")
             .into_response(),
     }
 }
@@ -53,7 +53,7 @@ pub(crate) async fn demand_token(State(guard): State<Arc<Guard>>, request: Reque
 pub(crate) async fn check_addressing(State(guard): State<Arc<Guard>>, request: Request, next: Next) -> Response {
     let mut response = match guard.check(request.headers()) {
         Ok(()) => next.run(request).await,
-        Err(refusal) => refusal.into_response(),
+        Err(error) => error.into_response(),
     };
     let headers = [
         (CONTENT_SECURITY_POLICY, POLICY),
@@ -69,13 +69,14 @@ pub(crate) async fn check_addressing(State(guard): State<Arc<Guard>>, request: R
 }
 
 impl Guard {
-    fn check(&self, headers: &HeaderMap) -> Result<(), Refusal> {
+    fn check(&self, headers: &HeaderMap) -> Result<(), ApiError> {
         let host: Option<Authority> = headers.get(HOST).and_then(|host| host.as_bytes().try_into().ok());
-        let host = host.ok_or_else(|| Refusal::new(FailureCode::BadRequest, "the request has no valid Host header"))?;
-        if !self.goes_by(host.host()) {
+        let host =
+            host.ok_or_else(|| ApiError::new(FailureCode::BadRequest, "the request has no valid Host header"))?;
+        if !self.accepts_name(host.host()) {
             let name = clipped(host.host(), 80);
             let message = format!("this server does not go by the name {name}. If it should, give it --allow-host");
-            return Err(Refusal::new(FailureCode::WrongHost, message));
+            return Err(ApiError::new(FailureCode::WrongHost, message));
         }
         // A proxy may rewrite Host and leave Origin.
         let is_ours = |origin: &HeaderValue| {
@@ -86,12 +87,12 @@ impl Guard {
         };
         match headers.get_all(ORIGIN).iter().all(is_ours) {
             true => Ok(()),
-            false => Err(Refusal::new(FailureCode::WrongOrigin, "pages from other origins may not use this server")),
+            false => Err(ApiError::new(FailureCode::WrongOrigin, "pages from other origins may not use this server")),
         }
     }
 
     /// A page elsewhere can point a name of its own at this machine, but it cannot take an address as its origin.
-    fn goes_by(&self, name: &str) -> bool {
+    fn accepts_name(&self, name: &str) -> bool {
         let is_certified = |certificate: &CertificateDer<'_>| {
             let parsed = ParsedCertificate::try_from(certificate).ok().zip(ServerName::try_from(name).ok());
             parsed.is_some_and(|(certificate, name)| verify_server_name(&certificate, &name).is_ok())

@@ -14,32 +14,32 @@ use gfxfit_runtime_bridge::{Access, Control, Session};
 
 use crate::openapi::Inputs;
 use crate::queue::Queue;
-use crate::refusal::{Pairs, Reply, VersionedJson};
-use crate::upload::Upload;
+use crate::response::{ApiResult, QueryPairs, VersionedJson};
+use crate::upload::SpooledBody;
 
 /// Requests that are uploading, waiting for the GPUs or using them.
 const LOADS: usize = 16;
 /// These load nothing and mostly find a fresh answer, so they have a queue of their own that no hung kernel holds up.
-const INQUIRIES: usize = 128;
+const LISTINGS: usize = 128;
 /// A library comes as hundreds of requests, and listing the agents costs more than loading a bundle.
-const FRESH: Duration = Duration::from_secs(5);
+const CACHE_LIFETIME: Duration = Duration::from_secs(5);
 
-pub(crate) struct Api {
+pub(crate) struct HostApi {
     access: Access,
     rocm: Option<String>,
     largest_upload: u64,
     loads: Queue,
-    inquiries: Queue,
-    latest: Mutex<Option<Sighting>>,
+    listings: Queue,
+    latest: Mutex<Option<CachedHost>>,
 }
 
-struct Sighting {
+struct CachedHost {
     at: Instant,
     env: Vec<(String, String)>,
     host: Host,
 }
 
-pub(crate) fn routes() -> ApiRouter<Arc<Api>> {
+pub(crate) fn routes() -> ApiRouter<Arc<HostApi>> {
     let agents = get_with(agents, |route| {
         route
             .summary(
@@ -87,15 +87,15 @@ fn launch_parameters(route: TransformOperation<'_>) -> TransformOperation<'_> {
         .optional::<Vec<String>>("arg", argument)
 }
 
-async fn agents(State(api): State<Arc<Api>>, Query(pairs): Pairs) -> Reply<Host> {
+async fn agents(State(api): State<Arc<HostApi>>, Query(pairs): QueryPairs) -> ApiResult<Host> {
     let request = without_launch(&pairs)?;
-    let host = api.inquiries.join()?.run(move |control| Ok(api.open(&request, control)?.1));
+    let host = api.listings.join()?.run(move |control| Ok(api.open(&request, control)?.1));
     Ok(VersionedJson(host.await?))
 }
 
-async fn verify(State(api): State<Arc<Api>>, Query(pairs): Pairs, body: Body) -> Reply<Verification> {
+async fn verify(State(api): State<Arc<HostApi>>, Query(pairs): QueryPairs, body: Body) -> ApiResult<Verification> {
     let ticket = api.loads.join()?;
-    let mut upload = Upload::spool(body, api.largest_upload).await?;
+    let mut upload = SpooledBody::spool(body, api.largest_upload).await?;
     let verification = ticket.run(move |control| {
         let request = Request::from_query(&pairs, &mut |count| upload.take(count))?;
         let (mut session, host) = api.open(&request, control)?;
@@ -104,7 +104,7 @@ async fn verify(State(api): State<Arc<Api>>, Query(pairs): Pairs, body: Body) ->
     Ok(VersionedJson(verification.await?))
 }
 
-async fn selftest(State(api): State<Arc<Api>>, Query(mut pairs): Pairs) -> Reply<Verification> {
+async fn selftest(State(api): State<Arc<HostApi>>, Query(mut pairs): QueryPairs) -> ApiResult<Verification> {
     let requires_generic = pairs.extract_if(.., |(name, value)| name == "require" && value == "generic").count() > 0;
     let request = without_launch(&pairs)?;
     let test = api.loads.join()?.run(move |control| {
@@ -121,22 +121,22 @@ fn without_launch(pairs: &[(String, String)]) -> Result<Request, Failure> {
     }
 }
 
-impl Api {
+impl HostApi {
     pub(crate) fn new(access: Access, rocm: Option<String>, largest_upload: u64) -> Arc<Self> {
-        let (loads, inquiries) = (Queue::new(LOADS), Queue::new(INQUIRIES));
-        Arc::new(Self { access, rocm, largest_upload, loads, inquiries, latest: Mutex::default() })
+        let (loads, listings) = (Queue::new(LOADS), Queue::new(LISTINGS));
+        Arc::new(Self { access, rocm, largest_upload, loads, listings, latest: Mutex::default() })
     }
 
     fn open(&self, request: &Request, control: Control) -> Result<(Session, Host), Failure> {
         let mut session = Session::new(self.access.clone(), request, control);
         let latest = || self.latest.lock().unwrap_or_else(PoisonError::into_inner);
-        let is_current = |seen: &&Sighting| seen.at.elapsed() < FRESH && seen.env == request.env;
+        let is_current = |seen: &&CachedHost| seen.at.elapsed() < CACHE_LIFETIME && seen.env == request.env;
         let remembered = latest().as_ref().filter(is_current).map(|seen| seen.host.clone());
         let host = match remembered {
             Some(host) => host,
             None => {
                 let host = session.agents(self.rocm.as_deref())?;
-                *latest() = Some(Sighting { at: Instant::now(), env: request.env.clone(), host: host.clone() });
+                *latest() = Some(CachedHost { at: Instant::now(), env: request.env.clone(), host: host.clone() });
                 host
             }
         };

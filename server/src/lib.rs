@@ -7,13 +7,13 @@ mod connection;
 mod fleet;
 mod guard;
 mod host_api;
-mod line;
+mod host_client;
 mod listener;
 mod openapi;
 mod page;
 mod public_api;
 mod queue;
-mod refusal;
+mod response;
 mod tls;
 mod token;
 mod upload;
@@ -29,13 +29,13 @@ use gfxfit_runtime_bridge::Access;
 
 pub use crate::client::Remote;
 pub use crate::connection::{Connection, Dashboard};
-use crate::fleet::Watch;
+use crate::fleet::Monitor;
 pub use crate::fleet::{FleetSettings, Hosts};
 use crate::guard::Guard;
-pub use crate::line::Endpoint;
+pub use crate::host_client::Endpoint;
 pub use crate::openapi::schema_settings;
 pub use crate::page::{HAS_PAGE, NO_PAGE, page_files};
-use crate::refusal::Refusal;
+use crate::response::ApiError;
 use crate::tls::Tls;
 pub use crate::token::Token;
 
@@ -56,11 +56,11 @@ pub struct Settings {
     /// Bytes in one request's body.
     pub largest_upload: u64,
     /// Which API it serves.
-    pub role: Role,
+    pub role: ServerRole,
 }
 
 /// What a server is.
-pub enum Role {
+pub enum ServerRole {
     /// A GPU host.
     Host {
         /// How to reach its runtime. No request can change it.
@@ -98,7 +98,7 @@ pub struct Server {
     address: SocketAddr,
     tls: Option<Tls>,
     routes: Router,
-    watch: Option<Arc<Watch>>,
+    monitor: Option<Arc<Monitor>>,
 }
 
 impl Server {
@@ -116,20 +116,20 @@ impl Server {
             return Err(ServeError::NeedsTls(address));
         }
         let Settings { token, read_token, names, largest_upload, role, .. } = settings;
-        let (api, page, watch) = match role {
-            Role::Host { access, rocm } => {
+        let (api, page, monitor) = match role {
+            ServerRole::Host { access, rocm } => {
                 Host::default().with_release(rocm.as_deref())?;
-                let api = host_api::Api::new(access, rocm, largest_upload);
+                let api = host_api::HostApi::new(access, rocm, largest_upload);
                 (host_api::routes().with_state(api), page::routes("host"), None)
             }
-            Role::Dashboard(settings) => {
+            ServerRole::Dashboard(settings) => {
                 let api = fleet::open(settings, largest_upload)?;
-                let watch = api.watch.clone();
-                (fleet::routes().with_state(api), page::routes("dashboard"), Some(watch))
+                let monitor = api.monitor.clone();
+                (fleet::routes().with_state(api), page::routes("dashboard"), Some(monitor))
             }
         };
         let guard = Guard { token, read_token, names, certificate: tls.as_ref().map(|tls| tls.certificate.clone()) };
-        Ok(Self { listener, address, tls, routes: routes(api.into(), page, Arc::new(guard)), watch })
+        Ok(Self { listener, address, tls, routes: routes(api.into(), page, Arc::new(guard)), monitor })
     }
 
     /// Where a browser on this machine finds the page.
@@ -140,7 +140,7 @@ impl Server {
     /// Answers requests until Ctrl-C or SIGTERM, and returns once every child process is gone.
     pub fn run(self) -> Result<(), ServeError> {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        self.watch.into_iter().for_each(|watch| drop(runtime.spawn(watch.keep())));
+        self.monitor.into_iter().for_each(|monitor| drop(runtime.spawn(monitor.run())));
         // Dropping the runtime drops each request, which cancels its work, and then waits for that work's thread.
         Ok(runtime.block_on(listener::serve(self.listener, self.tls.map(|tls| tls.acceptor), self.routes))?)
     }
@@ -148,14 +148,14 @@ impl Server {
 
 fn routes(api: Router, page: Router, guard: Arc<Guard>) -> Router {
     let description = format!("{:#}\n", serde_json::json!(openapi::description()));
-    api.route_layer(middleware::from_fn_with_state(guard.clone(), guard::demand_token))
+    api.route_layer(middleware::from_fn_with_state(guard.clone(), guard::require_token))
         .merge(page)
         .merge(public_api::routes().with_state(description.into()))
         .fallback(async || {
-            Refusal::new(FailureCode::NotFound, "there is no such route. /api/v1/openapi.json lists them")
+            ApiError::new(FailureCode::NotFound, "there is no such route. /api/v1/openapi.json lists them")
         })
         .method_not_allowed_fallback(async || {
-            Refusal::new(FailureCode::WrongMethod, "this route does not take that method")
+            ApiError::new(FailureCode::WrongMethod, "this route does not take that method")
         })
         .layer(middleware::from_fn_with_state(guard, guard::check_addressing))
 }

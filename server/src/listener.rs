@@ -17,7 +17,7 @@ use tokio_rustls::TlsAcceptor;
 /// Below the usual limit of 1,024 open files, with room for spools and children. Further clients wait their turn.
 const CONNECTIONS: usize = 512;
 /// How long a client may take over a handshake or its headers, or pause within a body.
-pub(crate) const PATIENCE: Duration = Duration::from_secs(15);
+pub(crate) const STALL_TIMEOUT: Duration = Duration::from_secs(15);
 
 /// Returns on Ctrl-C or SIGTERM.
 pub(crate) async fn serve(listener: std::net::TcpListener, tls: Option<TlsAcceptor>, routes: Router) -> io::Result<()> {
@@ -55,10 +55,10 @@ async fn accept(listener: TcpListener, tls: Option<TlsAcceptor>, routes: Router)
         let (tls, routes) = (tls.clone(), routes.clone());
         tokio::spawn(async move {
             match tls {
-                None => converse(stream, routes).await,
+                None => serve_connection(stream, routes).await,
                 Some(tls) => {
-                    if let Ok(Ok(stream)) = timeout(PATIENCE, tls.accept(stream)).await {
-                        converse(stream, routes).await;
+                    if let Ok(Ok(stream)) = timeout(STALL_TIMEOUT, tls.accept(stream)).await {
+                        serve_connection(stream, routes).await;
                     }
                 }
             }
@@ -67,11 +67,11 @@ async fn accept(listener: TcpListener, tls: Option<TlsAcceptor>, routes: Router)
     }
 }
 
-async fn converse(mut stream: impl AsyncRead + AsyncWrite + Unpin, routes: Router) {
+async fn serve_connection(mut stream: impl AsyncRead + AsyncWrite + Unpin, routes: Router) {
     let mut http = http1::Builder::new();
-    http.timer(TokioTimer::new()).header_read_timeout(PATIENCE);
+    http.timer(TokioTimer::new()).header_read_timeout(STALL_TIMEOUT);
     if http.serve_connection(TokioIo::new(&mut stream), TowerToHyperService::new(routes)).await.is_ok() {
         // Closing with a refused upload unread would reset the connection, and the client would never see why.
-        let _ = timeout(PATIENCE, tokio::io::copy(&mut stream, &mut tokio::io::sink())).await;
+        let _ = timeout(STALL_TIMEOUT, tokio::io::copy(&mut stream, &mut tokio::io::sink())).await;
     }
 }

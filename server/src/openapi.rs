@@ -11,7 +11,7 @@ use schemars::transform::RecursiveTransform;
 use schemars::{JsonSchema, Schema, json_schema};
 use serde_json::Value;
 
-use crate::refusal::{Refusal, STATUSES};
+use crate::response::{ApiError, STATUSES};
 use crate::{fleet, host_api, public_api};
 
 const TOKEN: &str = "token";
@@ -40,7 +40,7 @@ fn add<S: Clone + Send + Sync + 'static>(api: &mut OpenApi, routes: impl FnOnce(
     let settings = schema_settings().with(|settings| settings.definitions_path = "#/components/schemas/".into());
     in_context(|context| context.schema = settings.into_generator());
     drop(routes().finish_api_with(api, |api| {
-        api.default_response_with::<Json<Refusal>, _>(|error| error.description(STATUSES))
+        api.default_response_with::<Json<ApiError>, _>(|error| error.description(STATUSES))
     }));
 }
 

@@ -7,7 +7,7 @@ use axum::response::{AppendHeaders, Html, IntoResponse};
 use axum::routing::get;
 use gfxfit_core::live::FailureCode;
 
-use crate::refusal::Refusal;
+use crate::response::ApiError;
 
 /// Each file's path below the page's root, and its bytes. `NAME.br` and `NAME.gz` are packed copies.
 const FILES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/files.rs"));
@@ -28,7 +28,7 @@ pub fn page_files() -> impl Iterator<Item = (&'static str, &'static [u8])> {
 pub(crate) fn routes(role: &str) -> Router {
     let marked = format!("<head>\n    <meta name=\"gfxfit-server\" content=\"{role}\" />");
     let index = file("index.html").map(|bytes| String::from_utf8_lossy(bytes).replacen("<head>", &marked, 1));
-    let root = get(async move || index.map(Html).ok_or_else(|| Refusal::new(FailureCode::NotFound, NO_PAGE)));
+    let root = get(async move || index.map(Html).ok_or_else(|| ApiError::new(FailureCode::NotFound, NO_PAGE)));
     FILES.iter().fold(Router::new().route("/", root), |router, &(path, bytes)| {
         router.route(&format!("/{path}"), get(async move |headers: HeaderMap| respond(path, bytes, &headers)))
     })

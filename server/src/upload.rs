@@ -14,20 +14,20 @@ use positioned_io::ReadAt;
 use tokio::io::AsyncWriteExt;
 use tokio::time::{Instant, timeout_at};
 
-use crate::listener::PATIENCE;
+use crate::listener::STALL_TIMEOUT;
 
 /// A client that averages less is holding its place, not uploading.
 const SLOWEST_BYTES_PER_SECOND: u64 = 10_000;
 
 /// What is left of the body.
 #[derive(Clone)]
-pub(crate) struct Upload {
+pub(crate) struct SpooledBody {
     file: Arc<File>,
     start: u64,
     end: u64,
 }
 
-impl Upload {
+impl SpooledBody {
     pub(crate) async fn spool(body: Body, largest: u64) -> Result<Self, Failure> {
         let within_limit = |size: u64| match size <= largest {
             true => Ok(size),
@@ -37,19 +37,19 @@ impl Upload {
             )),
         };
         within_limit(body.size_hint().lower())?;
-        let mut file = tokio::fs::File::from_std(tempfile::tempfile().map_err(unspooled)?);
+        let mut file = tokio::fs::File::from_std(tempfile::tempfile().map_err(spool_failed)?);
         let (mut chunks, mut size, started) = (body.into_data_stream(), 0, Instant::now());
         loop {
             let earned = started + Duration::from_secs(size / SLOWEST_BYTES_PER_SECOND);
-            let next = timeout_at(earned.min(Instant::now()) + PATIENCE, chunks.next()).await;
+            let next = timeout_at(earned.min(Instant::now()) + STALL_TIMEOUT, chunks.next()).await;
             let Some(chunk) = next.map_err(|_| Failure::new(FailureCode::Stalled, "the upload stalled"))? else {
                 break;
             };
             let chunk = chunk.map_err(|_| Failure::usage(format!("the upload was cut off after {size} bytes")))?;
             size = within_limit(size + chunk.len() as u64)?;
-            file.write_all(&chunk).await.map_err(unspooled)?;
+            file.write_all(&chunk).await.map_err(spool_failed)?;
         }
-        file.flush().await.map_err(unspooled)?;
+        file.flush().await.map_err(spool_failed)?;
         Ok(Self::of(file.into_std().await, size))
     }
 
@@ -69,13 +69,13 @@ impl Upload {
             Failure::usage(format!("the query must say how many bytes of the body each part has: {most} at most here"))
         })?;
         let mut bytes = vec![0; count];
-        self.read_exact_at(0, &mut bytes).map_err(unspooled)?;
+        self.read_exact_at(0, &mut bytes).map_err(spool_failed)?;
         self.start += count as u64;
         Ok(bytes)
     }
 }
 
-impl Source for Upload {
+impl Source for SpooledBody {
     fn size(&self) -> u64 {
         self.end - self.start
     }
@@ -85,6 +85,6 @@ impl Source for Upload {
     }
 }
 
-fn unspooled(error: io::Error) -> Failure {
+fn spool_failed(error: io::Error) -> Failure {
     Failure::internal(format!("the server cannot keep the upload in a temporary file: {error}"))
 }

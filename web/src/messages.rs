@@ -37,7 +37,7 @@ pub(crate) enum Request {
     /// A [`Fallible`] `Forecast`.
     Forecast(Roster, Question),
     /// [`Prepared`].
-    Prepare(Box<Errand>),
+    Prepare(Box<UploadRequest>),
     /// [`Packed`].
     Csv(KernelQuery),
     /// [`KernelPage`], of the rows in this range.
@@ -141,7 +141,7 @@ pub(crate) struct Compared<'a> {
 
 /// What to make ready for real loads.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Errand {
+pub(crate) struct UploadRequest {
     pub(crate) roster: Roster,
     pub(crate) scope: Scope,
     pub(crate) question: Question,

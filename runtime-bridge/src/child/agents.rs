@@ -5,13 +5,13 @@ use std::env;
 use gfxfit_core::live::{Failure, FailureCode, Host, SkippedGpu, affects_loading};
 
 use super::hsa::Hsa;
-use super::libraries::{self, Libraries, Opened};
+use super::libraries::{self, OpenLibrary, RuntimeLibraries};
 use super::topology;
-use super::worker::Stop;
+use super::worker::CallError;
 
-pub(super) fn installation(libraries: &Libraries) -> Host {
+pub(super) fn installation(libraries: &RuntimeLibraries) -> Host {
     let (hsa, hip) = (libraries.hsa.as_ref(), libraries.hip());
-    let path = |library: &Opened| library.path.display().to_string();
+    let path = |library: &OpenLibrary| library.path.display().to_string();
 
     let variables = env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
     let problems =
@@ -26,7 +26,7 @@ pub(super) fn installation(libraries: &Libraries) -> Host {
     }
 }
 
-pub(super) fn listed(hsa: &Hsa) -> Result<Host, Stop> {
+pub(super) fn listed(hsa: &Hsa) -> Result<Host, CallError> {
     let (mut host, mut unlisted) = (Host { agents: hsa.agents()?, ..Host::default() }, topology::gpus());
     let is_overridden = env::vars_os().any(|(name, _)| name.to_string_lossy().starts_with("HSA_OVERRIDE_GFX_VERSION"));
     for agent in &mut host.agents {

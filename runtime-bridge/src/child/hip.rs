@@ -8,10 +8,10 @@ use std::ptr::null_mut;
 
 use gfxfit_core::live::{Dispatch, Failure};
 
-use super::libraries::{Libraries, functions};
-use super::worker::Stop;
+use super::libraries::{RuntimeLibraries, functions};
+use super::worker::CallError;
 
-type Status = c_int;
+type HipStatus = c_int;
 type Pointer = *mut c_void;
 
 const HOST_TO_DEVICE: c_int = 1;
@@ -30,22 +30,24 @@ pub(super) struct Wrapper {
 }
 
 functions!(Functions {
-    hipInit(u32) -> Status;
-    hipGetErrorName(Status) -> *const c_char;
-    hipGetDeviceCount(*mut c_int) -> Status;
-    hipDeviceGetPCIBusId(*mut u8, c_int, c_int) -> Status;
-    hipSetDevice(c_int) -> Status;
-    hipModuleLoadData(*mut Pointer, *const u8) -> Status;
-    hipModuleUnload(Pointer) -> Status;
-    hipModuleGetFunction(*mut Pointer, Pointer, *const c_char) -> Status;
-    hipModuleLaunchKernel(Pointer, u32, u32, u32, u32, u32, u32, u32, Pointer, *mut Pointer, *mut Pointer) -> Status;
+    hipInit(u32) -> HipStatus;
+    hipGetErrorName(HipStatus) -> *const c_char;
+    hipGetDeviceCount(*mut c_int) -> HipStatus;
+    hipDeviceGetPCIBusId(*mut u8, c_int, c_int) -> HipStatus;
+    hipSetDevice(c_int) -> HipStatus;
+    hipModuleLoadData(*mut Pointer, *const u8) -> HipStatus;
+    hipModuleUnload(Pointer) -> HipStatus;
+    hipModuleGetFunction(*mut Pointer, Pointer, *const c_char) -> HipStatus;
+    hipModuleLaunchKernel(Pointer, u32, u32, u32, u32, u32, u32, u32, Pointer, *mut Pointer, *mut Pointer) -> HipStatus;
     __hipRegisterFatBinary(*const Wrapper) -> Pointer;
-    __hipRegisterFunction(Pointer, Pointer, *const c_char, *const c_char, u32, Pointer, Pointer, Pointer, Pointer, Pointer) -> ();
-    hipFuncGetAttributes(Pointer, Pointer) -> Status;
-    hipLaunchKernel(Pointer, Dim3, Dim3, *mut Pointer, usize, Pointer) -> Status;
-    hipMalloc(*mut Pointer, usize) -> Status;
-    hipMemcpy(Pointer, *const c_void, usize, c_int) -> Status;
-    hipDeviceSynchronize() -> Status;
+    __hipRegisterFunction(
+        Pointer, Pointer, *const c_char, *const c_char, u32, Pointer, Pointer, Pointer, Pointer, Pointer
+    ) -> ();
+    hipFuncGetAttributes(Pointer, Pointer) -> HipStatus;
+    hipLaunchKernel(Pointer, Dim3, Dim3, *mut Pointer, usize, Pointer) -> HipStatus;
+    hipMalloc(*mut Pointer, usize) -> HipStatus;
+    hipMemcpy(Pointer, *const c_void, usize, c_int) -> HipStatus;
+    hipDeviceSynchronize() -> HipStatus;
 });
 
 pub(super) struct Hip {
@@ -58,12 +60,12 @@ pub(super) struct Hip {
 
 // SAFETY, for every call below: the arguments are as HIP's headers describe, and each pointer outlives its use.
 impl Hip {
-    pub(super) fn bind(libraries: &Libraries) -> Result<Self, Stop> {
+    pub(super) fn bind(libraries: &RuntimeLibraries) -> Result<Self, CallError> {
         Ok(Self { call: Functions::bind(&libraries.hip()?)?, module: None, fat_binary: None, kernels: HashMap::new() })
     }
 
     /// Their PCI addresses.
-    pub(super) fn devices(&self) -> Result<Vec<String>, Stop> {
+    pub(super) fn devices(&self) -> Result<Vec<String>, CallError> {
         let mut count = 0;
         self.check(unsafe { (self.call.hipInit)(0) })?;
         self.check(unsafe { (self.call.hipGetDeviceCount)(&raw mut count) })?;
@@ -76,7 +78,7 @@ impl Hip {
     }
 
     /// `image` has to stay where it is until [`Hip::unload`].
-    pub(super) fn load_module(&mut self, device: usize, image: &[u8], kernels: &[String]) -> Result<(), Stop> {
+    pub(super) fn load_module(&mut self, device: usize, image: &[u8], kernels: &[String]) -> Result<(), CallError> {
         self.unload();
         self.choose(device)?;
         let mut module = null_mut();
@@ -90,10 +92,10 @@ impl Hip {
         Ok(())
     }
 
-    /// Registration reports nothing. Asking for a kernel's attributes has it loaded, as a launch would, and runs nothing.
+    /// Registration reports nothing. Asking for a kernel's attributes loads it, as a launch would, but runs nothing.
     ///
     /// `image` has to stay where it is for good.
-    pub(super) fn load_fat_binary(&mut self, device: usize, image: &[u8], kernels: &[String]) -> Result<(), Stop> {
+    pub(super) fn load_fat_binary(&mut self, device: usize, image: &[u8], kernels: &[String]) -> Result<(), CallError> {
         let wrapper = || {
             Box::into_raw(Box::new(Wrapper {
                 magic_and_version: [FAT_BINARY_MAGIC, 1],
@@ -139,7 +141,7 @@ impl Hip {
     }
 
     /// `contents` are the buffers end to end, before and after. HIP fills in the hidden arguments.
-    pub(super) fn launch(&self, mut dispatch: Dispatch, contents: &mut [u8]) -> Result<(), Stop> {
+    pub(super) fn launch(&self, mut dispatch: Dispatch, contents: &mut [u8]) -> Result<(), CallError> {
         let (call, mut copies, mut rest) = (&self.call, Vec::new(), contents);
         let kernel = *self.kernels.get(&dispatch.name).ok_or_else(|| Failure::internal("the kernel is not loaded"))?;
         for (offset, size) in dispatch.buffers.clone() {
@@ -166,17 +168,17 @@ impl Hip {
         })
     }
 
-    fn choose(&self, device: usize) -> Result<(), Stop> {
+    fn choose(&self, device: usize) -> Result<(), CallError> {
         self.check(unsafe { (self.call.hipInit)(0) })?;
         self.check(unsafe { (self.call.hipSetDevice)(device.try_into().unwrap_or(c_int::MAX)) })
     }
 
-    fn check(&self, status: Status) -> Result<(), Stop> {
+    fn check(&self, status: HipStatus) -> Result<(), CallError> {
         if status == 0 {
             return Ok(());
         }
         let name = Some(unsafe { (self.call.hipGetErrorName)(status) }).filter(|name| !name.is_null());
         let name = name.map(|name| unsafe { CStr::from_ptr(name) }.to_string_lossy().into_owned());
-        Err(Stop::Refused(name.unwrap_or_else(|| format!("HIP status {status}"))))
+        Err(CallError::Refused(name.unwrap_or_else(|| format!("HIP status {status}"))))
     }
 }

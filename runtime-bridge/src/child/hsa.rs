@@ -5,16 +5,16 @@ use std::ptr::{null, null_mut};
 
 use gfxfit_core::live::{Agent, Failure, FailureCode};
 
-use super::hsa_launch::Queue;
-use super::libraries::{Libraries, functions};
+use super::hsa_launch::HsaQueue;
+use super::libraries::{RuntimeLibraries, functions};
 use super::topology::pci_address;
-use super::worker::Stop;
+use super::worker::CallError;
 
 /// Each of HSA's handles is a struct of one such number.
 pub(super) type Handle = u64;
-type Status = c_int;
-type Visitor = extern "C" fn(Handle, *mut Vec<Handle>) -> Status;
-type GetInfo = unsafe extern "C" fn(Handle, u32, *mut c_void) -> Status;
+type HsaStatus = c_int;
+type Visitor = extern "C" fn(Handle, *mut Vec<Handle>) -> HsaStatus;
+type GetInfo = unsafe extern "C" fn(Handle, u32, *mut c_void) -> HsaStatus;
 
 const AGENT_NAME: u32 = 0;
 const AGENT_WAVEFRONT_SIZE: u32 = 6;
@@ -35,45 +35,48 @@ const PROFILE_FULL: u32 = 1;
 const ROUNDING_DEFAULT: u32 = 0;
 
 functions!(Functions {
-    hsa_init() -> Status;
-    hsa_status_string(Status, *mut *const c_char) -> Status;
-    hsa_iterate_agents(Visitor, *mut Vec<Handle>) -> Status;
-    hsa_agent_get_info(Handle, u32, *mut c_void) -> Status;
-    hsa_agent_iterate_isas(Handle, Visitor, *mut Vec<Handle>) -> Status;
-    hsa_isa_get_info_alt(Handle, u32, *mut c_void) -> Status;
-    hsa_amd_agent_iterate_memory_pools(Handle, Visitor, *mut Vec<Handle>) -> Status;
-    hsa_amd_memory_pool_get_info(Handle, u32, *mut c_void) -> Status;
-    hsa_code_object_reader_create_from_memory(*const u8, usize, *mut Handle) -> Status;
-    hsa_code_object_reader_destroy(Handle) -> Status;
-    hsa_executable_create_alt(u32, u32, *const c_char, *mut Handle) -> Status;
-    hsa_executable_load_agent_code_object(Handle, Handle, Handle, *const c_char, *mut Handle) -> Status;
-    hsa_executable_freeze(Handle, *const c_char) -> Status;
-    hsa_executable_destroy(Handle) -> Status;
-    hsa_executable_get_symbol_by_name(Handle, *const c_char, *const Handle, *mut Handle) -> Status;
-    hsa_executable_symbol_get_info(Handle, u32, *mut c_void) -> Status;
-    hsa_agent_iterate_regions(Handle, Visitor, *mut Vec<Handle>) -> Status;
-    hsa_region_get_info(Handle, u32, *mut c_void) -> Status;
-    hsa_memory_allocate(Handle, usize, *mut *mut u8) -> Status;
-    hsa_signal_create(i64, u32, *const Handle, *mut Handle) -> Status;
+    hsa_init() -> HsaStatus;
+    hsa_status_string(HsaStatus, *mut *const c_char) -> HsaStatus;
+    hsa_iterate_agents(Visitor, *mut Vec<Handle>) -> HsaStatus;
+    hsa_agent_get_info(Handle, u32, *mut c_void) -> HsaStatus;
+    hsa_agent_iterate_isas(Handle, Visitor, *mut Vec<Handle>) -> HsaStatus;
+    hsa_isa_get_info_alt(Handle, u32, *mut c_void) -> HsaStatus;
+    hsa_amd_agent_iterate_memory_pools(Handle, Visitor, *mut Vec<Handle>) -> HsaStatus;
+    hsa_amd_memory_pool_get_info(Handle, u32, *mut c_void) -> HsaStatus;
+    hsa_code_object_reader_create_from_memory(*const u8, usize, *mut Handle) -> HsaStatus;
+    hsa_code_object_reader_destroy(Handle) -> HsaStatus;
+    hsa_executable_create_alt(u32, u32, *const c_char, *mut Handle) -> HsaStatus;
+    hsa_executable_load_agent_code_object(Handle, Handle, Handle, *const c_char, *mut Handle) -> HsaStatus;
+    hsa_executable_freeze(Handle, *const c_char) -> HsaStatus;
+    hsa_executable_destroy(Handle) -> HsaStatus;
+    hsa_executable_get_symbol_by_name(Handle, *const c_char, *const Handle, *mut Handle) -> HsaStatus;
+    hsa_executable_symbol_get_info(Handle, u32, *mut c_void) -> HsaStatus;
+    hsa_agent_iterate_regions(Handle, Visitor, *mut Vec<Handle>) -> HsaStatus;
+    hsa_region_get_info(Handle, u32, *mut c_void) -> HsaStatus;
+    hsa_memory_allocate(Handle, usize, *mut *mut u8) -> HsaStatus;
+    hsa_signal_create(i64, u32, *const Handle, *mut Handle) -> HsaStatus;
     hsa_signal_store_screlease(Handle, i64) -> ();
     hsa_signal_wait_scacquire(Handle, u32, i64, u64, u32) -> i64;
-    hsa_queue_create(Handle, u32, u32, extern "C" fn(Status, *mut Queue, *mut c_void), *mut c_void, u32, u32, *mut *mut Queue) -> Status;
-    hsa_queue_store_write_index_screlease(*mut Queue, u64) -> ();
+    hsa_queue_create(
+        Handle, u32, u32, extern "C" fn(HsaStatus, *mut HsaQueue, *mut c_void), *mut c_void,
+        u32, u32, *mut *mut HsaQueue
+    ) -> HsaStatus;
+    hsa_queue_store_write_index_screlease(*mut HsaQueue, u64) -> ();
 });
 
 pub(super) struct Hsa {
     pub(super) call: Functions,
     gpus: Vec<Handle>,
-    pub(super) loaded: Option<Loaded>,
+    pub(super) loaded: Option<Executable>,
 }
 
-pub(super) struct Loaded {
+pub(super) struct Executable {
     pub(super) agent: Handle,
     executable: Handle,
     reader: Handle,
 }
 
-extern "C" fn collect(handle: Handle, all: *mut Vec<Handle>) -> Status {
+extern "C" fn collect(handle: Handle, all: *mut Vec<Handle>) -> HsaStatus {
     // SAFETY: `Hsa::list` passes its own vector, and waits.
     unsafe { (*all).push(handle) };
     0
@@ -82,7 +85,7 @@ extern "C" fn collect(handle: Handle, all: *mut Vec<Handle>) -> Status {
 // SAFETY, for every call below: the arguments are as the headers describe, and each pointer outlives its call.
 impl Hsa {
     /// Once in a process: from 6.4 on, ROCr cannot always start a second time.
-    pub(super) fn start(libraries: &Libraries) -> Result<Self, Stop> {
+    pub(super) fn start(libraries: &RuntimeLibraries) -> Result<Self, CallError> {
         let call = Functions::bind(libraries.hsa.as_ref().map_err(Failure::clone)?)?;
         let mut hsa = Self { call, gpus: Vec::new(), loaded: None };
         hsa.check(unsafe { (hsa.call.hsa_init)() })?;
@@ -93,11 +96,11 @@ impl Hsa {
         Ok(hsa)
     }
 
-    pub(super) fn agents(&self) -> Result<Vec<Agent>, Stop> {
+    pub(super) fn agents(&self) -> Result<Vec<Agent>, CallError> {
         self.gpus.iter().map(|&agent| self.describe(agent)).collect()
     }
 
-    fn describe(&self, agent: Handle) -> Result<Agent, Stop> {
+    fn describe(&self, agent: Handle) -> Result<Agent, CallError> {
         let (call, get) = (&self.call, self.call.hsa_agent_get_info);
         let number = |attribute| self.info::<u32>(get, agent, attribute);
         let isas = self.list(|visitor, all| unsafe { (call.hsa_agent_iterate_isas)(agent, visitor, all) })?;
@@ -127,7 +130,7 @@ impl Hsa {
     }
 
     /// `image` has to stay where it is until [`Hsa::unload`].
-    pub(super) fn load(&mut self, device: usize, image: &[u8], symbols: &[String]) -> Result<(), Stop> {
+    pub(super) fn load(&mut self, device: usize, image: &[u8], symbols: &[String]) -> Result<(), CallError> {
         self.unload();
         let gone = || Failure::new(FailureCode::RuntimeFailed, format!("ROCr no longer lists GPU {device}"));
         let (call, agent, mut reader, mut executable) = (&self.call, *self.gpus.get(device).ok_or_else(gone)?, 0, 0);
@@ -137,46 +140,49 @@ impl Hsa {
             self.check((call.hsa_executable_load_agent_code_object)(executable, agent, reader, null(), null_mut()))?;
             self.check((call.hsa_executable_freeze)(executable, null()))?;
         }
-        let loaded = Loaded { agent, executable, reader };
+        let loaded = Executable { agent, executable, reader };
         symbols.iter().try_for_each(|symbol| self.symbol(&loaded, symbol).map(drop))?;
         self.loaded = Some(loaded);
         Ok(())
     }
 
     pub(super) fn unload(&mut self) {
-        if let Some(Loaded { executable, reader, .. }) = self.loaded.take() {
+        if let Some(Executable { executable, reader, .. }) = self.loaded.take() {
             unsafe {
                 ((self.call.hsa_executable_destroy)(executable), (self.call.hsa_code_object_reader_destroy)(reader))
             };
         }
     }
 
-    pub(super) fn symbol(&self, loaded: &Loaded, name: &str) -> Result<Handle, Stop> {
+    pub(super) fn symbol(&self, loaded: &Executable, name: &str) -> Result<Handle, CallError> {
         let (name, mut symbol) = (CString::new(name).unwrap_or_default(), 0);
         let find = self.call.hsa_executable_get_symbol_by_name;
         self.check(unsafe { find(loaded.executable, name.as_ptr(), &raw const loaded.agent, &raw mut symbol) })?;
         Ok(symbol)
     }
 
-    pub(super) fn list(&self, iterate: impl FnOnce(Visitor, *mut Vec<Handle>) -> Status) -> Result<Vec<Handle>, Stop> {
+    pub(super) fn list(
+        &self,
+        iterate: impl FnOnce(Visitor, *mut Vec<Handle>) -> HsaStatus,
+    ) -> Result<Vec<Handle>, CallError> {
         let mut all = Vec::new();
         self.check(iterate(collect, &raw mut all)).map(|()| all)
     }
 
     /// `T` must be plain numbers. There is room for any attribute, so a wrong `T` cannot overrun it.
-    pub(super) fn info<T: Copy>(&self, get: GetInfo, handle: Handle, attribute: u32) -> Result<T, Stop> {
+    pub(super) fn info<T: Copy>(&self, get: GetInfo, handle: Handle, attribute: u32) -> Result<T, CallError> {
         let mut room = [0_u64; 64];
         const { assert!(size_of::<T>() <= 512 && align_of::<T>() <= 8) };
         self.check(unsafe { get(handle, attribute, room.as_mut_ptr().cast()) })?;
         Ok(unsafe { room.as_ptr().cast::<T>().read() })
     }
 
-    fn text(&self, get: GetInfo, handle: Handle, attribute: u32) -> Result<String, Stop> {
+    fn text(&self, get: GetInfo, handle: Handle, attribute: u32) -> Result<String, CallError> {
         let bytes: [u8; 512] = self.info(get, handle, attribute)?;
         Ok(CStr::from_bytes_until_nul(&bytes).unwrap_or_default().to_string_lossy().trim().to_owned())
     }
 
-    pub(super) fn check(&self, status: Status) -> Result<(), Stop> {
+    pub(super) fn check(&self, status: HsaStatus) -> Result<(), CallError> {
         let mut description = null();
         if status == 0 {
             return Ok(());
@@ -186,6 +192,6 @@ impl Hsa {
             unsafe { (self.call.hsa_status_string)(status, &raw mut description) } == 0 && !description.is_null();
         let described = is_described.then(|| unsafe { CStr::from_ptr(description) }.to_string_lossy());
         let name = described.and_then(|text| Some(text.split_once(':')?.0.to_owned()));
-        Err(Stop::Refused(name.unwrap_or_else(|| format!("HSA status {status:#x}"))))
+        Err(CallError::Refused(name.unwrap_or_else(|| format!("HSA status {status:#x}"))))
     }
 }

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicI32, AtomicU32, Ordering};
 use gfxfit_core::live::{Dispatch, Failure, FailureCode};
 
 use super::hsa::{Handle, Hsa};
-use super::worker::Stop;
+use super::worker::CallError;
 
 const SYMBOL_GROUP_SEGMENT_SIZE: u32 = 13;
 const SYMBOL_PRIVATE_SEGMENT_SIZE: u32 = 14;
@@ -32,7 +32,7 @@ const DYNAMIC_STACK_BYTES: u32 = 1024;
 
 /// The start of `hsa_queue_t`.
 #[repr(C)]
-pub(super) struct Queue {
+pub(super) struct HsaQueue {
     kind_and_features: [u32; 2],
     packets: *mut Packet,
     doorbell: Handle,
@@ -55,14 +55,14 @@ struct Packet {
 
 static QUEUE_STATUS: AtomicI32 = AtomicI32::new(0);
 
-extern "C" fn on_queue_error(status: c_int, _: *mut Queue, _: *mut c_void) {
+extern "C" fn on_queue_error(status: c_int, _: *mut HsaQueue, _: *mut c_void) {
     QUEUE_STATUS.store(status, Ordering::Release);
 }
 
 // SAFETY, for every block below: the calls are as the headers describe, and memory is used within its allocated size.
 impl Hsa {
     /// `contents` are the buffers end to end, before and after.
-    pub(super) fn launch(&self, mut dispatch: Dispatch, contents: &mut [u8]) -> Result<(), Stop> {
+    pub(super) fn launch(&self, mut dispatch: Dispatch, contents: &mut [u8]) -> Result<(), CallError> {
         let (call, get) = (&self.call, self.call.hsa_executable_symbol_get_info);
         let loaded = self.loaded.as_ref().ok_or_else(|| Failure::internal("nothing is loaded to launch"))?;
         let (symbol, region) = (self.symbol(loaded, &dispatch.symbol)?, self.shared_region(loaded.agent)?);
@@ -117,7 +117,7 @@ impl Hsa {
     }
 
     /// System memory that both the host and the GPU can use. The host cannot always touch the GPU's own.
-    fn shared_region(&self, agent: Handle) -> Result<Handle, Stop> {
+    fn shared_region(&self, agent: Handle) -> Result<Handle, CallError> {
         let info = |region, attribute| self.info::<u32>(self.call.hsa_region_get_info, region, attribute).ok();
         let is_shared = |&region: &Handle| {
             info(region, REGION_SEGMENT) == Some(SEGMENT_GLOBAL)
@@ -131,7 +131,7 @@ impl Hsa {
             .ok_or_else(|| Failure::new(FailureCode::RuntimeFailed, "the GPU has no memory for arguments").into())
     }
 
-    fn copy_into(&self, region: Handle, bytes: &[u8]) -> Result<*mut u8, Stop> {
+    fn copy_into(&self, region: Handle, bytes: &[u8]) -> Result<*mut u8, CallError> {
         let mut memory = null_mut();
         self.check(unsafe { (self.call.hsa_memory_allocate)(region, bytes.len().max(1), &raw mut memory) })?;
         unsafe { memory.copy_from(bytes.as_ptr(), bytes.len()) };

@@ -22,7 +22,7 @@ macro_rules! functions {
         }
 
         impl $name {
-            fn bind(library: &super::libraries::Opened) -> Result<Self, gfxfit_core::live::Failure> {
+            fn bind(library: &super::libraries::OpenLibrary) -> Result<Self, gfxfit_core::live::Failure> {
                 // SAFETY: each type is that of the function in the runtime's headers.
                 unsafe { Ok(Self { $($function: library.function(stringify!($function))?,)* }) }
             }
@@ -31,14 +31,14 @@ macro_rules! functions {
 }
 pub(super) use functions;
 
-pub(super) struct Opened {
+pub(super) struct OpenLibrary {
     /// Never closed, so its functions stay valid.
     library: &'static Library,
     /// With links resolved.
     pub(super) path: PathBuf,
 }
 
-impl Opened {
+impl OpenLibrary {
     /// # Safety
     ///
     /// `T` must be the function's type.
@@ -78,11 +78,11 @@ impl Opened {
     }
 }
 
-pub(super) struct Libraries {
-    pub(super) hsa: Result<Opened, Failure>,
+pub(super) struct RuntimeLibraries {
+    pub(super) hsa: Result<OpenLibrary, Failure>,
 }
 
-impl Libraries {
+impl RuntimeLibraries {
     pub(super) fn open(rocm_path: Option<&Path>) -> Self {
         let prefixes = rocm_path.map_or_else(usual_prefixes, |path| vec![path.to_owned()]);
         let folders = prefixes.iter().flat_map(|prefix| BELOW_A_PREFIX.map(|below| prefix.join(below)));
@@ -91,22 +91,32 @@ impl Libraries {
         let candidates = folders.flat_map(|folder| HSA_NAMES.map(|name| folder.join(name)));
         let absent = |broken: Option<String>| {
             let message = match (broken, rocm_path) {
-                (Some(why), _) => format!("The ROCm runtime is here, but it does not open: {why}. Install what it lacks, or add that to LD_LIBRARY_PATH."),
-                (None, Some(path)) => format!("There is no ROCm runtime (libhsa-runtime64) under {}. Give --rocm-path the folder that has its lib folder.", path.display()),
-                (None, None) => "There is no ROCm runtime: libhsa-runtime64 is not on the library path, nor under ROCM_PATH or /opt/rocm. Install ROCm, or give its folder with --rocm-path.".to_owned(),
+                (Some(why), _) => format!(
+                    "The ROCm runtime is here, but it does not open: {why}. Install what it lacks, or add that to \
+                     LD_LIBRARY_PATH."
+                ),
+                (None, Some(path)) => format!(
+                    "There is no ROCm runtime (libhsa-runtime64) under {}. Give --rocm-path the folder that has its \
+                     lib folder.",
+                    path.display()
+                ),
+                (None, None) => String::from(
+                    "There is no ROCm runtime: libhsa-runtime64 is not on the library path, nor under ROCM_PATH or \
+                     /opt/rocm. Install ROCm, or give its folder with --rocm-path.",
+                ),
             };
             Failure::new(FailureCode::NoRuntime, message)
         };
-        Self { hsa: Opened::first(candidates, "hsa_init").map_err(absent) }
+        Self { hsa: OpenLibrary::first(candidates, "hsa_init").map_err(absent) }
     }
 
     /// The HIP beside ROCr if there is one, since the two must be of one release.
-    pub(super) fn hip(&self) -> Result<Opened, Failure> {
+    pub(super) fn hip(&self) -> Result<OpenLibrary, Failure> {
         let beside = self.hsa.as_ref().map_err(Failure::clone)?.path.parent().unwrap_or(Path::new(""));
         let names =
             || HIP_SONAMES.rev().map(|number| format!("libamdhip64.so.{number}")).chain(["libamdhip64.so".to_owned()]);
         let candidates = names().map(|name| beside.join(name)).chain(names().map(PathBuf::from));
-        Opened::first(candidates, "hipInit").map_err(|broken| {
+        OpenLibrary::first(candidates, "hipInit").map_err(|broken| {
             let state =
                 broken.map_or("is not installed beside ROCr".to_owned(), |why| format!("does not open ({why})"));
             Failure::new(
@@ -127,10 +137,10 @@ fn usual_prefixes() -> Vec<PathBuf> {
 }
 
 /// Such as `6.3` or `6.4.0`, or `6.4-debian` for Debian's own packages.
-pub(super) fn release(hsa: &Opened, hip: Option<&Opened>) -> Option<String> {
+pub(super) fn release(hsa: &OpenLibrary, hip: Option<&OpenLibrary>) -> Option<String> {
     let folder = hsa.path.parent()?;
     let is_version = |text: &String| numbers(text).is_some();
-    let in_name = |library: &Opened| Some(library.path.to_str()?.rsplit_once(".so.")?.1.to_owned());
+    let in_name = |library: &OpenLibrary| Some(library.path.to_str()?.rsplit_once(".so.")?.1.to_owned());
     let from_prefix = || fs::read_to_string(folder.join("../.info/version")).ok().filter(is_version);
     let from_hip = || {
         let (mut version, hip) = (0, hip?);

@@ -18,7 +18,7 @@ use std::time::Duration;
 use gfxfit_core::Loader;
 
 use self::process::Worker;
-use crate::protocol::{self, Answer, Ask, Configuration, Order, Reply};
+use crate::protocol::{self, CallResult, ChildReply, ChildRequest, Configuration, RuntimeCall};
 
 /// Zeros after an image. HIP is told no length, and looks at the first 4096 bytes of even a shorter bundle.
 const PADDING_BYTES: usize = 1 << 20;
@@ -31,22 +31,22 @@ pub(crate) fn supervise() -> io::Result<()> {
     let (mut configuration, mut image) = (Configuration::default(), Vec::new());
     // With the loader that it has used.
     let mut running: Option<(Worker, Option<Loader>)> = None;
-    while let Ok((order, bytes)) = protocol::read_order(&mut input) {
-        match &order {
-            Order::Configure(given) => configuration = given.clone(),
-            Order::Image => {
+    while let Ok((request, bytes)) = protocol::read_request(&mut input) {
+        match &request {
+            ChildRequest::Configure(given) => configuration = given.clone(),
+            ChildRequest::Image => {
                 let needs_fresh_worker = |used: Option<Loader>| match used {
                     // A program registers its fat binaries before HIP starts.
                     Some(Loader::Hip) => true,
                     Some(Loader::HipModule | Loader::Hsa) | None => false,
                 };
-                running.take_if(|(worker, used)| needs_fresh_worker(*used) || worker.send(&order, &bytes).is_err());
+                running.take_if(|(worker, used)| needs_fresh_worker(*used) || worker.send(&request, &bytes).is_err());
                 image = bytes;
             }
-            Order::Ask { question, seconds } => {
+            ChildRequest::Ask { question, seconds } => {
                 let loader = match question {
-                    Ask::Load { loader, .. } => Some(*loader),
-                    Ask::Launch(_) => running.as_ref().and_then(|(_, loader)| *loader),
+                    RuntimeCall::Load { loader, .. } => Some(*loader),
+                    RuntimeCall::Launch(_) => running.as_ref().and_then(|(_, loader)| *loader),
                     _ => None,
                 };
                 let mut worker = match running.take().filter(|(_, used)| *used == loader) {
@@ -56,12 +56,12 @@ pub(crate) fn supervise() -> io::Result<()> {
                     })?,
                 };
                 let deadline = Duration::try_from_secs_f64(*seconds).map_err(io::Error::other)?;
-                let Some((answer, bytes)) = worker.exchange(&order, &bytes, deadline, input.as_fd())? else { break };
-                let reply = Reply { log: worker.take_log(), answer };
+                let Some((answer, bytes)) = worker.exchange(&request, &bytes, deadline, input.as_fd())? else { break };
+                let reply = ChildReply { log: worker.take_log(), answer };
                 // After a refusal or a launch, nothing vouches for the runtime's state.
-                let is_fit = matches!((question, &reply.answer), (Ask::Load { .. }, Answer::Done));
+                let is_reusable = matches!((question, &reply.answer), (RuntimeCall::Load { .. }, CallResult::Done));
                 protocol::write_frame(&mut output, &reply, &bytes)?;
-                running = is_fit.then_some((worker, loader));
+                running = is_reusable.then_some((worker, loader));
             }
         }
     }

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, Resource, Rlimit, Signal, WaitOptions};
 
-use crate::protocol::{self, Answer, Order};
+use crate::protocol::{self, CallResult, ChildRequest};
 
 const LOG_BYTES: usize = 4096;
 /// How long a worker may stop in the middle of a frame.
@@ -60,21 +60,21 @@ impl Worker {
         Ok(Self { pid: Some(pid), socket: ours, printed, log: Vec::new() })
     }
 
-    pub(super) fn send(&mut self, order: &Order, bytes: &[u8]) -> io::Result<()> {
-        protocol::write_frame(&mut self.socket, order, bytes)
+    pub(super) fn send(&mut self, request: &ChildRequest, bytes: &[u8]) -> io::Result<()> {
+        protocol::write_frame(&mut self.socket, request, bytes)
     }
 
     /// `None` if `parent` stirs meanwhile. It sends nothing while it waits, so that means that it has gone.
     pub(super) fn exchange(
         &mut self,
-        order: &Order,
+        request: &ChildRequest,
         bytes: &[u8],
         deadline: Duration,
         parent: BorrowedFd<'_>,
-    ) -> io::Result<Option<(Answer, Vec<u8>)>> {
+    ) -> io::Result<Option<(CallResult, Vec<u8>)>> {
         let started = Instant::now();
         // A worker that is gone shows below, as the end of its socket.
-        let _ = self.send(order, bytes);
+        let _ = self.send(request, bytes);
         while let Some(left) = deadline.checked_sub(started.elapsed()) {
             let mut watched = [
                 PollFd::new(&self.socket, PollFlags::IN),
@@ -89,11 +89,11 @@ impl Worker {
             }
             if has_answered {
                 let reply = protocol::read_reply(&mut self.socket);
-                return Ok(Some(reply.unwrap_or_else(|_| (Answer::Crashed { how: self.end() }, Vec::new()))));
+                return Ok(Some(reply.unwrap_or_else(|_| (CallResult::Crashed { how: self.end() }, Vec::new()))));
             }
             self.read_log();
         }
-        Ok(Some((Answer::TimedOut, Vec::new())))
+        Ok(Some((CallResult::TimedOut, Vec::new())))
     }
 
     pub(super) fn take_log(&mut self) -> String {

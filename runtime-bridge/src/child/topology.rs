@@ -6,7 +6,7 @@ use std::io::{self, ErrorKind};
 
 const NODES: &str = "/sys/class/kfd/kfd/topology/nodes";
 
-pub(super) struct Gpu {
+pub(super) struct DriverGpu {
     pub(super) node: u32,
     /// Kernels before 5.15 do not tell.
     pub(super) processor: Option<String>,
@@ -14,7 +14,7 @@ pub(super) struct Gpu {
     render_minor: u32,
 }
 
-impl Gpu {
+impl DriverGpu {
     /// A container has only the render nodes that it was given.
     pub(super) fn open_render_node(&self) -> Result<(), (String, io::Error)> {
         let path = format!("/dev/dri/renderD{}", self.render_minor);
@@ -28,7 +28,7 @@ pub(super) fn pci_address(domain: u32, location: u32) -> String {
 }
 
 /// A node that a cgroup denies to this process cannot be read, and is left out.
-pub(super) fn gpus() -> Vec<Gpu> {
+pub(super) fn gpus() -> Vec<DriverGpu> {
     let gpu = |node: u32| {
         let properties = fs::read_to_string(format!("{NODES}/{node}/properties")).ok()?;
         let number = |name: &str| {
@@ -36,7 +36,7 @@ pub(super) fn gpus() -> Vec<Gpu> {
         };
         number("simd_count").filter(|&simds| simds > 0)?;
         let name = |version: u32| format!("gfx{}{:x}{:x}", version / 10_000, version / 100 % 100, version % 100);
-        Some(Gpu {
+        Some(DriverGpu {
             node,
             processor: number("gfx_target_version").filter(|&version| version > 0).map(name),
             pci: pci_address(number("domain").unwrap_or(0), number("location_id")?),
@@ -44,7 +44,7 @@ pub(super) fn gpus() -> Vec<Gpu> {
         })
     };
     let nodes = fs::read_dir(NODES).into_iter().flatten().flatten();
-    let mut gpus: Vec<Gpu> = nodes.filter_map(|entry| gpu(entry.file_name().to_str()?.parse().ok()?)).collect();
+    let mut gpus: Vec<DriverGpu> = nodes.filter_map(|entry| gpu(entry.file_name().to_str()?.parse().ok()?)).collect();
     gpus.sort_by_key(|gpu| gpu.node);
     gpus
 }

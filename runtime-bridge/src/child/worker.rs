@@ -8,25 +8,25 @@ use gfxfit_core::live::{Failure, can_be_set_from_afar};
 
 use super::hip::Hip;
 use super::hsa::Hsa;
-use super::libraries::Libraries;
+use super::libraries::RuntimeLibraries;
 use super::{PADDING_BYTES, agents};
-use crate::protocol::{self, Answer, Ask, Configuration, Order};
+use crate::protocol::{self, CallResult, ChildRequest, Configuration, RuntimeCall};
 
 /// Why a call to a runtime gave no result.
-pub(super) enum Stop {
+pub(super) enum CallError {
     /// The runtime's name for its status.
     Refused(String),
     Failed(Failure),
 }
 
-impl From<Failure> for Stop {
+impl From<Failure> for CallError {
     fn from(failure: Failure) -> Self {
         Self::Failed(failure)
     }
 }
 
-struct State {
-    libraries: Libraries,
+struct Runtimes {
+    libraries: RuntimeLibraries,
     /// With [`PADDING_BYTES`] after it.
     image: Vec<u8>,
     /// A worker only ever has one of these.
@@ -41,20 +41,20 @@ pub(super) fn work(mut socket: UnixStream, configuration: &Configuration, image:
         // SAFETY: no runtime has started a thread yet.
         unsafe { std::env::set_var(name, value) };
     }
-    let libraries = Libraries::open(configuration.rocm_path.as_deref());
-    let mut state = State { libraries, image: padded(image), hsa: None, hip: None };
+    let libraries = RuntimeLibraries::open(configuration.rocm_path.as_deref());
+    let mut runtimes = Runtimes { libraries, image: padded(image), hsa: None, hip: None };
     loop {
-        match protocol::read_order(&mut socket)? {
-            (Order::Configure(_), _) => {}
-            (Order::Image, image) => {
+        match protocol::read_request(&mut socket)? {
+            (ChildRequest::Configure(_), _) => {}
+            (ChildRequest::Image, image) => {
                 // The runtime may point into the old image for as long as that is loaded.
-                state.unload();
-                state.image = padded(image);
+                runtimes.unload();
+                runtimes.image = padded(image);
             }
-            (Order::Ask { question, .. }, mut buffers) => {
-                let answer = state.answer(question, &mut buffers).unwrap_or_else(|stop| match stop {
-                    Stop::Refused(status) => Answer::Refused(status),
-                    Stop::Failed(failure) => Answer::Failed(failure),
+            (ChildRequest::Ask { question, .. }, mut buffers) => {
+                let answer = runtimes.answer(question, &mut buffers).unwrap_or_else(|error| match error {
+                    CallError::Refused(status) => CallResult::Refused(status),
+                    CallError::Failed(failure) => CallResult::Failed(failure),
                 });
                 // SAFETY: it flushes C's buffered streams, which is where a kernel's printf ends up.
                 unsafe { libc::fflush(std::ptr::null_mut()) };
@@ -70,31 +70,31 @@ fn padded(mut image: Vec<u8>) -> Vec<u8> {
 }
 
 /// A runtime is opened on its first use, and then kept.
-fn opened<T>(kept: &mut Option<T>, open: impl FnOnce() -> Result<T, Stop>) -> Result<&mut T, Stop> {
+fn opened<T>(kept: &mut Option<T>, open: impl FnOnce() -> Result<T, CallError>) -> Result<&mut T, CallError> {
     let runtime = kept.take().map_or_else(open, Ok)?;
     Ok(kept.insert(runtime))
 }
 
-impl State {
-    fn answer(&mut self, question: Ask, buffers: &mut [u8]) -> Result<Answer, Stop> {
+impl Runtimes {
+    fn answer(&mut self, question: RuntimeCall, buffers: &mut [u8]) -> Result<CallResult, CallError> {
         let image = &self.image[..self.image.len() - PADDING_BYTES];
         let (hip, hsa) = (|| Hip::bind(&self.libraries), || Hsa::start(&self.libraries));
         match question {
-            Ask::Installation => return Ok(Answer::Host(Box::new(agents::installation(&self.libraries)))),
-            Ask::Agents => return Ok(Answer::Host(Box::new(agents::listed(&hsa()?)?))),
-            Ask::HipDevices => return Ok(Answer::HipDevices(hip()?.devices()?)),
-            Ask::Load { loader, device, kernels } => match loader {
+            RuntimeCall::Installation => return Ok(CallResult::Host(Box::new(agents::installation(&self.libraries)))),
+            RuntimeCall::Agents => return Ok(CallResult::Host(Box::new(agents::listed(&hsa()?)?))),
+            RuntimeCall::HipDevices => return Ok(CallResult::HipDevices(hip()?.devices()?)),
+            RuntimeCall::Load { loader, device, kernels } => match loader {
                 Loader::Hip => opened(&mut self.hip, hip)?.load_fat_binary(device, image, &kernels)?,
                 Loader::HipModule => opened(&mut self.hip, hip)?.load_module(device, image, &kernels)?,
                 Loader::Hsa => opened(&mut self.hsa, hsa)?.load(device, image, &kernels)?,
             },
-            Ask::Launch(dispatch) => match (&self.hsa, &self.hip) {
+            RuntimeCall::Launch(dispatch) => match (&self.hsa, &self.hip) {
                 (Some(hsa), _) => hsa.launch(dispatch, buffers)?,
                 (_, Some(hip)) => hip.launch(dispatch, buffers)?,
                 _ => return Err(Failure::internal("nothing is loaded to launch").into()),
             },
         }
-        Ok(Answer::Done)
+        Ok(CallResult::Done)
     }
 
     fn unload(&mut self) {

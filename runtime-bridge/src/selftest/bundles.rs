@@ -11,33 +11,33 @@ const PACKED: &[u8] = include_bytes!("../../selftest/kernels.zst");
 const ALIGNMENT: usize = 4096;
 const HOST_ENTRY: &str = "host-x86_64-unknown-linux-gnu-";
 
-pub(super) struct Object {
+pub(super) struct SelftestObject {
     pub(super) target: String,
     pub(super) bytes: Vec<u8>,
 }
 
-impl Object {
+impl SelftestObject {
     /// The mach value, which is what its kernel writes.
     pub(super) fn tag(&self) -> u8 {
         self.bytes[48]
     }
 }
 
-pub(super) static OBJECTS: LazyLock<Vec<Object>> = LazyLock::new(|| {
+pub(super) static OBJECTS: LazyLock<Vec<SelftestObject>> = LazyLock::new(|| {
     let (reader, (sender, objects)) = (Reader::new(), mpsc::channel());
     let plan = plan_extraction(&reader.read("kernels", &PACKED), &Question::default()).unwrap_or_default();
     let receive = |extract: &Extract, bytes: &[u8]| {
-        _ = sender.send(Object { target: extract.target.processor().to_owned(), bytes: bytes.to_vec() });
+        _ = sender.send(SelftestObject { target: extract.target.processor().to_owned(), bytes: bytes.to_vec() });
     };
     reader.extract("kernels", &PACKED, &Extraction::new(&plan, &receive));
     objects.try_iter().collect()
 });
 
-pub(super) fn object(target: &str) -> Option<&'static Object> {
+pub(super) fn object(target: &str) -> Option<&'static SelftestObject> {
     OBJECTS.iter().find(|object| object.target == target)
 }
 
-pub(super) fn plain(objects: &[&Object]) -> Vec<u8> {
+pub(super) fn plain(objects: &[&SelftestObject]) -> Vec<u8> {
     let entries =
         objects.iter().map(|object| (format!("hipv4-amdgcn-amd-amdhsa--{}", object.target), &object.bytes[..]));
     let entries: Vec<(String, &[u8])> = [(HOST_ENTRY.to_owned(), &[][..])].into_iter().chain(entries).collect();
@@ -70,7 +70,7 @@ mod tests {
         let rows = table.lines().filter_map(|row| row.split_once('\t')).filter(|(name, _)| name.starts_with("gfx"));
         let current = rows.filter(|(name, _)| !name.contains(':') && !["gfx940", "gfx941"].contains(name));
         let tags: Vec<_> = current
-            .map(|(name, rest)| (object(name).map(Object::tag), u8::from_str_radix(&rest[6..8], 16).ok()))
+            .map(|(name, rest)| (object(name).map(SelftestObject::tag), u8::from_str_radix(&rest[6..8], 16).ok()))
             .collect();
         assert_eq!(tags.len(), OBJECTS.len());
         assert!(tags.len() > 55 && tags.iter().all(|(ours, compilers)| ours == compilers), "{tags:?}");

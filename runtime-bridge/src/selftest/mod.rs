@@ -6,7 +6,7 @@ use gfxfit_core::live::{Failure, GpuResult, Host, Launch, Number, Request, Verif
 use gfxfit_core::{Loader, Outcome};
 use words::count;
 
-use self::bundles::{OBJECTS, Object, compressed, object, plain};
+use self::bundles::{OBJECTS, SelftestObject, compressed, object, plain};
 use crate::Session;
 
 const SPECIFIC: &str = "specific";
@@ -15,11 +15,11 @@ const SEED: u32 = 1000;
 /// Entries for no GPU that runs ROCm today, so that there is always a choice to make.
 const DECOYS: [&str; 2] = ["gfx802", "gfx810"];
 
-struct Case {
+struct SelftestCase {
     name: &'static str,
     image: Vec<u8>,
     /// The entry that has to run.
-    own: &'static Object,
+    own: &'static SelftestObject,
 }
 
 impl Session {
@@ -42,21 +42,21 @@ impl Session {
             }
         }
 
-        let is_due = |result: &GpuResult| {
+        let is_required = |result: &GpuResult| {
             requires_generic
                 || result.case.as_deref() == Some(SPECIFIC)
                 || result.predicted == Outcome::Loads
                 || result.loads[0].kernels > 0
         };
-        let (due, others): (Vec<&GpuResult>, Vec<_>) = test.results.iter().partition(|result| is_due(result));
-        let failed = due.iter().filter(|result| result.passed() != Some(true)).count();
+        let (required, others): (Vec<&GpuResult>, Vec<_>) = test.results.iter().partition(|result| is_required(result));
+        let failed = required.iter().filter(|result| result.passed() != Some(true)).count();
         let unexplained = others.iter().filter(|result| !result.predicted.is_no()).count();
         let without_hip = match loader {
             Loader::Hip | Loader::HipModule => "",
             Loader::Hsa => ", through HSA and not HIP",
         };
-        let (gpus, excused) = (host.title() + without_hip, others.len());
-        let specific = due.iter().filter(|result| result.case.as_deref() == Some(SPECIFIC)).count();
+        let (gpus, predicted_failures) = (host.title() + without_hip, others.len());
+        let specific = required.iter().filter(|result| result.case.as_deref() == Some(SPECIFIC)).count();
         (test.passed, test.message) = match failed {
             0 if requires_generic && lacks_generic_cases => {
                 (Some(false), format!("The generic cases are required, and some were skipped on {gpus}."))
@@ -66,21 +66,23 @@ impl Session {
                 let cases = count(unexplained, "generic case");
                 (None, format!("On {gpus}, {cases} did not load, and gfxfit cannot tell whether they should."))
             }
-            0 if excused > 0 => (
+            0 if predicted_failures > 0 => (
                 Some(true),
                 format!(
                     "The self-test passed on {gpus}. As predicted, {} did not load.",
-                    count(excused, "generic case")
+                    count(predicted_failures, "generic case")
                 ),
             ),
             0 => (Some(true), format!("The self-test passed on {gpus}.")),
-            _ => (Some(false), format!("The self-test failed {failed} of {} on {gpus}.", count(due.len(), "case"))),
+            _ => {
+                (Some(false), format!("The self-test failed {failed} of {} on {gpus}.", count(required.len(), "case")))
+            }
         };
         test.report = test.disagreements(host);
         Ok(test)
     }
 
-    fn run(&mut self, host: &Host, device: usize, loader: Loader, case: &Case) -> Result<GpuResult, Failure> {
+    fn run(&mut self, host: &Host, device: usize, loader: Loader, case: &SelftestCase) -> Result<GpuResult, Failure> {
         // The kernel adds to what is there, so the copy to the GPU is tested too.
         let inputs = format!("buffer:u32:{:?}", vec![7; THREADS as usize]);
         let arguments = [inputs, "buffer:u32:1".to_owned(), format!("u32:{SEED}")];
@@ -106,13 +108,13 @@ impl Session {
 }
 
 /// Also says why some cases are left out, if any are.
-fn cases(host: &Host, device: usize, loader: Loader) -> (Vec<Case>, Option<&'static str>) {
+fn cases(host: &Host, device: usize, loader: Loader) -> (Vec<SelftestCase>, Option<&'static str>) {
     let generic_of =
         |processor: &str| object(gfxfit_core::targets(&[processor], None).ok()?.pop()?.generic.as_deref()?);
     // A fat binary needs an entry for every GPU of the host, or one of them may spoil it for the others.
-    let bundle = |entry_for: &dyn Fn(&str) -> Option<&'static Object>| {
+    let bundle = |entry_for: &dyn Fn(&str) -> Option<&'static SelftestObject>| {
         let ours = host.agents.iter().filter_map(|agent| entry_for(&agent.processor));
-        let mut entries: Vec<&Object> = DECOYS.into_iter().filter_map(object).chain(ours).collect();
+        let mut entries: Vec<&SelftestObject> = DECOYS.into_iter().filter_map(object).chain(ours).collect();
         entries.sort_by_key(|entry| entry.tag());
         entries.dedup_by_key(|entry| entry.tag());
         plain(&entries)
@@ -124,10 +126,10 @@ fn cases(host: &Host, device: usize, loader: Loader) -> (Vec<Case>, Option<&'sta
         Loader::Hsa => false,
     };
     if !takes_bundles {
-        let bare = Case { name: SPECIFIC, image: own.bytes.clone(), own };
+        let bare = SelftestCase { name: SPECIFIC, image: own.bytes.clone(), own };
         return (vec![bare], Some("skips the generic cases: they are bundles, which HSA does not take"));
     }
-    let mut cases = vec![Case { name: SPECIFIC, image: bundle(&object), own }];
+    let mut cases = vec![SelftestCase { name: SPECIFIC, image: bundle(&object), own }];
     let Some(own) = generic_of(processor) else {
         return (cases, Some("skips the generic cases: it has no generic target"));
     };
@@ -138,6 +140,6 @@ fn cases(host: &Host, device: usize, loader: Loader) -> (Vec<Case>, Option<&'sta
         ("generic-only-plain", alone.clone()),
         ("generic-only-compressed", compressed(&alone)),
     ];
-    cases.extend(images.map(|(name, image)| Case { name, image, own }));
+    cases.extend(images.map(|(name, image)| SelftestCase { name, image, own }));
     (cases, None)
 }

@@ -15,25 +15,25 @@ use serde::{Deserialize, Serialize};
 use words::clipped;
 
 use super::runs::Runs;
-use super::{Watch, metrics};
+use super::{Monitor, metrics};
 use crate::openapi::Inputs;
-use crate::refusal::{Pairs, Reply, VersionedJson};
-use crate::upload::Upload;
+use crate::response::{ApiResult, QueryPairs, VersionedJson};
+use crate::upload::SpooledBody;
 
 /// A run's body holds all of an input's images, and a host's holds one.
 const IMAGES_PER_RUN: u64 = 16;
 const RUNS_LISTED: u32 = 50;
 
 #[derive(Clone)]
-pub(crate) struct Api {
-    pub(crate) watch: Arc<Watch>,
+pub(crate) struct DashboardApi {
+    pub(crate) monitor: Arc<Monitor>,
     pub(super) runs: Arc<Runs>,
     /// As for a host.
     pub(super) largest_upload: u64,
 }
 
 #[derive(Serialize, JsonSchema)]
-struct History {
+struct RunList {
     runs: Vec<Run>,
 }
 
@@ -42,7 +42,7 @@ struct RunPath {
     id: String,
 }
 
-pub(crate) fn routes() -> ApiRouter<Api> {
+pub(crate) fn routes() -> ApiRouter<DashboardApi> {
     let fleet = get_with(fleet, |route| {
         route.summary("Every host, as last seen.").optional::<bool>("brief", "Leave each host's report to its group.")
     });
@@ -88,7 +88,7 @@ fn host_parameter(route: TransformOperation<'_>) -> TransformOperation<'_> {
     route.optional::<Vec<String>>("host", "A host's name. By default, all.")
 }
 
-fn reply<T>(result: Result<T, Failure>) -> Reply<T> {
+fn reply<T>(result: Result<T, Failure>) -> ApiResult<T> {
     Ok(VersionedJson(result?))
 }
 
@@ -100,58 +100,58 @@ fn values<'a, const N: usize>(pairs: &'a [(String, String)], names: [&str; N]) -
     Ok(names.map(|wanted| pairs.iter().filter(|(name, _)| name == wanted).map(|(_, value)| value.as_str()).collect()))
 }
 
-async fn fleet(State(api): State<Api>, Query(pairs): Pairs) -> Reply<Fleet> {
-    reply(values(&pairs, ["brief"]).map(|[brief]| api.watch.fleet(brief == ["true"])))
+async fn fleet(State(api): State<DashboardApi>, Query(pairs): QueryPairs) -> ApiResult<Fleet> {
+    reply(values(&pairs, ["brief"]).map(|[brief]| api.monitor.fleet(brief == ["true"])))
 }
 
-async fn refresh(State(api): State<Api>, Query(pairs): Pairs) -> Reply<Fleet> {
+async fn refresh(State(api): State<DashboardApi>, Query(pairs): QueryPairs) -> ApiResult<Fleet> {
     ask_hosts(&api, &pairs, false)
 }
 
-async fn selftest(State(api): State<Api>, Query(pairs): Pairs) -> Reply<Fleet> {
+async fn selftest(State(api): State<DashboardApi>, Query(pairs): QueryPairs) -> ApiResult<Fleet> {
     ask_hosts(&api, &pairs, true)
 }
 
-fn ask_hosts(api: &Api, pairs: &[(String, String)], with_selftest: bool) -> Reply<Fleet> {
+fn ask_hosts(api: &DashboardApi, pairs: &[(String, String)], with_selftest: bool) -> ApiResult<Fleet> {
     let [hosts] = values(pairs, ["host"])?;
-    reply(api.watch.request(&hosts, with_selftest).map(|()| api.watch.fleet(true)))
+    reply(api.monitor.request(&hosts, with_selftest).map(|()| api.monitor.fleet(true)))
 }
 
-async fn history(State(api): State<Api>, Query(pairs): Pairs) -> Reply<History> {
+async fn history(State(api): State<DashboardApi>, Query(pairs): QueryPairs) -> ApiResult<RunList> {
     let [skipped] = values(&pairs, ["skip"])?;
     let skipped =
         skipped.first().map_or(Ok(0), |text| text.parse()).map_err(|_| Failure::usage("skip is a whole number"))?;
-    reply(api.runs.list(skipped, RUNS_LISTED).await.map(|runs| History { runs }))
+    reply(api.runs.list(skipped, RUNS_LISTED).await.map(|runs| RunList { runs }))
 }
 
-async fn start(State(api): State<Api>, Query(pairs): Pairs, body: Body) -> Reply<Run> {
+async fn start(State(api): State<DashboardApi>, Query(pairs): QueryPairs, body: Body) -> ApiResult<Run> {
     let ([size, timeout], mut request) = (values(&pairs, ["submission", "timeout"])?, Request::default());
     timeout.into_iter().try_for_each(|seconds| request.set_timeout(seconds))?;
     let ticket = api.runs.reserve()?;
-    let mut upload = Upload::spool(body, api.largest_upload * IMAGES_PER_RUN).await?;
+    let mut upload = SpooledBody::spool(body, api.largest_upload * IMAGES_PER_RUN).await?;
     let submission = serde_json::from_slice(&upload.take(size.first().unwrap_or(&""))?);
     let submission = submission.map_err(|error| Failure::usage(format!("the submission is malformed: {error}")))?;
     reply(api.runs.start(ticket, submission, upload, request.timeout).await)
 }
 
-async fn run(State(api): State<Api>, Path(RunPath { id }): Path<RunPath>) -> Reply<Run> {
+async fn run(State(api): State<DashboardApi>, Path(RunPath { id }): Path<RunPath>) -> ApiResult<Run> {
     reply(api.runs.get(&id).await)
 }
 
-async fn cancel(State(api): State<Api>, Path(RunPath { id }): Path<RunPath>) -> Reply<Run> {
+async fn cancel(State(api): State<DashboardApi>, Path(RunPath { id }): Path<RunPath>) -> ApiResult<Run> {
     reply(api.runs.cancel(&id).await)
 }
 
 async fn result(
-    State(api): State<Api>,
+    State(api): State<DashboardApi>,
     Path(RunPath { id }): Path<RunPath>,
-    Query(pairs): Pairs,
-) -> Reply<Verification> {
+    Query(pairs): QueryPairs,
+) -> ApiResult<Verification> {
     let [host] = values(&pairs, ["host"])?;
     reply(api.runs.verification(id, host.concat()).await)
 }
 
-async fn scrape(State(api): State<Api>) -> Response {
-    let text = metrics::render(&api.watch.fleet(false), api.runs.under_way());
+async fn scrape(State(api): State<DashboardApi>) -> Response {
+    let text = metrics::render(&api.monitor.fleet(false), api.runs.under_way());
     ([(CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], text).into_response()
 }

@@ -8,15 +8,15 @@ use gfxfit_core::live::{Failure, FailureCode};
 use tokio::net::lookup_host;
 use tokio::time::timeout;
 
-use super::hosts_file::Entry;
+use super::hosts_file::HostEntry;
 use crate::client;
-use crate::line::Endpoint;
+use crate::host_client::Endpoint;
 
 const LOOKUP_WITHIN: Duration = Duration::from_secs(10);
 const MOST_ADDRESSES: usize = 4096;
 
 /// At least one.
-pub(super) async fn addresses(entry: &Entry) -> Result<BTreeSet<SocketAddr>, Failure> {
+pub(super) async fn addresses(entry: &HostEntry) -> Result<BTreeSet<SocketAddr>, Failure> {
     let Endpoint::Server(remote) = &entry.endpoint else { return Ok(BTreeSet::new()) };
     let name = format!(
         "{}:{}",
@@ -33,8 +33,9 @@ pub(super) async fn addresses(entry: &Entry) -> Result<BTreeSet<SocketAddr>, Fai
 }
 
 /// One of those servers. It keeps the name for TLS and for the `Host` header.
-pub(super) fn at(entry: &Entry, address: SocketAddr) -> Result<Entry, Failure> {
-    let mut server = Entry { name: format!("{}@{}", entry.name, address.ip()), each_address: false, ..entry.clone() };
+pub(super) fn at(entry: &HostEntry, address: SocketAddr) -> Result<HostEntry, Failure> {
+    let mut server =
+        HostEntry { name: format!("{}@{}", entry.name, address.ip()), each_address: false, ..entry.clone() };
     if let Endpoint::Server(remote) = &mut server.endpoint {
         remote.client = client::client(&remote.url, entry.ca_cert.as_deref(), Some(address))?;
     }

@@ -12,7 +12,7 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use crate::client::{self, Remote};
-use crate::line::Endpoint;
+use crate::host_client::Endpoint;
 use crate::token::Token;
 
 const MOST_HOSTS: usize = 20_000;
@@ -22,10 +22,10 @@ const ANSWER_WITHIN: Duration = Duration::from_secs(30);
 const USUAL_WAIT_SECONDS: u32 = 3600;
 
 /// A hosts file that has been checked.
-pub struct Hosts(pub(super) Vec<Entry>);
+pub struct Hosts(pub(super) Vec<HostEntry>);
 
 #[derive(Clone)]
-pub(super) struct Entry {
+pub(super) struct HostEntry {
     pub(super) name: String,
     pub(super) endpoint: Endpoint,
     pub(super) rocm: Option<String>,
@@ -38,14 +38,14 @@ pub(super) struct Entry {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct File {
+struct HostsFile {
     #[serde(default)]
-    host: Vec<Spanned<Row>>,
+    host: Vec<Spanned<HostRow>>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Row {
+struct HostRow {
     name: Spanned<String>,
     url: Option<Spanned<String>>,
     token_file: Option<Spanned<PathBuf>>,
@@ -66,10 +66,10 @@ enum Launcher {
 }
 
 /// A message, and the place in the file that it is about.
-type Mistake = (Range<usize>, String);
+type SpannedError = (Range<usize>, String);
 type ReadText<'a> = dyn Fn(&Path) -> Result<String, String> + 'a;
 
-struct Reader<'a> {
+struct HostsParser<'a> {
     folder: &'a Path,
     own_program: &'a Path,
     read_text: &'a ReadText<'a>,
@@ -81,25 +81,25 @@ impl Hosts {
     /// `own_program` is what a launcher starts, unless its row names another.
     pub fn read(path: &Path, own_program: &Path, read_text: &ReadText<'_>) -> Result<Self, Failure> {
         let text = read_text(path).map_err(Failure::usage)?;
-        let mut reader =
-            Reader { folder: path.parent().unwrap_or(path), own_program, read_text, clients: HashMap::new() };
-        reader.entries(&text).map(Self).map_err(|(place, message)| {
+        let mut parser =
+            HostsParser { folder: path.parent().unwrap_or(path), own_program, read_text, clients: HashMap::new() };
+        parser.entries(&text).map(Self).map_err(|(place, message)| {
             let (line, message) = words::mistake_at(&text, place.start, &message);
             Failure::usage(format!("{}, line {line}: {message}", path.display()))
         })
     }
 }
 
-impl Reader<'_> {
-    fn entries(&mut self, text: &str) -> Result<Vec<Entry>, Mistake> {
-        let rows = toml::from_str::<File>(text)
+impl HostsParser<'_> {
+    fn entries(&mut self, text: &str) -> Result<Vec<HostEntry>, SpannedError> {
+        let rows = toml::from_str::<HostsFile>(text)
             .map_err(|error| (error.span().unwrap_or_default(), error.message().to_owned()))?
             .host;
         if !(1..=MOST_HOSTS).contains(&rows.len()) {
             return Err((0..0, format!("it takes from 1 to {MOST_HOSTS} hosts, each under a line that says [[host]]")));
         }
         let mut names = HashSet::new();
-        let entry = |row: Spanned<Row>| {
+        let entry = |row: Spanned<HostRow>| {
             let name = &row.get_ref().name;
             let plain = name.get_ref().trim();
             if !(1..=LONGEST_NAME).contains(&plain.len())
@@ -118,7 +118,7 @@ impl Reader<'_> {
         rows.into_iter().map(entry).collect()
     }
 
-    fn entry(&mut self, place: Range<usize>, row: &Row) -> Result<Entry, Mistake> {
+    fn entry(&mut self, place: Range<usize>, row: &HostRow) -> Result<HostEntry, SpannedError> {
         if let Some(rocm) = &row.rocm {
             Host::default().with_release(Some(rocm.get_ref())).map_err(at(rocm))?;
         }
@@ -142,10 +142,15 @@ impl Reader<'_> {
         }
         let (name, rocm) = (row.name.get_ref().trim().to_owned(), row.rocm.clone().map(Spanned::into_inner));
         let each_address = row.each_address.as_ref().is_some_and(|each| *each.get_ref());
-        Ok(Entry { name, endpoint, rocm, wait, each_address, ca_cert })
+        Ok(HostEntry { name, endpoint, rocm, wait, each_address, ca_cert })
     }
 
-    fn server(&mut self, row: &Row, written: &Spanned<String>, ca_cert: Option<PathBuf>) -> Result<Endpoint, Mistake> {
+    fn server(
+        &mut self,
+        row: &HostRow,
+        written: &Spanned<String>,
+        ca_cert: Option<PathBuf>,
+    ) -> Result<Endpoint, SpannedError> {
         let (url, in_link) = client::parse_url(written.get_ref()).map_err(at(written))?;
         let token = match (&row.token_file, in_link) {
             (Some(file), _) => {
@@ -165,7 +170,7 @@ impl Reader<'_> {
         Ok(Endpoint::Server(Remote { client: self.clients[&key].clone(), url, token, wait: ANSWER_WITHIN }))
     }
 
-    fn launcher(&self, row: &Row, written: &Spanned<Launcher>, wait: Duration) -> Result<Endpoint, Mistake> {
+    fn launcher(&self, row: &HostRow, written: &Spanned<Launcher>, wait: Duration) -> Result<Endpoint, SpannedError> {
         let launcher = match written.get_ref() {
             Launcher::Words(words) => words.clone(),
             Launcher::Line(line) => shlex::split(line).ok_or((written.span(), "a quote is never closed".to_owned()))?,
@@ -184,6 +189,6 @@ fn span<T>(field: &Option<Spanned<T>>) -> Option<Range<usize>> {
     field.as_ref().map(Spanned::span)
 }
 
-fn at<T>(field: &Spanned<T>) -> impl FnOnce(Failure) -> Mistake {
+fn at<T>(field: &Spanned<T>) -> impl FnOnce(Failure) -> SpannedError {
     |failure| (field.span(), failure.message)
 }

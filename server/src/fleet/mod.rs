@@ -4,12 +4,12 @@ mod api;
 mod headless;
 mod hosts_file;
 mod metrics;
+mod monitor;
 #[cfg(unix)]
 mod permissions;
 mod runs;
 mod schema;
 mod store;
-mod watch;
 
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -17,12 +17,12 @@ use std::time::{Duration, SystemTime};
 
 use gfxfit_core::live::Failure;
 
-use self::api::Api;
+use self::api::DashboardApi;
 pub(crate) use self::api::routes;
 pub use self::hosts_file::Hosts;
+pub(crate) use self::monitor::Monitor;
 use self::runs::Runs;
 use self::store::Store;
-pub(crate) use self::watch::Watch;
 
 /// What `gfxfit serve --hosts` was told.
 pub struct FleetSettings {
@@ -36,12 +36,12 @@ pub struct FleetSettings {
     pub retention: Option<Duration>,
 }
 
-pub(crate) fn open(settings: FleetSettings, largest_upload: u64) -> Result<Api, Failure> {
+pub(crate) fn open(settings: FleetSettings, largest_upload: u64) -> Result<DashboardApi, Failure> {
     // Each host that is being asked takes a descriptor. Should the limit stay low, hosts show as down and say why.
     let _ = rlimit::increase_nofile_limit(1 << 16);
     let store = Store::open(&settings.data, settings.retention)?;
-    let watch = Arc::new(Watch::new(settings.hosts, settings.poll, store.clone())?);
-    Ok(Api { runs: Runs::new(watch.clone(), store), watch, largest_upload })
+    let monitor = Arc::new(Monitor::new(settings.hosts, settings.poll, store.clone())?);
+    Ok(DashboardApi { runs: Runs::new(monitor.clone(), store), monitor, largest_upload })
 }
 
 fn now() -> u64 {

@@ -10,11 +10,11 @@ use tokio::sync::Notify;
 use tokio::task::JoinSet;
 use words::{clipped, sentence};
 
-use super::store::{Finding, Store};
-use super::{Watch, lock, now};
+use super::store::{ResultRow, Store};
+use super::{Monitor, lock, now};
 use crate::queue::{Queue, Ticket};
 use crate::token::Token;
-use crate::upload::Upload;
+use crate::upload::SpooledBody;
 
 /// Runs that are being uploaded or are under way.
 const AT_ONCE: usize = 16;
@@ -22,7 +22,7 @@ const RETRY_SAVING: Duration = Duration::from_secs(1);
 const LONGEST_LABEL: usize = 200;
 
 pub(super) struct Runs {
-    watch: Arc<Watch>,
+    monitor: Arc<Monitor>,
     store: Store,
     queue: Queue,
     /// A run stays here until all of it is saved.
@@ -35,17 +35,17 @@ struct OpenRun {
 }
 
 /// What one host has to do.
-struct Errand {
+struct HostJob {
     place: usize,
     host: String,
     assignment: Arc<Assignment>,
-    images: Arc<[Upload]>,
+    images: Arc<[SpooledBody]>,
     timeout: Option<f64>,
 }
 
 impl Runs {
-    pub(super) fn new(watch: Arc<Watch>, store: Store) -> Arc<Self> {
-        Arc::new(Self { watch, store, queue: Queue::new(AT_ONCE), open: Mutex::default() })
+    pub(super) fn new(monitor: Arc<Monitor>, store: Store) -> Arc<Self> {
+        Arc::new(Self { monitor, store, queue: Queue::new(AT_ONCE), open: Mutex::default() })
     }
 
     pub(super) fn reserve(&self) -> Result<Ticket, Failure> {
@@ -61,17 +61,17 @@ impl Runs {
         self: Arc<Self>,
         ticket: Ticket,
         submission: Submission,
-        upload: Upload,
+        upload: SpooledBody,
         timeout: Option<f64>,
     ) -> Result<Run, Failure> {
-        let (run, errands) = self.prepare(submission, &upload, timeout)?;
+        let (run, jobs) = self.prepare(submission, &upload, timeout)?;
         let open = Arc::new(OpenRun { run: Mutex::new(run.clone()), cancellation: Notify::new() });
         // In a task of its own, since a client that leaves would drop this one halfway.
         let begun = tokio::spawn(async move {
             lock(&self.open).insert(run.id.clone(), open.clone());
-            let findings = (0..).zip(&run.results).map(|(place, result)| (place, result.clone(), None)).collect();
-            match self.store.save_run(open.heading(), findings).await {
-                Ok(()) => drop(tokio::spawn(self.drive(open, errands, ticket))),
+            let rows = (0..).zip(&run.results).map(|(place, result)| (place, result.clone(), None)).collect();
+            match self.store.save_run(open.heading(), rows).await {
+                Ok(()) => drop(tokio::spawn(self.drive(open, jobs, ticket))),
                 Err(failure) => {
                     lock(&self.open).remove(&run.id);
                     return Err(failure);
@@ -123,9 +123,9 @@ impl Runs {
     fn prepare(
         &self,
         mut submission: Submission,
-        upload: &Upload,
+        upload: &SpooledBody,
         timeout: Option<f64>,
-    ) -> Result<(Run, Vec<Errand>), Failure> {
+    ) -> Result<(Run, Vec<HostJob>), Failure> {
         // Any program may submit, and not only one that has done this itself.
         submission.scrub();
         let ranges = submission.image_ranges();
@@ -134,15 +134,15 @@ impl Runs {
         {
             return Err(Failure::usage("the images are not those that the submission lists"));
         }
-        let images: Arc<[Upload]> = ranges.iter().map(|range| upload.part(range)).collect();
-        let (mut results, mut errands, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
+        let images: Arc<[SpooledBody]> = ranges.iter().map(|range| upload.part(range)).collect();
+        let (mut results, mut jobs, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
         let mut pending = |host: &String, predicted, images| match seen.insert(host.clone()) {
-            true => Ok(HostRun::new(host.clone(), self.watch.title(host)?, predicted, images)),
+            true => Ok(HostRun::new(host.clone(), self.monitor.title(host)?, predicted, images)),
             false => Err(Failure::usage("a host is in the submission twice")),
         };
         for assignment in submission.assignments.into_iter().map(Arc::new) {
             for host in &assignment.hosts {
-                errands.push(Errand {
+                jobs.push(HostJob {
                     place: results.len(),
                     host: host.clone(),
                     assignment: assignment.clone(),
@@ -161,15 +161,14 @@ impl Runs {
         let (label, mut file) = (clipped(submission.label.trim(), LONGEST_LABEL), submission.file);
         (file.name, file.sha256) = (clipped(&file.name, LONGEST_LABEL), clipped(&file.sha256, 64));
         let selection = submission.selection.map(|selection| clipped(&selection, LONGEST_LABEL));
-        let other_hosts = self.watch.size().saturating_sub(results.len());
+        let other_hosts = self.monitor.size().saturating_sub(results.len());
         let mut run = Run { id, label, file, selection, other_hosts, created: now(), results, ..Run::default() };
         run.conclude(Stage::Running);
-        Ok((run, errands))
+        Ok((run, jobs))
     }
 
-    async fn drive(self: Arc<Self>, open: Arc<OpenRun>, errands: Vec<Errand>, _ticket: Ticket) {
-        let mut hosts: JoinSet<_> =
-            errands.into_iter().map(|errand| errand.run(self.watch.clone(), open.clone())).collect();
+    async fn drive(self: Arc<Self>, open: Arc<OpenRun>, jobs: Vec<HostJob>, _ticket: Ticket) {
+        let mut hosts: JoinSet<_> = jobs.into_iter().map(|job| job.run(self.monitor.clone(), open.clone())).collect();
         let mut unsaved = Vec::new();
         let state = loop {
             let first = tokio::select! {
@@ -178,14 +177,14 @@ impl Runs {
             };
             let Some(first) = first else { break Stage::Done };
             // Hosts that finish together share one write.
-            let finished: Vec<Finding> =
+            let finished: Vec<ResultRow> =
                 [first].into_iter().chain(std::iter::from_fn(|| hosts.try_join_next())).flatten().collect();
             self.record(&open, Stage::Running, finished, &mut unsaved).await;
         };
         hosts.shutdown().await;
         let left = (0..).zip(lock(&open.run).results.clone()).filter(|(_, result)| result.state.is_open());
         let ending = if state == Stage::Done { Stage::Untried } else { state };
-        let mut left: Vec<Finding> =
+        let mut left: Vec<ResultRow> =
             left.map(|(place, result)| (place, HostRun { state: ending, ..result }, None)).collect();
         while !self.record(&open, state, std::mem::take(&mut left), &mut unsaved).await {
             tokio::time::sleep(RETRY_SAVING).await;
@@ -193,15 +192,15 @@ impl Runs {
         lock(&self.open).remove(&lock(&open.run).id);
     }
 
-    /// Saves findings, and only then shows them. Those that cannot be saved are shown as that, and wait in `unsaved`.
-    async fn record(&self, open: &OpenRun, state: Stage, findings: Vec<Finding>, unsaved: &mut Vec<Finding>) -> bool {
+    /// Saves results, and only then shows them. Those that cannot be saved are shown as that, and wait in `unsaved`.
+    async fn record(&self, open: &OpenRun, state: Stage, rows: Vec<ResultRow>, unsaved: &mut Vec<ResultRow>) -> bool {
         let apply = |run: &mut Run| {
-            findings.iter().for_each(|(place, result, _)| run.results[*place as usize] = result.clone());
+            rows.iter().for_each(|(place, result, _)| run.results[*place as usize] = result.clone());
             run.conclude(state);
         };
         let mut next = lock(&open.run).clone();
         apply(&mut next);
-        unsaved.extend(findings.iter().cloned());
+        unsaved.extend(rows.iter().cloned());
         let failure =
             self.store.save_run(Run { results: Vec::new(), unsaved: None, ..next }, unsaved.clone()).await.err();
         unsaved.retain(|_| failure.is_some());
@@ -218,10 +217,10 @@ impl OpenRun {
     }
 }
 
-impl Errand {
-    async fn run(self, watch: Arc<Watch>, open: Arc<OpenRun>) -> Finding {
+impl HostJob {
+    async fn run(self, monitor: Arc<Monitor>, open: Arc<OpenRun>) -> ResultRow {
         let mut seen = None;
-        let failure = self.load(&watch, &open, &mut seen).await.err();
+        let failure = self.load(&monitor, &open, &mut seen).await.err();
         let mut result = lock(&open.run).results[self.place].clone();
         seen.iter_mut().for_each(Verification::scrub);
         result.end(seen.as_ref(), failure.as_ref());
@@ -229,12 +228,12 @@ impl Errand {
         (u32::try_from(self.place).unwrap_or(u32::MAX), result, seen)
     }
 
-    async fn load(&self, watch: &Watch, open: &OpenRun, seen: &mut Option<Verification>) -> Result<(), Failure> {
-        let line = watch.connect(&self.host, self.timeout).await?;
-        if line.host.kind() != self.assignment.kind {
+    async fn load(&self, monitor: &Monitor, open: &OpenRun, seen: &mut Option<Verification>) -> Result<(), Failure> {
+        let client = monitor.connect(&self.host, self.timeout).await?;
+        if client.host.kind() != self.assignment.kind {
             return Err(Failure::new(
                 FailureCode::HostChanged,
-                format!("the host has changed, to {}. Verify again", line.host.full_title()),
+                format!("the host has changed, to {}. Verify again", client.host.full_title()),
             ));
         }
         let advance = |tried| {
@@ -245,15 +244,15 @@ impl Errand {
         for (tried, (item, image)) in self.assignment.items.iter().enumerate() {
             advance(tried);
             let request =
-                Request { rocm: line.host.rocm.clone(), timeout: self.timeout, ..Request::default() }.for_item(item);
-            outcome = verification.absorb(item, line.verify(self.images[*image].clone(), request).await);
+                Request { rocm: client.host.rocm.clone(), timeout: self.timeout, ..Request::default() }.for_item(item);
+            outcome = verification.absorb(item, client.verify(self.images[*image].clone(), request).await);
             if let Err(failure) = &outcome {
                 verification.unverified.push(sentence(&failure.message));
                 break;
             }
             advance(tried + 1);
         }
-        verification.conclude(&line.host);
+        verification.conclude(&client.host);
         outcome
     }
 }

@@ -7,13 +7,13 @@ use serde::de::DeserializeOwned;
 
 use super::store::{decoded, encoded};
 
-type Step = fn(&Connection) -> rusqlite::Result<()>;
+type Migration = fn(&Connection) -> rusqlite::Result<()>;
 
 /// Step N takes a database from version N to N + 1. A step that was released never changes: add another.
-pub(super) const STEPS: &[Step] = &[create_tables, scrub_runs];
+pub(super) const STEPS: &[Migration] = &[create_tables, scrub_runs];
 
 /// Takes the last `steps`, all or none.
-pub(super) fn migrate(connection: &mut Connection, steps: &[Step]) -> rusqlite::Result<()> {
+pub(super) fn migrate(connection: &mut Connection, steps: &[Migration]) -> rusqlite::Result<()> {
     if steps.is_empty() {
         return Ok(());
     }

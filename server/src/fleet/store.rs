@@ -18,7 +18,7 @@ const FILE: &str = "gfxfit.db";
 const REMOVAL_INTERVAL: u64 = 3600;
 
 /// A host's part of a run, by its index there.
-pub(super) type Finding = (u32, HostRun, Option<Verification>);
+pub(super) type ResultRow = (u32, HostRun, Option<Verification>);
 
 #[derive(Clone)]
 pub(super) struct Store {
@@ -40,7 +40,8 @@ impl Store {
         let Some(steps) = STEPS.get(version as usize..) else {
             let (path, known) = (path.display(), STEPS.len());
             return Err(Failure::usage(format!(
-                "{path} has schema {version}, and this gfxfit knows up to {known}. It is untouched: use the newer gfxfit, or another --data"
+                "{path} has schema {version}, and this gfxfit knows up to {known}. It is untouched: use the newer \
+                 gfxfit, or another --data"
             )));
         };
         #[cfg(unix)]
@@ -75,15 +76,15 @@ impl Store {
         .await
     }
 
-    /// The run's own results are ignored: `findings` are those to write.
-    pub(super) async fn save_run(&self, run: Run, findings: Vec<Finding>) -> Result<(), Failure> {
+    /// The run's own results are ignored: `rows` are those to write.
+    pub(super) async fn save_run(&self, run: Run, rows: Vec<ResultRow>) -> Result<(), Failure> {
         self.with(move |connection| {
             let transaction = connection.transaction()?;
             transaction.execute(
                 "INSERT INTO runs VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET run = excluded.run",
                 params![run.id, run.created.cast_signed(), encoded(&run)?],
             )?;
-            for (place, result, verification) in &findings {
+            for (place, result, verification) in &rows {
                 let row = params![run.id, place, encoded(result)?, verification.as_ref().map(encoded).transpose()?];
                 transaction.prepare_cached("REPLACE INTO results VALUES (?, ?, ?, ?)")?.execute(row)?;
             }

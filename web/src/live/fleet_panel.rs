@@ -6,32 +6,32 @@ use words::{count, sentence, short_list};
 use yew::prelude::*;
 
 use super::host_panel::{joined, prepare};
-use super::job::{Progress, use_job};
+use super::job::{JobContext, use_job};
 use super::runs::RunCard;
-use super::sign_in::standing;
+use super::sign_in::pending_view;
 use super::use_fleet;
 use crate::components::{
     CopyButton, Few, Fold, Switcher, TextBox, VerdictCard, badge, notice, outcome_icon, pasteable, setting, tone,
 };
 use crate::form::Choice;
-use crate::messages::{Errand, Request, Upload};
+use crate::messages::{Request, Upload, UploadRequest};
 use crate::services::api::{Api, use_api};
 use crate::services::engine::{Engine, use_reply};
 
 #[derive(Clone, Copy, PartialEq)]
-enum Reach {
+enum HostChoice {
     OnePerKind,
     Chosen,
     All,
 }
 
-impl Choice for Reach {
+impl Choice for HostChoice {
     const ALL: &[(Self, &str, &str)] =
         &[(Self::OnePerKind, "", "One of each kind"), (Self::Chosen, "", "Chosen hosts"), (Self::All, "", "All hosts")];
 }
 
 #[derive(PartialEq, Properties)]
-pub(crate) struct Props {
+pub(crate) struct FleetPanelProps {
     pub(crate) engine: Engine,
     /// What the files are called.
     pub(crate) title: String,
@@ -39,32 +39,33 @@ pub(crate) struct Props {
 }
 
 #[component]
-pub(crate) fn FleetPanel(Props { engine, title, question }: &Props) -> Html {
+pub(crate) fn FleetPanel(FleetPanelProps { engine, title, question }: &FleetPanelProps) -> Html {
     let (api, fleet, job) = (use_api(), use_fleet(), use_job::<Run>());
-    let (reach, chosen, label) = (use_state(|| Reach::OnePerKind), use_state(String::new), use_state(String::new));
+    let (choice, chosen, label) =
+        (use_state(|| HostChoice::OnePerKind), use_state(String::new), use_state(String::new));
     let roster = fleet.value.as_ref().map(|fleet| fleet.roster());
     let request = roster.clone().map(|roster| Request::Forecast(roster, question.clone()));
     let predicted = use_reply::<Result<Forecast, String>>(Some(engine.clone()), request).value;
 
     let names = chosen.split([',', '\n']).map(str::trim).filter(|name| !name.is_empty()).map(str::to_owned);
-    let scope = match *reach {
-        Reach::OnePerKind => Scope::OnePerGroup,
-        Reach::Chosen => Scope::Named(names.collect()),
-        Reach::All => Scope::All,
+    let scope = match *choice {
+        HostChoice::OnePerKind => Scope::OnePerGroup,
+        HostChoice::Chosen => Scope::Named(names.collect()),
+        HostChoice::All => Scope::All,
     };
     let cannot_start = job.is_busy() || scope == Scope::Named(Vec::new());
-    let errand = Errand {
+    let upload = UploadRequest {
         roster: roster.unwrap_or_default(),
         scope,
         question: question.clone(),
         kernel: None,
         fingerprint: Some(title.clone()),
     };
-    let (starter, given) = (job.clone(), (api.clone(), engine.clone(), errand, (*label).clone()));
+    let (starter, given) = (job.clone(), (api.clone(), engine.clone(), upload, (*label).clone()));
     let onclick = move |_| {
-        let (api, engine, errand, label) = given.clone();
-        starter.start("Gathering the GPU code…", async move |progress| {
-            submit(&api, &engine, errand, label, &progress).await
+        let (api, engine, upload, label) = given.clone();
+        starter.start("Gathering the GPU code…", async move |context| {
+            submit(&api, &engine, upload, label, &context).await
         });
     };
     html! {
@@ -75,15 +76,29 @@ pub(crate) fn FleetPanel(Props { engine, title, question }: &Props) -> Html {
                     Some(Err(error)) => notice(Outcome::Unknown, &sentence(error)),
                     None => html! { <h2>{"On the fleet"}</h2> },
                 }}
-                {standing(&api, &fleet)}
+                {pending_view(&api, &fleet)}
                 if let Some(Ok(_)) = predicted.as_deref() {
                     <div class="toolbar ruled">
-                        <TextBox id="label" label="Really load it, as a run called" placeholder="nightly, PR 412" value={(*label).clone()} on_change={setting(&label)} />
-                        <Switcher<Reach> value={*reach} on_change={setting(&reach)} />
-                        <button type="button" id="verify" class="button primary" disabled={cannot_start} {onclick}>{"Verify"}</button>
+                        <TextBox
+                            id="label"
+                            label="Really load it, as a run called"
+                            placeholder="nightly, PR 412"
+                            value={(*label).clone()}
+                            on_change={setting(&label)}
+                        />
+                        <Switcher<HostChoice> value={*choice} on_change={setting(&choice)} />
+                        <button type="button" id="verify" class="button primary" disabled={cannot_start} {onclick}>
+                            {"Verify"}
+                        </button>
                     </div>
-                    if *reach == Reach::Chosen {
-                        <TextBox id="hosts" label="Hosts" placeholder="Their names, separated by commas" value={(*chosen).clone()} on_change={setting(&chosen)} />
+                    if *choice == HostChoice::Chosen {
+                        <TextBox
+                            id="hosts"
+                            label="Hosts"
+                            placeholder="Their names, separated by commas"
+                            value={(*chosen).clone()}
+                            on_change={setting(&chosen)}
+                        />
                     }
                 }
             </section>
@@ -106,7 +121,9 @@ fn predictions(forecast: &Forecast) -> Html {
             </div>
             <Few rows={forecast.groups.iter().map(group).collect::<Vec<_>>()} first={20} />
             if !absent.is_empty() {
-                <Fold summary={html! { {format!("{} not up, and so not counted", count(absent.len(), "host"))} }}><Few rows={absent} first={10} /></Fold>
+                <Fold summary={html! { {format!("{} not up, and so not counted", count(absent.len(), "host"))} }}>
+                    <Few rows={absent} first={10} />
+                </Fold>
             }
             if !forecast.offload_archs.is_empty() {
                 <div class="stack close" id="cover">
@@ -142,19 +159,19 @@ fn group(group: &GroupForecast) -> Html {
 async fn submit(
     api: &Api,
     engine: &Engine,
-    errand: Errand,
+    upload: UploadRequest,
     label: String,
-    progress: &Progress,
+    context: &JobContext,
 ) -> Result<Run, Failure> {
-    let Upload { mut submission, images } = prepare(engine, errand).await?;
+    let Upload { mut submission, images } = prepare(engine, upload).await?;
     submission.label = label;
-    progress.say.emit(format!("Sending {} of GPU code…", words::bytes(submission.images.iter().sum())));
+    context.say.emit(format!("Sending {} of GPU code…", words::bytes(submission.images.iter().sum())));
     let head = serde_json::to_vec(&submission).map_err(Failure::internal)?;
     api.post(
         "runs",
         &vec![("submission", head.len().to_string())],
         Some(&joined(&head, Ok(images))?),
-        Some(&progress.signal),
+        Some(&context.signal),
     )
     .await
 }

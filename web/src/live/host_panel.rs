@@ -8,15 +8,15 @@ use js_sys::{Array, Uint8Array};
 use web_sys::Blob;
 use yew::prelude::*;
 
-use super::job::{Progress, use_job};
+use super::job::{JobContext, use_job};
 use super::launch_form::{LaunchText, launch_form};
-use super::sign_in::standing;
+use super::sign_in::pending_view;
 use super::use_host;
 use super::verification::verification;
 use crate::app::edit;
 use crate::components::{Fold, failure_notice};
 use crate::form::Form;
-use crate::messages::{Errand, Prepared, Request, Upload};
+use crate::messages::{Prepared, Request, Upload, UploadRequest};
 use crate::services::api::{Api, use_api};
 use crate::services::engine::Engine;
 
@@ -41,16 +41,20 @@ pub(crate) fn HostPreset(PresetProps { form }: &PresetProps) -> Html {
 }
 
 #[derive(PartialEq, Properties)]
-pub(crate) struct Props {
+pub(crate) struct HostPanelProps {
     pub(crate) engine: Engine,
     pub(crate) question: Question,
 }
 
 #[component]
-pub(crate) fn HostPanel(Props { engine, question }: &Props) -> Html {
+pub(crate) fn HostPanel(HostPanelProps { engine, question }: &HostPanelProps) -> Html {
     let (api, host, job, launch) = (use_api(), use_host(), use_job::<Verification>(), use_state(LaunchText::default));
     let Some(report) = host.value.clone() else {
-        return html! { <Fold summary={html! { {"Verify on this host"} }} starts_open={api.has_token()}>{standing(&api, &host)}</Fold> };
+        return html! {
+            <Fold summary={html! { {"Verify on this host"} }} starts_open={api.has_token()}>
+                {pending_view(&api, &host)}
+            </Fold>
+        };
     };
     // A server on a laptop has no GPU, and nothing to offer.
     if let Err(failure) = report.usable() {
@@ -60,8 +64,8 @@ pub(crate) fn HostPanel(Props { engine, question }: &Props) -> Html {
         let (job, given) = (job.clone(), (api, engine.clone(), report.clone(), question.clone(), (*launch).clone()));
         move |_| {
             let (api, engine, host, question, launch) = given.clone();
-            job.start("Gathering the GPU code…", async move |progress| {
-                verify(&api, &engine, host, question, &launch, &progress).await
+            job.start("Gathering the GPU code…", async move |context| {
+                verify(&api, &engine, host, question, &launch, &context).await
             });
         }
     };
@@ -70,7 +74,9 @@ pub(crate) fn HostPanel(Props { engine, question }: &Props) -> Html {
             <div class="spread">
                 <div>
                     <h2>{"On this host"}</h2>
-                    <p class="muted">{report.title()}{". Verifying sends it the GPU code alone, and really loads that."}</p>
+                    <p class="muted">
+                        {report.title()}{". Verifying sends it the GPU code alone, and really loads that."}
+                    </p>
                 </div>
                 <button type="button" id="verify" class="button primary" disabled={job.is_busy()} {onclick}>
                     {if launch.is_filled() { "Verify and launch" } else { "Verify on this host" }}
@@ -82,9 +88,9 @@ pub(crate) fn HostPanel(Props { engine, question }: &Props) -> Html {
     }
 }
 
-pub(super) async fn prepare(engine: &Engine, errand: Errand) -> Prepared {
+pub(super) async fn prepare(engine: &Engine, upload: UploadRequest) -> Prepared {
     engine
-        .reply(&Request::Prepare(Box::new(errand)))
+        .reply(&Request::Prepare(Box::new(upload)))
         .await
         .unwrap_or_else(|| Err(Failure::usage("the files were put away")))
 }
@@ -101,7 +107,7 @@ async fn verify(
     host: Rc<Host>,
     question: Question,
     launch: &LaunchText,
-    progress: &Progress,
+    context: &JobContext,
 ) -> Result<Verification, Failure> {
     let (launch, expected, tolerance) = launch
         .parse()
@@ -111,15 +117,15 @@ async fn verify(
     let (roster, kernel) =
         (Roster { groups: vec![group], absent: Vec::new() }, launch.as_ref().map(|launch| launch.kernel.clone()));
     let Upload { mut submission, images } =
-        prepare(engine, Errand { roster, scope: Scope::All, question, kernel, fingerprint: None }).await?;
+        prepare(engine, UploadRequest { roster, scope: Scope::All, question, kernel, fingerprint: None }).await?;
     let why_none = submission.untried.pop().map(|untried| untried.message).unwrap_or_default();
     let (ranges, plan) = (submission.image_ranges(), submission.assignments.pop().ok_or(Failure::usage(why_none))?);
     let (asked, mut seen) = (Asked { launch, ..Asked::default() }, plan.start);
     for (number, (item, image)) in plan.items.iter().enumerate() {
-        progress.say.emit(format!("Loading {} of {}…", number + 1, plan.items.len()));
+        context.say.emit(format!("Loading {} of {}…", number + 1, plan.items.len()));
         let ((query, arguments), range) = (asked.for_item(item).to_query(), &ranges[*image]);
         let body = joined(&arguments, images.slice_with_f64_and_f64(range.start as f64, range.end as f64))?;
-        seen.absorb(item, api.post("verify", &query, Some(&body), Some(&progress.signal)).await)?;
+        seen.absorb(item, api.post("verify", &query, Some(&body), Some(&context.signal)).await)?;
     }
     seen.compare(&expected, tolerance);
     seen.conclude(&host);

@@ -5,11 +5,13 @@ use gfxfit_core::live::{Host, Verification};
 use yew::prelude::*;
 
 use super::job::use_job;
-use super::sign_in::{sign_out, standing};
+use super::sign_in::{pending_view, sign_out};
 use super::use_host;
 use super::verification::verification;
 use crate::components::{facts, notice};
 use crate::services::api::use_api;
+
+const ABOUT_SELFTEST: &str = "Runs a small kernel of gfxfit's own on each GPU, as specific and as generic code.";
 
 #[component]
 pub(crate) fn HostView() -> Html {
@@ -17,8 +19,8 @@ pub(crate) fn HostView() -> Html {
     let (asker, job) = (api.clone(), test.clone());
     let run = move |_| {
         let api = asker.clone();
-        job.start("Loading and launching…", async move |progress| {
-            api.post("selftest", &Vec::new(), None, Some(&progress.signal)).await
+        job.start("Loading and launching…", async move |context| {
+            api.post("selftest", &Vec::new(), None, Some(&context.signal)).await
         });
     };
     html! {
@@ -26,18 +28,28 @@ pub(crate) fn HostView() -> Html {
             <div class="spread headline">
                 <h1>{host.value.as_ref().map_or("This host".to_owned(), |host| host.title())}</h1>
                 <div class="pickers">
-                    if host.value.is_some() { <button type="button" class="button" onclick={host.again.reform(drop)}>{"Ask again"}</button> }
+                    if host.value.is_some() {
+                        <button type="button" class="button" onclick={host.again.reform(drop)}>{"Ask again"}</button>
+                    }
                     {sign_out(&api)}
                 </div>
             </div>
-            {standing(&api, &host)}
+            {pending_view(&api, &host)}
             if let Some(host) = &host.value {
                 {report(host)}
                 if !host.agents.is_empty() {
                     <section class="card padded stack">
                         <div class="spread">
-                            <div><h2>{"Self-test"}</h2><p class="muted">{"Runs a small kernel of gfxfit's own on each GPU, as specific and as generic code."}</p></div>
-                            <button type="button" id="selftest" class="button primary" disabled={test.is_busy()} onclick={run}>{"Run the self-test"}</button>
+                            <div><h2>{"Self-test"}</h2><p class="muted">{ABOUT_SELFTEST}</p></div>
+                            <button
+                                type="button"
+                                id="selftest"
+                                class="button primary"
+                                disabled={test.is_busy()}
+                                onclick={run}
+                            >
+                                {"Run the self-test"}
+                            </button>
                         </div>
                         {test.view(verification)}
                     </section>

@@ -9,7 +9,7 @@ use yew::prelude::*;
 
 use crate::components::failure_notice;
 
-enum State<T> {
+enum JobState<T> {
     Idle,
     /// With what it is doing.
     Busy(String),
@@ -18,12 +18,12 @@ enum State<T> {
 
 /// Leaving the view cancels it too.
 pub(super) struct Job<T> {
-    state: UseStateHandle<State<T>>,
+    state: UseStateHandle<JobState<T>>,
     abort: Rc<std::cell::RefCell<Option<AbortController>>>,
 }
 
 /// What the work is handed.
-pub(super) struct Progress {
+pub(super) struct JobContext {
     pub(super) signal: AbortSignal,
     pub(super) say: Callback<String>,
 }
@@ -39,14 +39,14 @@ pub(super) fn use_job<T>() -> Job<T>
 where
     T: 'static,
 {
-    let job = Job { state: use_state(|| State::Idle), abort: use_mut_ref(|| None) };
+    let job = Job { state: use_state(|| JobState::Idle), abort: use_mut_ref(|| None) };
     let abort = job.abort.clone();
     use_effect_with((), move |()| move || abort.take().iter().for_each(AbortController::abort));
     job
 }
 
 impl<T: 'static> Job<T> {
-    pub(super) fn start(&self, doing: &str, work: impl AsyncFnOnce(Progress) -> Result<T, Failure> + 'static) {
+    pub(super) fn start(&self, doing: &str, work: impl AsyncFnOnce(JobContext) -> Result<T, Failure> + 'static) {
         let Ok(controller) = AbortController::new() else { return };
         let (signal, setter) = (controller.signal(), self.state.setter());
         self.abort.replace(Some(controller)).iter().for_each(AbortController::abort);
@@ -56,14 +56,15 @@ impl<T: 'static> Job<T> {
                 setter.set(state)
             }
         });
-        enter.emit(State::Busy(doing.to_owned()));
+        enter.emit(JobState::Busy(doing.to_owned()));
         spawn_local(async move {
-            enter.emit(State::Ended(work(Progress { signal, say: enter.reform(State::Busy) }).await.map(Rc::new)))
+            let result = work(JobContext { signal, say: enter.reform(JobState::Busy) }).await;
+            enter.emit(JobState::Ended(result.map(Rc::new)))
         });
     }
 
     pub(super) fn is_busy(&self) -> bool {
-        matches!(*self.state, State::Busy(_))
+        matches!(*self.state, JobState::Busy(_))
     }
 
     /// Its progress, its failure, or what `show` makes of its result.
@@ -71,15 +72,18 @@ impl<T: 'static> Job<T> {
         let job = self.clone();
         let cancel = move |_| {
             job.abort.take().iter().for_each(AbortController::abort);
-            job.state.set(State::Idle);
+            job.state.set(JobState::Idle);
         };
         match &*self.state {
-            State::Idle => Html::default(),
-            State::Busy(doing) => html! {
-                <div class="spread"><p class="muted" role="status">{doing}</p><button type="button" class="button" onclick={cancel}>{"Cancel"}</button></div>
+            JobState::Idle => Html::default(),
+            JobState::Busy(doing) => html! {
+                <div class="spread">
+                    <p class="muted" role="status">{doing}</p>
+                    <button type="button" class="button" onclick={cancel}>{"Cancel"}</button>
+                </div>
             },
-            State::Ended(Ok(result)) => show(result),
-            State::Ended(Err(failure)) => failure_notice(failure),
+            JobState::Ended(Ok(result)) => show(result),
+            JobState::Ended(Err(failure)) => failure_notice(failure),
         }
     }
 }

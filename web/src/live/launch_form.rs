@@ -25,14 +25,14 @@ pub(super) struct LaunchText {
 }
 
 /// A launch, what its buffers should hold afterwards, and the tolerance.
-pub(super) type Parsed = (Launch, Vec<Vec<Number>>, f64);
+pub(super) type ParsedLaunch = (Launch, Vec<Vec<Number>>, f64);
 
 impl LaunchText {
     pub(super) fn is_filled(&self) -> bool {
         !self.kernel.trim().is_empty()
     }
 
-    pub(super) async fn parse(&self) -> Result<Option<Parsed>, Failure> {
+    pub(super) async fn parse(&self) -> Result<Option<ParsedLaunch>, Failure> {
         if !self.is_filled() {
             let is_blank = self.arguments.trim().is_empty() && self.expected.trim().is_empty();
             return if is_blank { Ok(None) } else { Err(Failure::usage("the launch needs its kernel's name")) };
@@ -88,6 +88,10 @@ pub(super) fn launch_form(text: &UseStateHandle<LaunchText>) -> Html {
         attachments: files::chosen(event.target_unchecked_into::<HtmlInputElement>().files()),
         ..current.clone()
     });
+    let forms = "u32:7, buffer:f32:128, buffer:u8:[1,2,3] or buffer:u8:@FILE";
+    let arguments = field("arguments", "Arguments, one to a line", forms, |text| &mut text.arguments);
+    let expected =
+        field("expected", "Expected, a line for each buffer", "1,2,3 or @FILE or any", |text| &mut text.expected);
     html! {
         <Fold class="launch" summary={html! { {"Launch a kernel too"} }}>
             <div class="columns">
@@ -96,9 +100,9 @@ pub(super) fn launch_form(text: &UseStateHandle<LaunchText>) -> Html {
                 {field("threads", "Threads in each", "1, or X,Y,Z", |text| &mut text.threads)}
                 {field("lds", "Dynamic LDS", "0", |text| &mut text.lds)}
             </div>
-            {field("arguments", "Arguments, one to a line", "u32:7, buffer:f32:128, buffer:u8:[1,2,3] or buffer:u8:@FILE", |text| &mut text.arguments)}
+            {arguments}
             <div class="columns">
-                {field("expected", "Expected, a line for each buffer", "1,2,3 or @FILE or any", |text| &mut text.expected)}
+                {expected}
                 {field("tolerance", "Relative tolerance", "0", |text| &mut text.tolerance)}
                 <label class="field"><span>{"Data files"}</span><input type="file" multiple=true {onchange} /></label>
             </div>

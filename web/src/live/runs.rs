@@ -8,7 +8,7 @@ use serde::Deserialize;
 use yew::prelude::*;
 
 use super::job::use_job;
-use super::sign_in::standing;
+use super::sign_in::pending_view;
 use super::verification::verification;
 use crate::app::edit;
 use crate::components::{CopyButton, Few, Fold, badge, moment, notice, outcome_icon, setting, tone};
@@ -24,19 +24,22 @@ struct History {
 }
 
 #[derive(PartialEq, Properties)]
-pub(crate) struct Props {
+pub(crate) struct RunsViewProps {
     pub(crate) form: UseReducerHandle<Form>,
 }
 
 #[component]
-pub(crate) fn RunsView(Props { form }: &Props) -> Html {
+pub(crate) fn RunsView(RunsViewProps { form }: &RunsViewProps) -> Html {
     let (api, skipped, open) = (use_api(), use_state(|| 0), edit(form, |form, id| form.run = id));
     let wanted = form.run.is_empty().then(|| ("runs".to_owned(), vec![("skip", skipped.to_string())]));
     let history = use_fetched(&api, wanted, |_: &History| Some(Duration::from_secs(4)));
     if !form.run.is_empty() {
         return html! {
             <>
-                <div class="spread headline"><h1>{"A run"}</h1><button type="button" class="button" onclick={open.reform(|_| String::new())}>{"All runs"}</button></div>
+                <div class="spread headline">
+                    <h1>{"A run"}</h1>
+                    <button type="button" class="button" onclick={open.reform(|_| String::new())}>{"All runs"}</button>
+                </div>
                 <RunCard id={form.run.clone()} />
             </>
         };
@@ -44,7 +47,12 @@ pub(crate) fn RunsView(Props { form }: &Props) -> Html {
     let row = |run: &Run| {
         let id = run.id.clone();
         html! {
-            <button type="button" class={classes!("line", tone(Outcome::of_passing(run.passed)))} data-run={run.id.clone()} onclick={open.reform(move |_| id.clone())}>
+            <button
+                type="button"
+                class={classes!("line", tone(Outcome::of_passing(run.passed)))}
+                data-run={run.id.clone()}
+                onclick={open.reform(move |_| id.clone())}
+            >
                 <b class="signed">{outcome_icon(Outcome::of_passing(run.passed))}{&run.file.name}</b>
                 <span class="brief">{&run.label}</span>
                 <span class="muted small brief">{&run.message}</span>
@@ -52,11 +60,13 @@ pub(crate) fn RunsView(Props { form }: &Props) -> Html {
             </button>
         }
     };
-    let page = |label: &str, to: usize| html! { <button type="button" class="button" onclick={setting(&skipped).reform(move |_| to)}>{label}</button> };
+    let page = |label: &str, to: usize| {
+        html! { <button type="button" class="button" onclick={setting(&skipped).reform(move |_| to)}>{label}</button> }
+    };
     html! {
         <>
             <div class="headline"><h1>{"Runs"}</h1></div>
-            {standing(&api, &history)}
+            {pending_view(&api, &history)}
             if let Some(History { runs }) = history.value.as_deref() {
                 <section class="card padded stack">
                     if runs.is_empty() { <p class="muted">{"No runs yet. Check a file, and then choose Verify."}</p> }
@@ -72,19 +82,19 @@ pub(crate) fn RunsView(Props { form }: &Props) -> Html {
 }
 
 #[derive(PartialEq, Properties)]
-pub(super) struct CardProps {
+pub(super) struct RunCardProps {
     pub(super) id: String,
 }
 
 #[component]
-pub(super) fn RunCard(CardProps { id }: &CardProps) -> Html {
+pub(super) fn RunCard(RunCardProps { id }: &RunCardProps) -> Html {
     let (api, cancelling) = (use_api(), use_job::<Run>());
     // The ID may come from a link, and must stay one part of the path.
     let id: String = id.chars().filter(char::is_ascii_alphanumeric).collect();
     let fetched = use_fetched(&api, Some((format!("runs/{id}"), Vec::new())), |run: &Run| {
         (run.state.is_open() || run.unsaved.is_some()).then_some(Duration::from_millis(700))
     });
-    let Some(run) = fetched.value.clone() else { return standing(&api, &fetched) };
+    let Some(run) = fetched.value.clone() else { return pending_view(&api, &fetched) };
     let location = web_sys::window().map(|window| window.location());
     let link = location
         .and_then(|at| Some(format!("{}{}?run={id}", at.origin().ok()?, at.pathname().ok()?)))
@@ -100,7 +110,11 @@ pub(super) fn RunCard(CardProps { id }: &CardProps) -> Html {
             <div class={classes!("spread", tone(outcome))}>
                 <h2 class="signed" aria-live="polite">{outcome_icon(outcome)}{&run.message}</h2>
                 <div class="pickers">
-                    if run.state.is_open() { <button type="button" id="cancel-run" class="button" onclick={cancel}>{"Cancel the run"}</button> }
+                    if run.state.is_open() {
+                        <button type="button" id="cancel-run" class="button" onclick={cancel}>
+                            {"Cancel the run"}
+                        </button>
+                    }
                     <CopyButton label="Copy the link" text={link.clone()} />
                     <CopyButton label="Copy as Markdown" text={run.to_markdown(None)} />
                 </div>
@@ -108,9 +122,10 @@ pub(super) fn RunCard(CardProps { id }: &CardProps) -> Html {
             <p class="muted small">
                 if !run.label.is_empty() { <b>{&run.label}</b>{" · "} }
                 {for run.selection.iter().map(|selection| format!("{selection} in "))}
-                {format!("{} · {} · ", run.file.name, words::bytes(run.file.size))}{moment(run.created)}{" · SHA-256 "}<span class="mono">{&run.file.sha256}</span>
+                {format!("{} · {} · ", run.file.name, words::bytes(run.file.size))}
+                {moment(run.created)}{" · SHA-256 "}<span class="mono">{&run.file.sha256}</span>
             </p>
-            {standing(&api, &fetched)}
+            {pending_view(&api, &fetched)}
             if !cancelling.is_busy() { {cancelling.view(|_| Html::default())} }
             {for run.unsaved.iter().map(|why| notice(Outcome::Fails, &format!("Not saved yet. {why}")))}
             <Few rows={run.ranked().into_iter().map(|result| host_line(&id, result)).collect::<Vec<_>>()} first={30} />
@@ -123,30 +138,37 @@ fn host_line(id: &str, result: &HostRun) -> Html {
         <>
             <b data-host={result.host.clone()} data-observed={result.standing()}>{&result.host}</b>
             <span class="chips">
-                <span class="muted small">{format!("predicted {},", result.predicted)}</span>{badge(result.outcome(), &result.standing())}
+                <span class="muted small">{format!("predicted {},", result.predicted)}</span>
+                {badge(result.outcome(), &result.standing())}
                 if !result.agrees { {badge(Outcome::Fails, "not as predicted")} }
             </span>
-            <span class="muted small brief">{if result.passed == Some(true) || result.message.is_empty() { &result.gpu } else { &result.message }}</span>
+            <span class="muted small brief">
+                {if result.passed == Some(true) || result.message.is_empty() { &result.gpu } else { &result.message }}
+            </span>
         </>
     };
     html! {
         <Fold class="line" key={result.host.clone()} {summary}>
             <p class="muted small">{&result.gpu}</p>
-            if result.state == Stage::Done { <HostResult id={id.to_owned()} host={result.host.clone()} /> } else { <p>{&result.message}</p> }
+            if result.state == Stage::Done {
+                <HostResult id={id.to_owned()} host={result.host.clone()} />
+            } else {
+                <p>{&result.message}</p>
+            }
         </Fold>
     }
 }
 
 #[derive(PartialEq, Properties)]
-struct ResultProps {
+struct HostResultProps {
     id: String,
     host: String,
 }
 
 #[component]
-fn HostResult(ResultProps { id, host }: &ResultProps) -> Html {
+fn HostResult(HostResultProps { id, host }: &HostResultProps) -> Html {
     let api = use_api();
     let fetched =
         use_fetched::<Verification>(&api, Some((format!("runs/{id}/result"), vec![("host", host.clone())])), |_| None);
-    fetched.value.as_deref().map_or_else(|| standing(&api, &fetched), verification)
+    fetched.value.as_deref().map_or_else(|| pending_view(&api, &fetched), verification)
 }

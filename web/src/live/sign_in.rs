@@ -8,7 +8,7 @@ use crate::components::failure_notice;
 use crate::services::api::{Api, Fetched, use_api};
 
 /// Nothing, once all is well.
-pub(super) fn standing<T>(api: &Api, fetched: &Fetched<T>) -> Html {
+pub(super) fn pending_view<T>(api: &Api, fetched: &Fetched<T>) -> Html {
     match &fetched.failure {
         _ if !api.has_token() => html! { <SignIn /> },
         Some(failure) if failure.code == FailureCode::BadToken => html! { <>{failure_notice(failure)}<SignIn /></> },
@@ -20,7 +20,11 @@ pub(super) fn standing<T>(api: &Api, fetched: &Fetched<T>) -> Html {
 
 pub(super) fn sign_out(api: &Api) -> Html {
     let api = api.clone();
-    html! { if api.has_token() { <button type="button" class="button" onclick={move |_| api.sign_in(None)}>{"Sign out"}</button> } }
+    html! {
+        if api.has_token() {
+            <button type="button" class="button" onclick={move |_| api.sign_in(None)}>{"Sign out"}</button>
+        }
+    }
 }
 
 #[component]

@@ -9,7 +9,10 @@ use crate::components::{CopyButton, Few, badge, facts, notice};
 pub(super) fn verification(seen: &Verification) -> Html {
     let has_cases = seen.results.iter().any(|result| result.case.is_some());
     html! {
-        <div class="stack verification" data-passed={seen.passed.map_or("null".to_owned(), |passed| passed.to_string())}>
+        <div
+            class="stack verification"
+            data-passed={seen.passed.map_or("null".to_owned(), |passed| passed.to_string())}
+        >
             {notice(seen.outcome(), &seen.message)}
             if let Some(report) = &seen.report {
                 <div class="spread alarm tone-fails" role="alert">
@@ -33,7 +36,9 @@ pub(super) fn verification(seen: &Verification) -> Html {
             for reason in &seen.reasons { {notice(reason.outcome, &reason.message)} }
             for what in &seen.unverified { {notice(Outcome::Unknown, what)} }
             for warning in &seen.warnings { {notice(Outcome::Depends, &warning.message)} }
-            for problem in seen.problems.iter().take(10) { {notice(Outcome::Unknown, &format!("{}: {}", problem.path, problem.message))} }
+            for problem in seen.problems.iter().take(10) {
+                {notice(Outcome::Unknown, &format!("{}: {}", problem.path, problem.message))}
+            }
         </div>
     }
 }

@@ -43,7 +43,7 @@ pub fn answer(request: JsValue) -> Result<(), JsValue> {
         Request::Forecast(roster, question) => {
             pack(&Forecast::new(inventory, &roster, &question).map_err(|error| error.to_string()))
         }
-        Request::Prepare(errand) => pack(&uploads::prepare(files, inventory, &errand)),
+        Request::Prepare(upload) => pack(&uploads::prepare(files, inventory, &upload)),
         Request::Csv(query) => pack(&analysis.csv(files, inventory, &query)),
         Request::Kernels(query, range) => pack(&analysis.page(files, inventory, &query, range)),
         Request::Kernel(query, row) => {

@@ -10,10 +10,10 @@ use web_sys::Blob;
 
 use super::file_source::FileSource;
 use super::packing::{blob, extract};
-use crate::messages::{Errand, PickedFile, Prepared, Upload};
+use crate::messages::{PickedFile, Prepared, Upload, UploadRequest};
 
-pub(super) fn prepare(files: &[PickedFile], inventory: &Inventory, errand: &Errand) -> Prepared {
-    let batch = Batch::new(inventory, &errand.roster, &errand.scope, &errand.question, errand.kernel.as_deref())?;
+pub(super) fn prepare(files: &[PickedFile], inventory: &Inventory, upload: &UploadRequest) -> Prepared {
+    let batch = Batch::new(inventory, &upload.roster, &upload.scope, &upload.question, upload.kernel.as_deref())?;
     let parts = Mutex::new(Vec::new());
     let keep = |bytes: &[u8]| parts.lock().unwrap_or_else(PoisonError::into_inner).push(blob(&[bytes]));
     extract(files, &batch.extraction(&keep));
@@ -22,7 +22,7 @@ pub(super) fn prepare(files: &[PickedFile], inventory: &Inventory, errand: &Erra
     let no_room = |_| Failure::usage("the browser has no room for this much GPU code. Try `gfxfit verify`");
     let (images, mut submission) =
         (parts.and_then(|parts| Blob::new_with_blob_sequence(&parts)).map_err(no_room)?, batch.finish()?);
-    if let Some(name) = errand.fingerprint.clone() {
+    if let Some(name) = upload.fingerprint.clone() {
         let sources = files.iter().map(|picked| Ok(FileSource::new(picked.file.clone())));
         submission.file =
             Fingerprint::of(name, sources).map_err(|_| Failure::usage("the file has changed. Choose it again"))?;

@@ -13,10 +13,10 @@ use gfxfit_core::live::Failure;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub(crate) type Pairs = Query<Vec<(String, String)>>;
-pub(crate) type Reply<T> = Result<VersionedJson<T>, Refusal>;
+pub(crate) type QueryPairs = Query<Vec<(String, String)>>;
+pub(crate) type ApiResult<T> = Result<VersionedJson<T>, ApiError>;
 
-/// What [`Refusal::status`] does, for the OpenAPI description.
+/// What [`ApiError::status`] does, for the OpenAPI description.
 pub(crate) const STATUSES: &str = "400 bad-request; 401 bad-token; 403 wrong-host, wrong-origin or read-only; \
     404 not-found; 405 wrong-method; 408 stalled; 413 too-large; 422 damaged or not-gpu-code; 429 busy, with \
     Retry-After; 500 internal; 503 with a code about the runtime, the driver or the launcher; 507 storage.";
@@ -44,11 +44,11 @@ impl<T: JsonSchema> OperationOutput for VersionedJson<T> {
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
-pub(crate) struct Refusal {
+pub(crate) struct ApiError {
     pub(crate) error: Failure,
 }
 
-impl Refusal {
+impl ApiError {
     pub(crate) fn new(code: FailureCode, message: impl Into<String>) -> Self {
         Failure::new(code, message).into()
     }
@@ -74,18 +74,18 @@ impl Refusal {
     }
 }
 
-impl From<Failure> for Refusal {
+impl From<Failure> for ApiError {
     fn from(error: Failure) -> Self {
         Self { error }
     }
 }
 
 /// Any route can give one, so the description adds it to them all.
-impl OperationOutput for Refusal {
+impl OperationOutput for ApiError {
     type Inner = Self;
 }
 
-impl IntoResponse for Refusal {
+impl IntoResponse for ApiError {
     fn into_response(self) -> Response {
         let (status, body) = (self.status(), VersionedJson(self));
         match status {

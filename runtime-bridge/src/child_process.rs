@@ -13,14 +13,14 @@ use gfxfit_core::Source;
 use gfxfit_core::live::{Failure, FailureCode};
 
 use crate::CHILD_COMMAND;
-use crate::protocol::{self, Order, Reply};
+use crate::protocol::{self, ChildReply, ChildRequest};
 
 const SLICE: Duration = Duration::from_millis(20);
 const CHUNK_BYTES: usize = 256 << 10;
 /// How long the child may take no input, or overrun a deadline that is its own to keep.
-const PATIENCE: Duration = Duration::from_secs(20);
+const STALL_TIMEOUT: Duration = Duration::from_secs(20);
 /// How long a child has to leave, first when its input closes and then when it is told to.
-const NOTICE: Duration = Duration::from_secs(2);
+const EXIT_TIMEOUT: Duration = Duration::from_secs(2);
 const STDERR_BYTES: u64 = 2000;
 
 /// How to reach a host's runtime.
@@ -66,21 +66,21 @@ impl Control {
     }
 }
 
-enum Event {
+enum ChildOutput {
     Greeting(Result<(), String>),
-    Reply(Reply, Vec<u8>),
+    Reply(ChildReply, Vec<u8>),
 }
 
-pub(crate) struct Link {
+pub(crate) struct ChildProcess {
     child: Child,
     /// `None` closes the child's input.
     input: Option<SyncSender<Vec<u8>>>,
-    events: Receiver<Event>,
+    outputs: Receiver<ChildOutput>,
     stderr: Receiver<String>,
     control: Control,
 }
 
-impl Link {
+impl ChildProcess {
     pub(crate) fn start(access: &Access, control: &Control) -> Result<Self, Failure> {
         control.check()?;
         let mut command = command(access);
@@ -88,34 +88,34 @@ impl Link {
         let unreachable = |why: String| {
             Failure::new(FailureCode::LauncherFailed, format!("cannot start gfxfit through {name}: {why}"))
         };
-        let link = Self::spawn(&mut command, control).map_err(|error| unreachable(error.to_string()))?;
-        match link.next_event(access.wait) {
-            Ok(Event::Greeting(Ok(()))) => control.0.started.store(true, Relaxed),
-            Ok(Event::Greeting(Err(version))) => {
+        let child = Self::spawn(&mut command, control).map_err(|error| unreachable(error.to_string()))?;
+        match child.next_output(access.wait) {
+            Ok(ChildOutput::Greeting(Ok(()))) => control.0.started.store(true, Relaxed),
+            Ok(ChildOutput::Greeting(Err(version))) => {
                 let (version, ours) = (words::clipped(&version, 40), env!("CARGO_PKG_VERSION"));
                 return Err(unreachable(format!(
                     "that gfxfit is {version} and this is {ours}. Name another with --program"
                 )));
             }
-            Ok(Event::Reply(..)) => return Err(unreachable("it did not greet us".to_owned())),
+            Ok(ChildOutput::Reply(..)) => return Err(unreachable("it did not greet us".to_owned())),
             Err(failure) => return Err(control.check().err().unwrap_or_else(|| unreachable(failure.message))),
         }
-        Ok(link)
+        Ok(child)
     }
 
     fn spawn(command: &mut Command, control: &Control) -> io::Result<Self> {
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
         let pipes = child.stdin.take().zip(child.stdout.take()).zip(child.stderr.take());
         let ((mut stdin, stdout), mut errors) = pipes.ok_or(io::ErrorKind::BrokenPipe)?;
-        let ((input, chunks), (sender, events), (printed, stderr)) =
+        let ((input, chunks), (sender, outputs), (printed, stderr)) =
             (mpsc::sync_channel::<Vec<u8>>(4), mpsc::sync_channel(1), mpsc::channel());
         thread::spawn(move || chunks.iter().try_for_each(|chunk| stdin.write_all(&chunk)));
         thread::spawn(move || -> Option<()> {
             let mut stdout = BufReader::new(stdout);
-            sender.send(Event::Greeting(protocol::await_greeting(&mut stdout).ok()?)).ok()?;
+            sender.send(ChildOutput::Greeting(protocol::await_greeting(&mut stdout).ok()?)).ok()?;
             loop {
                 let (reply, bytes) = protocol::read_reply(&mut stdout).ok()?;
-                sender.send(Event::Reply(reply, bytes)).ok()?;
+                sender.send(ChildOutput::Reply(reply, bytes)).ok()?;
             }
         });
         thread::spawn(move || {
@@ -124,12 +124,12 @@ impl Link {
             let _ = printed.send(String::from_utf8_lossy(&text).split_whitespace().collect::<Vec<_>>().join(" "));
             io::copy(&mut errors, &mut io::sink())
         });
-        Ok(Self { child, input: Some(input), events, stderr, control: control.clone() })
+        Ok(Self { child, input: Some(input), outputs, stderr, control: control.clone() })
     }
 
     /// The bytes go a chunk at a time, so an image on disk is never held whole.
-    pub(crate) fn send(&self, order: &Order, bytes: &impl Source) -> Result<(), Failure> {
-        self.push(protocol::frame_head(order, bytes.size()).map_err(Failure::internal)?)?;
+    pub(crate) fn send(&self, request: &ChildRequest, bytes: &impl Source) -> Result<(), Failure> {
+        self.push(protocol::frame_head(request, bytes.size()).map_err(Failure::internal)?)?;
         (0..bytes.size()).step_by(CHUNK_BYTES).try_for_each(|offset| {
             let mut chunk = vec![0; usize::try_from(bytes.size() - offset).unwrap_or(usize::MAX).min(CHUNK_BYTES)];
             bytes.read_exact_at(offset, &mut chunk).map_err(Failure::internal)?;
@@ -138,16 +138,16 @@ impl Link {
         self.push(protocol::FRAME_END.to_vec())
     }
 
-    pub(crate) fn receive(&self, deadline: Duration) -> Result<(Reply, Vec<u8>), Failure> {
-        match self.next_event(deadline + PATIENCE)? {
-            Event::Reply(reply, bytes) => Ok((reply, bytes)),
-            Event::Greeting(_) => Err(self.lost("greeted us twice")),
+    pub(crate) fn receive(&self, deadline: Duration) -> Result<(ChildReply, Vec<u8>), Failure> {
+        match self.next_output(deadline + STALL_TIMEOUT)? {
+            ChildOutput::Reply(reply, bytes) => Ok((reply, bytes)),
+            ChildOutput::Greeting(_) => Err(self.lost("greeted us twice")),
         }
     }
 
     fn push(&self, mut chunk: Vec<u8>) -> Result<(), Failure> {
         let started = Instant::now();
-        while started.elapsed() < PATIENCE {
+        while started.elapsed() < STALL_TIMEOUT {
             self.control.check()?;
             match self.input.as_ref().map(|input| input.try_send(chunk)) {
                 Some(Ok(())) => return Ok(()),
@@ -159,12 +159,12 @@ impl Link {
         Err(self.lost("takes no input"))
     }
 
-    fn next_event(&self, deadline: Duration) -> Result<Event, Failure> {
+    fn next_output(&self, deadline: Duration) -> Result<ChildOutput, Failure> {
         let started = Instant::now();
         while started.elapsed() < deadline {
             self.control.check()?;
-            match self.events.recv_timeout(SLICE) {
-                Ok(event) => return Ok(event),
+            match self.outputs.recv_timeout(SLICE) {
+                Ok(output) => return Ok(output),
                 Err(RecvTimeoutError::Timeout) => {}
                 Err(RecvTimeoutError::Disconnected) => return Err(self.lost("ended early")),
             }
@@ -178,10 +178,10 @@ impl Link {
         Failure::new(FailureCode::ChildLost, format!("the child process {what}{printed}"))
     }
 
-    fn leaves_within(&mut self, notice: Duration) -> bool {
+    fn exits_within(&mut self, timeout: Duration) -> bool {
         let started = Instant::now();
         while matches!(self.child.try_wait(), Ok(None)) {
-            if started.elapsed() > notice {
+            if started.elapsed() > timeout {
                 return false;
             }
             thread::sleep(Duration::from_millis(2));
@@ -191,10 +191,10 @@ impl Link {
 }
 
 /// A launcher gets the chance to withdraw its job, which killing it outright would leave in the queue.
-impl Drop for Link {
+impl Drop for ChildProcess {
     fn drop(&mut self) {
         self.input = None;
-        if self.control.has_started() && self.leaves_within(NOTICE) {
+        if self.control.has_started() && self.exits_within(EXIT_TIMEOUT) {
             return;
         }
         #[cfg(target_os = "linux")]
@@ -204,7 +204,7 @@ impl Drop for Link {
                 rustix::process::Signal::TERM,
             );
         }
-        if !self.leaves_within(NOTICE) {
+        if !self.exits_within(EXIT_TIMEOUT) {
             let _ = self.child.kill().and_then(|()| self.child.wait());
         }
     }

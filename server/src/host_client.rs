@@ -8,7 +8,7 @@ use gfxfit_core::live::{Failure, Host, Request, Verification};
 use gfxfit_runtime_bridge::{Access, Control, Session};
 use tokio::sync::oneshot;
 
-use crate::client::{Call, LARGE_REPLY, Payload, Remote, SMALL_REPLY};
+use crate::client::{BodyPart, Call, LARGE_REPLY, Remote, SMALL_REPLY};
 use crate::queue::CancelOnDrop;
 
 /// A self-test's five cases, each a load and a launch.
@@ -24,7 +24,7 @@ pub enum Endpoint {
 }
 
 /// A host that has reported its GPUs. Dropping it, or a call that is under way, withdraws any launcher's job.
-pub(crate) struct Line {
+pub(crate) struct HostClient {
     pub(crate) host: Host,
     channel: Channel,
 }
@@ -34,7 +34,7 @@ enum Channel {
     Server(Remote),
 }
 
-impl Line {
+impl HostClient {
     /// Takes the release, the variables and the timeout of `request`.
     pub(crate) async fn open(endpoint: Endpoint, request: &Request) -> Result<Self, Failure> {
         match endpoint {
@@ -51,8 +51,8 @@ impl Line {
         }
     }
 
-    /// From here on, bears this long with a server's queue.
-    pub(crate) fn waiting(mut self, wait: Duration) -> Self {
+    /// From here on, waits this long in a server's queue.
+    pub(crate) fn with_wait(mut self, wait: Duration) -> Self {
         if let Channel::Server(remote) = &mut self.channel {
             remote.wait = wait;
         }
@@ -96,7 +96,7 @@ impl Line {
         &self,
         route: &'a str,
         query: Vec<(&'static str, String)>,
-        body: Vec<Payload>,
+        body: Vec<BodyPart>,
         request: &Request,
     ) -> Call<'a> {
         // The host keeps the real deadlines. This one is for a host that has stopped keeping them.
@@ -106,17 +106,17 @@ impl Line {
     }
 }
 
-type Job = Box<dyn FnOnce(&mut Session) + Send>;
+type SessionJob = Box<dyn FnOnce(&mut Session) + Send>;
 
 /// A session blocks, and its child dies with the thread that started it. So each has a thread to itself.
 struct SessionThread {
-    jobs: mpsc::Sender<Job>,
+    jobs: mpsc::Sender<SessionJob>,
     _on_drop: CancelOnDrop,
 }
 
 impl SessionThread {
     fn start(access: Access, request: &Request) -> Self {
-        let (control, (jobs, queued)) = (Control::default(), mpsc::channel::<Job>());
+        let (control, (jobs, queued)) = (Control::default(), mpsc::channel::<SessionJob>());
         let mut session = Session::new(access, request, control.clone());
         // The runtime waits for this thread as it shuts down, and so for the child.
         tokio::task::spawn_blocking(move || queued.into_iter().for_each(|job| job(&mut session)));
