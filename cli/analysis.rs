@@ -109,10 +109,11 @@ pub(crate) fn plan(args: &args::Plan, json: bool) -> Result<Exit> {
 pub(crate) fn targets(args: &args::Targets, json: bool) -> Result<Exit> {
     let registry = args.registry.as_deref().map(text::file).transpose()?;
     if let [one, other] = &args.compare[..] {
-        let comparison = analysis::compare([one, other], registry.as_deref())?;
+        let comparison = gfxfit_core::compare_targets([one, other], registry.as_deref())?;
         show(json, &comparison, || output::targets::comparison(&comparison))?;
     } else {
-        let found = analysis::look_up(&args.names.iter().map(String::as_str).collect::<Vec<_>>(), registry.as_deref())?;
+        let found =
+            gfxfit_core::look_up(&args.names.iter().map(String::as_str).collect::<Vec<_>>(), registry.as_deref())?;
         show(json, &found, || output::targets::render(&found, args.features))?;
     }
     Ok(Exit::Yes)

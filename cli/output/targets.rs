@@ -1,7 +1,6 @@
 //! The registry.
 
-use gfxfit_core::Target;
-use gfxfit_core::analysis::{Comparison, FeatureEntry, Lookup};
+use gfxfit_core::{Comparison, FeatureEntry, Lookup, Target};
 use words::{list, short_list};
 
 use super::{Cell, Document, FAINT, STRONG};
@@ -27,7 +26,7 @@ pub(crate) fn render(found: &Lookup, with_features: bool) -> Document {
     document
 }
 
-pub(crate) fn comparison(Comparison { targets, only, overrides }: &Comparison) -> Document {
+pub(crate) fn comparison(Comparison { targets, only, overrides, .. }: &Comparison) -> Document {
     let mut document = Document::new();
     document.row([], Cell::new(format!("{} and {}", targets[0].name, targets[1].name), STRONG));
     for ((label, one), (_, other)) in

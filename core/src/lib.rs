@@ -41,5 +41,7 @@ pub use inventory::{
 pub use problem::{Problem, ProblemKind};
 pub use read::{FolderEntry, Reader};
 pub use registry::{IsaName, NameError, TargetId};
-pub use targets::{GccDefaults, IsaReport, Target, targets};
+pub use targets::{
+    Comparison, FeatureEntry, GccDefaults, IsaReport, Lookup, Target, compare_targets, look_up, targets,
+};
 pub use versioned::Versioned;

@@ -5,7 +5,7 @@ mod file;
 mod text;
 
 // Private to their crates, so they are compiled in here again.
-#[path = "../../core/src/analysis/demangle.rs"]
+#[path = "../../core/src/analysis/kernels/demangle.rs"]
 mod demangle;
 #[allow(dead_code, unreachable_pub)]
 #[path = "../../core/src/limits.rs"]

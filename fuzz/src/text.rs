@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use gfxfit_core::{Inventory, IsaName, Question, Reader, TargetId, analysis, check, explain, targets};
+use gfxfit_core::{Inventory, IsaName, Question, Reader, TargetId, check, explain, look_up, targets};
 
 static LIBRARY: LazyLock<Inventory> =
     LazyLock::new(|| Reader::new().read("libgeneric.so", &include_bytes!("../../tests/fixtures/libgeneric.so")));
@@ -15,9 +15,9 @@ pub(crate) fn target_id(text: &str) {
     if let Ok(isa) = text.parse::<IsaName>() {
         assert_eq!(isa.to_string().parse().as_ref(), Ok(&isa), "an ISA name does not survive printing");
     }
-    // The atlas is far slower than the parsers, so it gets a sample.
+    // A lookup is far slower than the parsers, so it gets a sample.
     if text.bytes().fold(0, u8::wrapping_add).is_multiple_of(64) {
-        let _ = (targets(&[text], None), analysis::look_up(&[text], None));
+        let _ = (targets(&[text], None), look_up(&[text], None));
     }
 }
 

@@ -25,7 +25,7 @@ pub fn check(bytes: JsValue, options: JsValue) -> Result<JsValue, JsError> {
 #[wasm_bindgen]
 pub fn targets(names: JsValue) -> Result<JsValue, JsError> {
     let names = arguments::names(names)?;
-    printed(&gfxfit_core::analysis::look_up(&names.iter().map(String::as_str).collect::<Vec<_>>(), None)?)
+    printed(&gfxfit_core::look_up(&names.iter().map(String::as_str).collect::<Vec<_>>(), None)?)
 }
 
 fn read(bytes: JsValue, options: &Options) -> Result<Inventory, JsError> {

@@ -1,4 +1,4 @@
-//! Kernels, size, comparison, plan and atlas in the page.
+//! Kernels, size, comparison, plan and targets in the page.
 
 use serde_json::json;
 
@@ -67,11 +67,13 @@ fn two_builds_are_compared_either_way_round() {
 
 #[test]
 #[ignore = "needs Chromium and the wasm32 target: run ./dev test"]
-fn each_entry_of_the_atlas_has_an_address() {
+fn each_target_and_feature_has_an_address() {
     let page = Page::open("?target=gfx906");
-    page.review("atlas");
+    page.review("targets");
     page.click("a[href='?target=dot1-insts']");
-    page.wait_until("location.search == '?target=dot1-insts' && $('#atlas').innerText.includes('v_dot4_i32_i8')");
+    page.wait_until(
+        "location.search == '?target=dot1-insts' && $('#target-lookup').innerText.includes('v_dot4_i32_i8')",
+    );
     page.click("a[href='?target=gfx1030']");
     page.type_into("#versus", "gfx1100");
     page.wait_until("$('.versus')?.innerText.includes('vopd') && location.search == '?target=gfx1030&versus=gfx1100'");

@@ -138,7 +138,7 @@ fn an_error_is_explained_with_no_file_and_then_checked_against_one() {
     assert_shows(&page, "main > .notice", &["This input explains the log"]);
     page.visit("?view=targets");
     page.paste("#search", "strix halo");
-    page.wait_until("$('#atlas h2')?.innerText == 'gfx1151'");
+    page.wait_until("$('#target-lookup h2')?.innerText == 'gfx1151'");
 }
 
 #[test]

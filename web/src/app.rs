@@ -4,7 +4,7 @@ use gloo_events::{EventListener, EventListenerOptions};
 use wasm_bindgen::JsCast;
 use yew::prelude::*;
 
-use crate::analysis::{AtlasView, PlanView};
+use crate::analysis::PlanView;
 use crate::components::Switcher;
 use crate::form::{Form, View};
 use crate::live::{FleetView, HostView, RunsView};
@@ -13,7 +13,7 @@ use crate::reading::{self, Phase, Reading};
 use crate::services::api::{Api, Role, use_new_api};
 use crate::services::engine::use_reply;
 use crate::services::{address, files};
-use crate::views::{CheckView, ExplainView};
+use crate::views::{CheckView, ExplainView, TargetsView};
 
 /// A change to the form.
 pub(crate) type Edit = Box<dyn FnOnce(&mut Form)>;
@@ -72,7 +72,7 @@ pub(crate) fn App() -> Html {
                 {match view {
                     View::Check => html! { <CheckView {form} {reading} {understood} answer={answer.value} survey={survey.value} /> },
                     View::Explain => html! { <ExplainView {form} /> },
-                    View::Targets => html! { <AtlasView {form} /> },
+                    View::Targets => html! { <TargetsView {form} /> },
                     View::Plan => html! { <PlanView {form} engine={reading.engine()} /> },
                     View::Host => html! { <HostView /> },
                     View::Fleet => html! { <FleetView /> },

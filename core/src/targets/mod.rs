@@ -1,10 +1,13 @@
 //! The registry as users see it.
 
 mod facts;
+mod lookup;
 mod tools;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::lookup::squeezed;
+pub use self::lookup::{Comparison, FeatureEntry, Lookup, compare_targets, look_up};
 pub use self::tools::{GccDefaults, IsaReport};
 use crate::compat::{QuestionError, first_release_with, overlay};
 use crate::paste::{targets_named, unknown_name};

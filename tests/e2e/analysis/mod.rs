@@ -1,13 +1,13 @@
 //! `kernels`, `diff`, `size`, `plan` and `targets`.
 
 mod allow;
-mod atlas;
 mod by_gpu;
 mod corpus;
 mod diff;
 mod kernels;
 mod required_targets;
 mod size;
+mod targets;
 
 use std::path::PathBuf;
 

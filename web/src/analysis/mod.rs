@@ -1,6 +1,5 @@
 //! The parts of the page that go beyond whether code loads.
 
-mod atlas;
 mod compare;
 mod kernel_detail;
 mod kernels;
@@ -12,7 +11,6 @@ use gfxfit_core::{Outcome, Question};
 use words::sentence;
 use yew::prelude::*;
 
-pub(crate) use self::atlas::AtlasView;
 pub(crate) use self::compare::Compare;
 pub(crate) use self::kernels::Kernels;
 pub(crate) use self::plan::PlanView;

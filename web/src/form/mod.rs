@@ -27,7 +27,7 @@ pub(crate) struct Form {
     /// Globs, separated by commas or line ends, and so is `exclude`.
     pub(crate) include: String,
     pub(crate) exclude: String,
-    /// What the atlas shows, and what it compares that with.
+    /// What the view of targets shows, and what it compares that with.
     pub(crate) target: String,
     pub(crate) versus: String,
     /// The ID of the saved run that is open.

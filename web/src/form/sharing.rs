@@ -89,7 +89,7 @@ pub(super) fn globs(text: &str) -> String {
     }
 }
 
-/// What is looked up in the atlas.
+/// What is looked up among the targets.
 pub(super) fn name(text: &str) -> String {
     if is_plain(text) { text.to_owned() } else { String::new() }
 }

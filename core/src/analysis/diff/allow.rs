@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use words::{bytes, clipped};
 
 use crate::analysis::KernelTable;
-use crate::analysis::demangle::demangled;
+use crate::analysis::kernels::demangle::demangled;
 use crate::compat::QuestionError;
 use crate::limits::{ALLOW_LIST_BYTES, GPUS};
 use crate::paste::targets_named;

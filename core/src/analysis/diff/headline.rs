@@ -6,7 +6,7 @@ use super::Diff;
 use super::coverage::Coverage;
 use super::gate::Regression;
 use super::kernels::Tally;
-use crate::analysis::scope;
+use crate::analysis::caveats;
 use crate::registry::TargetId;
 
 const GPUS_NAMED: usize = 4;
@@ -80,7 +80,7 @@ impl Findings<'_> {
     fn gaps(&self, diff: &Diff<'_>) -> Vec<Gap> {
         let gap =
             |sentence: Option<String>, withholds_a_pass| sentence.map(|sentence| Gap { sentence, withholds_a_pass });
-        let unread = gap(scope::unread(diff.problems.len()), true);
+        let unread = gap(caveats::unread(diff.problems.len()), true);
         let found = if diff.problems.is_empty() { "" } else { " that could be read" };
         let without_code = match [0, 1].map(|side| has_code(diff, side)) {
             [true, true] => None,

@@ -8,7 +8,7 @@ use super::Build;
 use super::allow::AllowList;
 use super::change::{KernelChange, regressions};
 use super::gate::Regression;
-use super::lanes::{Lane, Stock};
+use super::load_sets::{Lane, Stock};
 use super::names::Name;
 use super::pairs::{Pair, Pairing};
 use crate::analysis::KernelTable;

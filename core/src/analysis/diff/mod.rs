@@ -6,7 +6,7 @@ mod coverage;
 mod gate;
 mod headline;
 mod kernels;
-mod lanes;
+mod load_sets;
 mod names;
 mod pairs;
 mod text;
@@ -23,13 +23,12 @@ pub use self::coverage::Loss;
 pub use self::gate::{Gate, Regression};
 use self::headline::Findings;
 use self::kernels::Changes;
-use self::lanes::Stock;
+use self::load_sets::Stock;
 use self::pairs::Pairing;
-use super::account::Account;
+use super::caveats;
+use super::kernels::KernelTable;
 use super::library::{Files, Libraries};
-use super::scope;
-use super::streams::Streams;
-use super::table::KernelTable;
+use super::size::{Account, Streams};
 use crate::compat::{Question, QuestionError, Reach, Reached};
 use crate::inventory::{FileKind, Inventory};
 use crate::problem::Problem;
@@ -113,9 +112,9 @@ pub fn diff<'a>(builds: [Build<'a>; 2], question: &Question, gate: &Gate) -> Res
     let reached = reached.each_ref().map(Vec::as_slice);
     let coverage = Coverage::of(&libraries, reached, files.each_ref().map(|files| &files.paths[..]));
 
-    let mut lanes = lanes::for_gpus(&stocks, reached, libraries.each_ref().map(|it| &it.of_file[..]), registry);
+    let mut lanes = load_sets::for_gpus(&stocks, reached, libraries.each_ref().map(|it| &it.of_file[..]), registry);
     if reaches[0].is_survey {
-        lanes.extend(lanes::for_the_rest(&stocks, &lanes, registry));
+        lanes.extend(load_sets::for_the_rest(&stocks, &lanes, registry));
     }
     let problems = [0, 1].map(|side| problems_of(tables[side], inventories[side]));
     let gpus: Vec<&TargetId> = reached[0].iter().map(|reached| &reached.gpu).collect();
@@ -147,10 +146,10 @@ pub fn diff<'a>(builds: [Build<'a>; 2], question: &Question, gate: &Gate) -> Res
         coverage,
         tally,
         fail_on: &fail_on,
-        old_loads_nowhere: (!old_loads).then(|| scope::loads_nowhere(&reaches[0], reached[0])),
-        idle_libraries: scope::idle_libraries(&reaches[0], reached[0]).filter(|_| old_loads),
+        old_loads_nowhere: (!old_loads).then(|| caveats::loads_nowhere(&reaches[0], reached[0])),
+        idle_libraries: caveats::idle_libraries(&reaches[0], reached[0]).filter(|_| old_loads),
         unfinished_files: inventories.map(unfinished_files).into_iter().max().unwrap_or(0),
-        left_out: scope::left_out(&builds.each_ref().map(|build| build.inventory), &inventories),
+        left_out: caveats::left_out(&builds.each_ref().map(|build| build.inventory), &inventories),
     };
     (diff.passed, diff.message) = findings.conclude(&diff);
     Ok(diff)

@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet, VecDeque};
 use indexmap::IndexMap;
 
 use super::change::{Side, harm, regressions};
-use super::lanes::{Code, Lane};
+use super::load_sets::{Code, Lane};
 use super::names::Name;
 use crate::analysis::KernelTable;
 use crate::analysis::library::Libraries;

@@ -6,8 +6,8 @@ use std::ops::{AddAssign, Range};
 use serde::{Deserialize, Serialize};
 use words::{bytes, file_name};
 
-use super::library::target_in_path;
 use super::streams::{Marks, Streams};
+use crate::analysis::library::target_in_path;
 use crate::inventory::{Binary, Bundle, FileKind, Inventory, OtherFile};
 use crate::registry::TargetId;
 
@@ -49,28 +49,28 @@ pub struct FileSize {
 
 /// A whole input.
 #[derive(Default)]
-pub(super) struct Account {
-    pub(super) files: Vec<FileSize>,
-    pub(super) targets: BTreeMap<TargetId, Cost>,
+pub(crate) struct Account {
+    pub(crate) files: Vec<FileSize>,
+    pub(crate) targets: BTreeMap<TargetId, Cost>,
     /// For each processor, what a build for it alone would keep.
-    pub(super) processors: BTreeMap<String, ByteRange>,
-    pub(super) other_files: Bytes,
+    pub(crate) processors: BTreeMap<String, ByteRange>,
+    pub(crate) other_files: Bytes,
 }
 
 /// What one target takes.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Cost {
-    pub(super) bytes: Bytes,
+pub(crate) struct Cost {
+    pub(crate) bytes: Bytes,
     /// The part of `bytes` that is in files with no code.
-    pub(super) data_bytes: u64,
+    pub(crate) data_bytes: u64,
     /// Without it, the code that comes after it in a stream has less to lean on, and grows.
-    pub(super) saved_if_dropped: ByteRange,
+    pub(crate) saved_if_dropped: ByteRange,
     /// Without the code before it in a stream, it grows itself.
     kept_if_alone: ByteRange,
 }
 
 impl Account {
-    pub(super) fn of(inventory: &Inventory, streams: &Streams) -> Self {
+    pub(crate) fn of(inventory: &Inventory, streams: &Streams) -> Self {
         let mut account = Self::default();
         for binary in inventory.binaries() {
             let (file, costs) = Ledger::of(binary, streams).close(binary);
@@ -204,7 +204,7 @@ impl ByteRange {
         Self { least_bytes: size, most_bytes: size }
     }
 
-    pub(super) fn divided_by(self, parts: u64) -> Self {
+    pub(crate) fn divided_by(self, parts: u64) -> Self {
         Self { least_bytes: self.least_bytes / parts, most_bytes: self.most_bytes / parts }
     }
 

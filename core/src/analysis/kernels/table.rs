@@ -19,10 +19,10 @@ use crate::registry::{Processor, Registry};
 /// The kernels, in the order of their code objects.
 #[derive(Default)]
 pub struct KernelTable {
-    pub(super) objects: Vec<Object>,
-    pub(super) rows: Vec<Row>,
-    pub(super) names: IndexSet<Box<str>>,
-    pub(super) arguments: IndexSet<Vec<Parameter>>,
+    pub(crate) objects: Vec<Object>,
+    pub(crate) rows: Vec<Row>,
+    pub(crate) names: IndexSet<Box<str>>,
+    pub(crate) arguments: IndexSet<Vec<Parameter>>,
     /// By the index of the name, and worked out when first wanted.
     demangled: Vec<OnceLock<Option<Box<str>>>>,
     searchable: OnceLock<Vec<Box<str>>>,
@@ -30,17 +30,17 @@ pub struct KernelTable {
     pub problems: Vec<Problem>,
 }
 
-pub(super) struct Object {
-    pub(super) place: Extract,
-    pub(super) target: String,
-    pub(super) processor: Option<&'static Processor>,
+pub(crate) struct Object {
+    pub(crate) place: Extract,
+    pub(crate) target: String,
+    pub(crate) processor: Option<&'static Processor>,
 }
 
-pub(super) struct Row {
-    pub(super) object: usize,
-    pub(super) name: usize,
-    pub(super) arguments: usize,
-    pub(super) figures: Figures,
+pub(crate) struct Row {
+    pub(crate) object: usize,
+    pub(crate) name: usize,
+    pub(crate) arguments: usize,
+    pub(crate) figures: Figures,
 }
 
 /// A [`KernelTable`] in the making, from a second read of the input.
@@ -53,7 +53,7 @@ pub struct KernelReader {
 impl KernelReader {
     /// Of the code objects that [`super::Selection::new`] would show for `question`.
     pub fn new(inventory: &Inventory, question: &Question) -> Result<Self, QuestionError> {
-        let (objects, _) = super::selection::objects_for(inventory, question)?;
+        let (objects, _) = super::objects_for(inventory, question)?;
         let table = KernelTable {
             problems: inventory.filtered(&question.include, &question.exclude)?.problems().to_vec(),
             ..KernelTable::default()
@@ -115,12 +115,12 @@ fn problem(fault: Fault, object: &Extract) -> Problem {
 
 impl KernelTable {
     /// The indexes of one object's rows.
-    pub(super) fn rows_of(&self, object: usize) -> Range<usize> {
+    pub(crate) fn rows_of(&self, object: usize) -> Range<usize> {
         self.rows.partition_point(|row| row.object < object)..self.rows.partition_point(|row| row.object <= object)
     }
 
     /// A name that is not mangled is itself.
-    pub(super) fn demangled(&self, name: usize) -> &str {
+    pub(crate) fn demangled(&self, name: usize) -> &str {
         self.demangled[name]
             .get_or_init(|| demangled(&self.names[name]).map(Into::into))
             .as_deref()

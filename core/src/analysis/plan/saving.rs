@@ -3,8 +3,7 @@
 use serde::{Deserialize, Serialize};
 use words::bytes;
 
-use super::account::ByteRange;
-use super::size::SizeReport;
+use crate::analysis::size::{ByteRange, SizeReport};
 use crate::registry::Registry;
 
 /// Stored bytes of GPU code, with the files that are named for a target.

@@ -1,13 +1,19 @@
 //! Which kernels to show, and in what order.
 
+mod csv;
+pub(super) mod demangle;
+mod kernel;
+mod table;
+
 use std::collections::HashSet;
 
 use memchr::memmem::Finder;
 use serde::{Deserialize, Serialize};
 use words::{count, number};
 
-use super::kernel::{Column, Kernel};
-use super::table::KernelTable;
+pub use self::csv::write_csv;
+pub use self::kernel::{Column, Kernel};
+pub use self::table::{KernelReader, KernelTable};
 use crate::compat::{Question, QuestionError, named_gpus};
 use crate::extract::{Extract, plan_extraction};
 use crate::inventory::Inventory;
@@ -147,9 +153,8 @@ impl Selection {
         let row = &table.rows[*self.rows.get(place)?];
         let (object, mut targets) = (&table.objects[row.object], HashSet::new());
         // Loose code objects keep their siblings in other files.
-        let is_near = |other: &super::table::Object| {
-            object.place.bundle_offset.is_none() || other.place.source == object.place.source
-        };
+        let is_near =
+            |other: &table::Object| object.place.bundle_offset.is_none() || other.place.source == object.place.source;
         let namesakes = std::iter::once(row)
             .chain(table.rows.iter().filter(|other| other.name == row.name && is_near(&table.objects[other.object])));
         let mut siblings: Vec<_> = namesakes

@@ -3,12 +3,12 @@
 use serde::{Deserialize, Serialize};
 use words::list;
 
+use super::{Target, targets};
 use crate::compat::{QuestionError, overlay};
 use crate::inventory::Header;
 use crate::paste::{Paste, pattern};
 use crate::registry::features::{MEANINGS, SETS};
 use crate::registry::{Feature, Registry, TargetId, Version};
-use crate::targets::{Target, targets};
 
 /// LLVM's earlier names for features that it still has.
 const RENAMED: [(&str, &str); 2] = [
@@ -19,6 +19,7 @@ const RENAMED: [(&str, &str); 2] = [
 /// What `targets --json` prints.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct Lookup {
     /// Those that were named, or that have a feature that was.
     pub targets: Vec<Target>,
@@ -31,6 +32,7 @@ pub struct Lookup {
 /// A feature of LLVM's backend.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct FeatureEntry {
     /// As `-mattr` takes it.
     pub name: String,
@@ -45,6 +47,7 @@ pub struct FeatureEntry {
 /// What `targets --compare --json` prints.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct Comparison {
     /// The two.
     pub targets: [Target; 2],
@@ -108,7 +111,7 @@ pub fn look_up(names: &[&str], registry: Option<&str>) -> Result<Lookup, Questio
 }
 
 /// Each name must mean one target.
-pub fn compare(names: [&str; 2], registry: Option<&str>) -> Result<Comparison, QuestionError> {
+pub fn compare_targets(names: [&str; 2], registry: Option<&str>) -> Result<Comparison, QuestionError> {
     let one = |name| {
         <[Target; 1]>::try_from(look_up(&[name], registry)?.targets)
             .map_err(|_| QuestionError("a comparison takes two targets".to_owned()))
@@ -135,7 +138,7 @@ pub fn compare(names: [&str; 2], registry: Option<&str>) -> Result<Comparison, Q
     Ok(Comparison { overrides: overrides.collect(), targets: [first, second], only })
 }
 
-pub(super) fn squeezed(text: &str) -> String {
+pub(crate) fn squeezed(text: &str) -> String {
     text.to_ascii_lowercase().replace(['-', '_', ' ', '.'], "")
 }
 

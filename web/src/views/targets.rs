@@ -1,7 +1,6 @@
-//! The atlas: every target and LLVM feature, each at an address of its own.
+//! Every target and LLVM feature, each at an address of its own.
 
-use gfxfit_core::analysis::{Comparison, FeatureEntry, Lookup, compare, look_up};
-use gfxfit_core::{Outcome, Target};
+use gfxfit_core::{Comparison, FeatureEntry, Lookup, Outcome, Target, compare_targets, look_up};
 use yew::prelude::*;
 
 use crate::app::edit;
@@ -17,7 +16,7 @@ pub(crate) struct Props {
 type Open = Callback<String>;
 
 #[component]
-pub(crate) fn AtlasView(Props { form }: &Props) -> Html {
+pub(crate) fn TargetsView(Props { form }: &Props) -> Html {
     let (registry, open) =
         (form.question().registry, edit(form, |form, name| (form.target, form.versus) = (name, String::new())));
     let (name, versus) = (form.target.trim(), form.versus.trim());
@@ -30,13 +29,13 @@ pub(crate) fn AtlasView(Props { form }: &Props) -> Html {
                 <h1>{"Which target is my GPU?"}</h1>
                 <p>{"Every AMDGPU processor and generic target from gfx600 on, and every LLVM feature."}</p>
             </div>
-            <section id="atlas" class="card padded stack">
+            <section id="target-lookup" class="card padded stack">
                 <div class="toolbar">
                     <TextBox id="search" label="Find" placeholder="7800 XT, gfx11, dot1-insts, e_flags 0x53f, 90010" value={form.target.clone()} on_change={edit(form, |form, name| form.target = name)} />
                     if is_single { <TextBox id="versus" label="Compare with" placeholder="gfx1030" value={form.versus.clone()} on_change={edit(form, |form, name| form.versus = name)} /> }
                 </div>
                 {match &found {
-                    Ok(_) if is_single && !versus.is_empty() => compare([name, versus], registry.as_deref()).map_or_else(|error| refusal(&error), |both| comparison(&both, &open)),
+                    Ok(_) if is_single && !versus.is_empty() => compare_targets([name, versus], registry.as_deref()).map_or_else(|error| refusal(&error), |both| comparison(&both, &open)),
                     Ok(found) => entries(found, &open),
                     Err(error) => refusal(error),
                 }}
@@ -111,7 +110,7 @@ fn meanings(features: impl Iterator<Item = FeatureEntry>, open: &Open) -> Html {
     html! { <ul class="small">for feature in features { <li>{link(&feature.name, open)}{" "}<span class="muted">{feature.meaning}</span></li> }</ul> }
 }
 
-fn comparison(Comparison { targets, only, overrides }: &Comparison, open: &Open) -> Html {
+fn comparison(Comparison { targets, only, overrides, .. }: &Comparison, open: &Open) -> Html {
     let differing = targets[0].facts().into_iter().zip(targets[1].facts()).filter(|(one, other)| one != other);
     html! {
         <>

@@ -19,7 +19,7 @@ impl fmt::Write for Bounded {
 }
 
 /// `None` for a name that is not mangled, or not in a way that can be read.
-pub(super) fn demangled(name: &str) -> Option<String> {
+pub(crate) fn demangled(name: &str) -> Option<String> {
     let mangled = Some(name).filter(|name| name.starts_with("_Z"))?;
     let symbol = Symbol::new_with_options(mangled, &ParseOptions::default().recursion_limit(DEPTH)).ok()?;
     let mut text = Bounded(String::new());

@@ -1,5 +1,8 @@
 //! Where an input's bytes go, and what each target's would cost in GPUs.
 
+mod breakdown;
+mod streams;
+
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet};
 
@@ -7,10 +10,11 @@ use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 use words::{bytes, count, list, short_list};
 
-use super::account::{Account, ByteRange, Bytes, FileSize};
+pub(super) use self::breakdown::Account;
+pub use self::breakdown::{ByteRange, Bytes, FileSize};
+pub use self::streams::{StreamReader, Streams};
+use super::caveats;
 use super::library::{Libraries, losses};
-use super::scope;
-use super::streams::Streams;
 use crate::compat::{Question, QuestionError, Reach, Reached};
 use crate::inventory::Inventory;
 use crate::problem::Problem;
@@ -82,7 +86,7 @@ pub fn size(given: &Inventory, streams: &Streams, question: &Question) -> Result
     let mut reached = reach.on_each_gpu(None);
     if !report.targets.is_empty() && !reached.iter().any(Reached::has_any) {
         // With nothing to lose every target would look spare, so the losses are those of where it does load.
-        sentences.push(format!("It {}.", scope::loads_nowhere(&reach, &reached)));
+        sentences.push(format!("It {}.", caveats::loads_nowhere(&reach, &reached)));
         let anywhere = Question { registry: question.registry.clone(), ..Question::default() };
         reach = Reach::of(&inventory, &[&inventory], &anywhere)?;
         reached = reach.on_each_gpu(None);
@@ -95,9 +99,9 @@ pub fn size(given: &Inventory, streams: &Streams, question: &Question) -> Result
     report.gpus = gpus.into_iter().cloned().collect();
     add_losses(&mut report, &inventory, &reach, &reached);
 
-    report.filtered = scope::left_out(&[given], &[&inventory]);
-    sentences.extend(scope::idle_libraries(&reach, &reached).filter(|_| !report.gpus.is_empty()));
-    sentences.extend(scope::unread(report.problems.len()).into_iter().chain(report.filtered.clone()));
+    report.filtered = caveats::left_out(&[given], &[&inventory]);
+    sentences.extend(caveats::idle_libraries(&reach, &reached).filter(|_| !report.gpus.is_empty()));
+    sentences.extend(caveats::unread(report.problems.len()).into_iter().chain(report.filtered.clone()));
     Ok(SizeReport { message: sentences.join(" "), notes: notes(&report, &inventory), ..report })
 }
 

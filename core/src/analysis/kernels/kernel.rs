@@ -112,7 +112,7 @@ impl FromStr for Column {
 }
 
 impl Figures {
-    pub(super) fn demand(&self, processor: &Processor) -> Option<Demand> {
+    pub(crate) fn demand(&self, processor: &Processor) -> Option<Demand> {
         let size = self.wave_size.filter(|size| processor.waves.contains(size)).unwrap_or(processor.waves[0]);
         Some(Demand {
             waves: Waves { size, vgprs: self.vgprs?, cu_mode: self.cu_mode },

@@ -1,19 +1,20 @@
 //! What to build for, from the GPUs and the releases to support.
 
+mod saving;
+
 use std::collections::BTreeSet;
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use words::{count, list, short_list};
 
-use super::atlas::squeezed;
-use super::saving::Saving;
-use super::scope;
+pub use self::saving::Saving;
+use super::caveats;
 use super::size::SizeReport;
 use crate::compat::{Cover, Question, QuestionError, check, releases_from, shortest_cover, stand_in_for};
 use crate::inventory::Inventory;
 use crate::registry::TargetId;
-use crate::targets::Target;
+use crate::targets::{Target, squeezed, targets};
 
 pub(super) const PRICE_OF_GENERICS: &str = "A generic target stands in for its whole family, at a price: HIP loads it only from ROCm 6.4 on, and a library that finds its kernel files by the GPU's name may miss it.";
 
@@ -55,7 +56,7 @@ pub struct GenericChoice {
 
 /// The question's release is the oldest to support. `build` is a survey of a build to estimate the saving from.
 pub fn plan(question: &Question, build: Option<&SizeReport>) -> Result<BuildPlan, QuestionError> {
-    let known = crate::targets(&[], question.registry.as_deref())?;
+    let known = targets(&[], question.registry.as_deref())?;
     let Needs { gpus, oldest, understood } = Needs::of(question, &known)?;
     let releases = releases_from(&oldest)?;
     let names = gpus.iter().map(TargetId::to_string).collect::<Vec<_>>().join(",");
@@ -95,7 +96,7 @@ pub fn plan(question: &Question, build: Option<&SizeReport>) -> Result<BuildPlan
         build
             .filter(|build| build.targets.is_empty())
             .map(|_| "The build has no GPU machine code to measure.".to_owned()),
-        build.and_then(|build| scope::unread(build.problems.len())),
+        build.and_then(|build| caveats::unread(build.problems.len())),
     ];
     let saving = build.filter(|build| !build.targets.is_empty()).map(|build| {
         let saving = Saving::of(build, &offload_archs);

@@ -5,7 +5,8 @@ use std::io::{self, Write};
 
 use words::printable;
 
-use super::{Column, KernelTable, Limit, Selection};
+use super::{Column, KernelTable, Selection};
+use crate::registry::occupancy::Limit;
 
 /// Rows that one thread formats at a time, and how many such pieces are held before they are written.
 const PIECE_ROWS: usize = 256;
