@@ -1,6 +1,5 @@
 //! Builds the page and embeds it. Without a wasm32 target it embeds nothing, and `serve` says so.
 
-mod similar;
 mod toolchain;
 
 use std::fs::{self, File};
@@ -33,16 +32,14 @@ fn main() -> Result<()> {
 }
 
 fn build(root: &Path, out: &Path) -> Result<Files> {
-    for source in ["index.html", "web", "core/src", "core/data", "core/Cargo.toml", "words", "Cargo.toml", "Cargo.lock"]
-    {
-        println!("cargo::rerun-if-changed={}", root.join(source).display());
+    let module = toolchain::compile(root, out)?;
+    let static_files = ["index.html", "web/static", "web/samples"].map(|path| root.join(path));
+    for path in toolchain::sources_of(&module, root)?.iter().chain(&static_files) {
+        println!("cargo::rerun-if-changed={}", path.display());
     }
     let generated = out.join("generated");
     let mut bindgen = wasm_bindgen_cli_support::Bindgen::new();
-    bindgen.input_path(toolchain::compile(root, out)?).out_name("gfxfit").web(true)?.typescript(false);
-    bindgen.generate(&generated)?;
-    let module = generated.join("gfxfit_bg.wasm");
-    fs::write(&module, similar::sorted(&fs::read(&module)?)?)?;
+    bindgen.input_path(module).out_name("gfxfit").web(true)?.typescript(false).generate(&generated)?;
 
     let mut files = vec![("index.html".to_owned(), root.join("index.html"))];
     for (prefix, folder) in [("", generated), ("", root.join("web/static")), ("samples/", root.join("web/samples"))] {

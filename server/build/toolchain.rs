@@ -1,17 +1,16 @@
 //! Compiling the page with a nested cargo. `GFXFIT_WASM_TOOLCHAIN` may name another toolchain's folder for that.
 
-use std::env;
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
 
 const TARGET: &str = "wasm32-unknown-unknown";
 const TOOLCHAIN_VARIABLE: &str = "GFXFIT_WASM_TOOLCHAIN";
 
-/// Small frames and few unrolled copies make functions resemble each other, so the module packs a fifteenth smaller.
-const PACKING_FLAGS: [&str; 2] = ["-Cllvm-args=--inline-max-stacksize=0", "-Cllvm-args=--max-store-memcpy=2"];
 
 /// `name` is `cargo` or `rustc`, which cargo passes on as `CARGO` and `RUSTC`.
 fn tool(name: &str) -> OsString {
@@ -40,11 +39,7 @@ pub(crate) fn has_wasm_target() -> Result<bool> {
 pub(crate) fn compile(root: &Path, out: &Path) -> Result<PathBuf> {
     // OUT_DIR is TARGET-DIR/PROFILE/build/PACKAGE/out.
     let target_dir = out.ancestors().nth(4).unwrap_or(out).join("page");
-    // Without the packing flags, the tests' page shares its dependencies' builds with their npm package.
-    let (profile, packing) = match env::var("PROFILE")?.as_str() {
-        "release" => ("page", PACKING_FLAGS.into_iter().filter(|flag| is_accepted(flag)).collect()),
-        _ => ("page-quick", Vec::new()),
-    };
+    let profile = if env::var("PROFILE")? == "release" { "page" } else { "page-quick" };
     let mut cargo = Command::new(tool("cargo"));
     cargo.current_dir(root).args([
         "build",
@@ -56,15 +51,21 @@ pub(crate) fn compile(root: &Path, out: &Path) -> Result<PathBuf> {
         TARGET,
     ]);
     cargo.arg("--target-dir").arg(&target_dir).env("RUSTC", tool("rustc"));
-    // Cargo joins these to the list in flags.toml, and reads that in place of the host's flags.
-    cargo.args(["--config", "web/flags.toml", "--config", &format!("target.{TARGET}.rustflags={packing:?}")]);
+    // Cargo reads flags.toml only if the host's flags are not set.
+    cargo.args(["--config", "web/flags.toml"]);
     cargo.env_remove("CARGO_ENCODED_RUSTFLAGS").env_remove("RUSTFLAGS");
     ensure!(cargo.status().context("cannot run cargo")?.success(), "the page did not compile");
     Ok(target_dir.join(TARGET).join(profile).join("gfxfit_web.wasm"))
 }
 
-/// LLVM's own options come and go: the second is new in LLVM 22.
-fn is_accepted(flag: &str) -> bool {
-    let probe = Command::new(tool("rustc")).args([flag, "--crate-type=lib", "--emit=llvm-ir=-", "-"]).output();
-    probe.is_ok_and(|probe| probe.status.success())
+/// Every file that the module was made from: those in cargo's dep-info file, and the manifests above them.
+pub(crate) fn sources_of(module: &Path, root: &Path) -> Result<BTreeSet<PathBuf>> {
+    let rule = fs::read_to_string(module.with_extension("d"))?;
+    let (_, list) = rule.trim_end().split_once(": ").context("cargo's dep-info file has no rule")?;
+    // Cargo escapes the spaces within a path, and nothing else.
+    let list = list.replace("\\ ", "\0");
+    let sources: Vec<PathBuf> = list.split(' ').map(|path| path.replace('\0', " ").into()).collect();
+    let manifests = sources.iter().flat_map(|source| source.ancestors()).map(|folder| folder.join("Cargo.toml"));
+    let settings = [root.join("Cargo.lock"), root.join("web/flags.toml")];
+    Ok(manifests.filter(|manifest| manifest.is_file()).chain(settings).chain(sources.iter().cloned()).collect())
 }
