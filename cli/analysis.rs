@@ -4,12 +4,12 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use gfxfit_core::analysis::{self, Build, KernelReader, KernelTable, Selection, SizeReport, StreamReader};
-use gfxfit_core::{Inventory, Problem, Question};
+use gfxfit_core::{Inventory, Problem, Question, Sources};
 use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
 use crate::exit::Exit;
-use crate::input::{Inputs, text};
+use crate::input::{self, text};
 use crate::stdout::{print, show, stream};
 use crate::{args, output, understood};
 
@@ -30,10 +30,10 @@ fn one_at_a_time<S: Serializer>(
 }
 
 fn read_kernels(paths: &[PathBuf], question: &Question) -> Result<(Inventory, KernelTable)> {
-    let inputs = Inputs::at(paths)?.spooled()?;
-    let inventory = inputs.read()?;
+    let inputs = input::open_spooled(paths)?;
+    let inventory = inputs.read();
     let reader = KernelReader::new(&inventory, question)?;
-    inputs.extract(&reader.extraction())?;
+    inputs.deliver(&reader.extraction());
     Ok((inventory, reader.finish()))
 }
 
@@ -78,10 +78,10 @@ pub(crate) fn diff(args: &args::Diff, json: bool) -> Result<Exit> {
 }
 
 fn read_sizes(paths: &[PathBuf], question: &Question) -> Result<SizeReport> {
-    let inputs = Inputs::at(paths)?.spooled()?;
-    let inventory = inputs.read()?;
+    let inputs = input::open_spooled(paths)?;
+    let inventory = inputs.read();
     let reader = StreamReader::new(&inventory);
-    inputs.extract(&reader.extraction())?;
+    inputs.deliver(&reader.extraction());
     Ok(analysis::size(&inventory, &reader.finish(), question)?)
 }
 

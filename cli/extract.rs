@@ -1,15 +1,13 @@
 //! Writing code objects into a folder.
 
-use std::collections::HashSet;
 use std::path::Path;
-use std::sync::mpsc;
 
 use anyhow::{Result, bail};
-use gfxfit_core::{Extract, Extraction, Problem, Question, TargetId};
+use gfxfit_core::{Extract, ExtractError, Extraction, Problem, Question, TargetId};
+use gfxfit_runtime_bridge::Inputs;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::input::Inputs;
 use crate::staging::Staging;
 
 #[derive(Serialize, JsonSchema)]
@@ -30,7 +28,7 @@ pub(crate) struct Written {
 }
 
 pub(crate) fn extract(inputs: &Inputs, question: &Question, folder: &Path, replace: bool) -> Result<Extracted> {
-    let inventory = inputs.read()?;
+    let inventory = inputs.read();
     let (plan, summary) = (gfxfit_core::plan_extraction(&inventory, question)?, inventory.summary());
     let destination = |extract: &Extract| folder.join(&extract.name);
     // Before anything is written, so that a refusal leaves the folder as it was.
@@ -38,16 +36,15 @@ pub(crate) fn extract(inputs: &Inputs, question: &Question, folder: &Path, repla
         bail!("{} exists, so nothing was written. Choose another folder, or give --force", taken.display());
     }
     if !plan.is_empty() {
-        let (staging, (results, received)) = (Staging::within(folder)?, mpsc::channel());
-        let save = |extract: &Extract, bytes: &[u8]| {
-            _ = results.send(staging.write(&extract.name, bytes).map(|()| extract.name.clone()));
-        };
-        inputs.extract(&Extraction::new(&plan, &save))?;
-        let written: HashSet<String> = received.try_iter().collect::<Result<_>>()?;
-        if let Some(lost) = plan.iter().find(|extract| !written.contains(&extract.name)) {
-            bail!("{} changed while it was read, so nothing was written", lost.source);
+        let staging = Staging::within(folder)?;
+        let save = |extract: &Extract, bytes: &[u8]| staging.write(&extract.name, bytes);
+        match Extraction::try_new(&plan, save).run(inputs) {
+            Err(ExtractError::Missing { index, cause: None, .. }) => {
+                bail!("{} changed while it was read, so nothing was written", plan[index].source);
+            }
+            result => result?,
         }
-        staging.deliver(written, replace)?;
+        staging.deliver(plan.iter().map(|extract| extract.name.as_str()), replace)?;
     }
 
     let message = match (plan.len(), summary.code_objects) {

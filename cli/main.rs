@@ -23,7 +23,6 @@ use serde::Serialize;
 
 use crate::args::{Args, Command};
 use crate::exit::Exit;
-use crate::input::Inputs;
 use crate::stdout::{print, print_json, show};
 
 #[derive(Serialize, JsonSchema)]
@@ -45,7 +44,7 @@ fn main() -> ExitCode {
 fn run(Args { command, json }: Args) -> Result<Exit> {
     match command {
         Command::Inspect { paths, all } => {
-            let inventory = Inputs::at(&paths)?.read()?;
+            let inventory = input::open(&paths)?.read();
             show(json, &inventory, || output::inspect::render(&inventory, all))?;
             Ok(if inventory.damaged_objects().next().is_some() {
                 Exit::Undecided
@@ -57,7 +56,7 @@ fn run(Args { command, json }: Args) -> Result<Exit> {
             let question = understood(check.question()?)?;
             let (host, dashboard) = (check.live_host(&question)?, check.reach.dashboard()?);
             let linker = check.linker()?;
-            let inventory = input::with_libraries(Inputs::at(&check.paths)?.read()?, &linker)?;
+            let inventory = input::open(&check.paths)?.read_with_libraries(&linker);
             if let Some((_, fleet)) = dashboard {
                 let forecast = Forecast::new(&inventory, &fleet.roster(), &question)?;
                 match check.markdown {
@@ -83,7 +82,7 @@ fn run(Args { command, json }: Args) -> Result<Exit> {
         }
         Command::Extract(args) => {
             let question = understood(args.judged.question(&args.paths)?)?;
-            let extracted = extract::extract(&Inputs::at(&args.paths)?.spooled()?, &question, &args.to, args.force)?;
+            let extracted = extract::extract(&input::open_spooled(&args.paths)?, &question, &args.to, args.force)?;
             show(json, &extracted, || output::extract::render(&extracted))?;
             Ok(Exit::of_extraction(&extracted))
         }

@@ -1,8 +1,8 @@
 //! Files that reach their folder together, so that an error or Ctrl-C on the way leaves it as it was.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{PoisonError, RwLock};
+use std::{fs, io};
 
 use anyhow::{Context, Result};
 use tempfile::{TempDir, TempPath};
@@ -11,9 +11,9 @@ use tempfile::{TempDir, TempPath};
 const INTERRUPTED: i32 = 130;
 
 /// Where the signal's handler can reach it. Its write lock waits for the files that are being written.
-static CURRENT: RwLock<Option<Scaffold>> = RwLock::new(None);
+static CURRENT: RwLock<Option<StagingFolders>> = RwLock::new(None);
 
-struct Scaffold {
+struct StagingFolders {
     hidden: TempDir,
     /// The folders that were made on the way to it, innermost first.
     made: Vec<PathBuf>,
@@ -30,45 +30,45 @@ impl Staging {
         let mut current = CURRENT.write().unwrap_or_else(PoisonError::into_inner);
         ctrlc::set_handler(|| {
             let mut current = CURRENT.write().unwrap_or_else(PoisonError::into_inner);
-            current.take().into_iter().for_each(Scaffold::remove);
+            current.take().into_iter().for_each(StagingFolders::remove);
             std::process::exit(INTERRUPTED);
         })?;
         let made = folder.ancestors().take_while(|path| !path.exists()).map(Path::to_owned).collect();
         let hidden = fs::create_dir_all(folder).and_then(|()| TempDir::with_prefix_in(".gfxfit-", folder));
         let hidden = hidden.with_context(|| format!("cannot write into the folder {}", folder.display()))?;
         let staging = Self { folder: folder.to_owned(), hidden: hidden.path().to_owned() };
-        *current = Some(Scaffold { hidden, made });
+        *current = Some(StagingFolders { hidden, made });
         Ok(staging)
     }
 
-    pub(crate) fn write(&self, name: &str, bytes: &[u8]) -> Result<()> {
+    pub(crate) fn write(&self, name: &str, bytes: &[u8]) -> io::Result<()> {
         let _uninterrupted = CURRENT.read();
-        fs::write(self.hidden.join(name), bytes).with_context(|| self.refusal(name))
+        fs::write(self.hidden.join(name), bytes).map_err(|error| self.cannot_write(name, &error))
     }
 
     /// By renaming, so that a link of the same name cannot lead out of the folder.
-    pub(crate) fn deliver(self, names: impl IntoIterator<Item = String>, replace: bool) -> Result<()> {
+    pub(crate) fn deliver<'a>(self, names: impl IntoIterator<Item = &'a str>, replace: bool) -> Result<()> {
         let _uninterrupted = CURRENT.read();
         for name in names {
-            let (file, path) = (TempPath::try_from_path(self.hidden.join(&name))?, self.folder.join(&name));
+            let (file, path) = (TempPath::try_from_path(self.hidden.join(name))?, self.folder.join(name));
             let moved = if replace { file.persist(path) } else { file.persist_noclobber(path) };
-            moved.map_err(|failure| failure.error).with_context(|| self.refusal(&name))?;
+            moved.map_err(|failure| self.cannot_write(name, &failure.error))?;
         }
         Ok(())
     }
 
-    fn refusal(&self, name: &str) -> String {
-        format!("cannot write {}", self.folder.join(name).display())
+    fn cannot_write(&self, name: &str, error: &io::Error) -> io::Error {
+        io::Error::new(error.kind(), format!("cannot write {}: {error}", self.folder.join(name).display()))
     }
 }
 
 impl Drop for Staging {
     fn drop(&mut self) {
-        CURRENT.write().unwrap_or_else(PoisonError::into_inner).take().into_iter().for_each(Scaffold::remove);
+        CURRENT.write().unwrap_or_else(PoisonError::into_inner).take().into_iter().for_each(StagingFolders::remove);
     }
 }
 
-impl Scaffold {
+impl StagingFolders {
     /// A folder that has received its files is not empty, and so stays.
     fn remove(self) {
         drop(self.hidden);

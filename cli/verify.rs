@@ -2,24 +2,28 @@
 
 use std::collections::BTreeMap;
 use std::io::Write;
-use std::sync::{OnceLock, mpsc};
+use std::path::PathBuf;
+use std::sync::mpsc;
 
 use anyhow::{Context, Result};
-use gfxfit_core::live::{Batch, Fleet, Item, Plan, Request, Run, Verification};
+use gfxfit_core::live::{Batch, Fingerprint, Fleet, Item, Plan, Request, Run, Verification};
+use gfxfit_core::privacy::short_path;
+use gfxfit_core::{ExtractError, Sources};
+use gfxfit_runtime_bridge::{Inputs, Linker};
 use gfxfit_server::Dashboard;
 use indicatif::ProgressBar;
 
 use crate::args::Verify;
-use crate::input::{Inputs, Linker, with_libraries};
+use crate::input;
 
 const NO_SPOOL: &str = "cannot gather the GPU code in a temporary file";
 
 pub(crate) fn verify(args: &Verify) -> Result<Verification> {
     let (launch, expected) = args.kernel.parse()?;
     let request = Request { launch, ..args.live.request()? };
-    let inputs = Inputs::at(&args.paths)?.spooled()?;
+    let inputs = input::open_spooled(&args.paths)?;
     // Before a scheduler's GPU is taken, which would stand idle meanwhile.
-    let inventory = with_libraries(inputs.read()?, &args.live.reach.linker()?)?;
+    let inventory = inputs.read_with_libraries(&args.live.reach.linker()?);
     let connection = args.live.connect()?;
     let kernel = request.launch.as_ref().map(|launch| launch.kernel.as_str());
     let plan = Plan::new(&inventory, connection.host(), &args.question(), kernel)?;
@@ -28,17 +32,17 @@ pub(crate) fn verify(args: &Verify) -> Result<Verification> {
     std::thread::scope(|scope| {
         let (sender, images) = mpsc::sync_channel(0);
         let (inputs, plan) = (&inputs, &plan);
-        let reader = scope.spawn(move || {
+        scope.spawn(move || {
             let send = |index, item: &Item, bytes: &[u8]| _ = sender.send((index, item.clone(), bytes.to_vec()));
-            inputs.extract(&plan.extraction(&send))
+            inputs.deliver(&plan.extraction(&send));
         });
         for (index, item, bytes) in images {
             match connection.verify(bytes, request.for_item(&item)) {
-                Err(failure) if !failure.is_about_one_image() => return Err(failure.into()),
+                Err(failure) if !failure.is_about_one_image() => return Err(failure),
                 reply => replies.insert(index, reply),
             };
         }
-        reader.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        Ok(())
     })?;
 
     let (mut verification, items) = plan.finish()?;
@@ -49,17 +53,18 @@ pub(crate) fn verify(args: &Verify) -> Result<Verification> {
 }
 
 pub(crate) fn on_fleet(args: &Verify, dashboard: &Dashboard, fleet: &Fleet) -> Result<Run> {
-    let (request, inputs) = (args.live.request()?, Inputs::at(&args.paths)?.spooled()?);
-    let inventory = with_libraries(inputs.read()?, &Linker::on_own_paths())?;
+    let (request, inputs) = (args.live.request()?, input::open_spooled(&args.paths)?);
+    let inventory = inputs.read_with_libraries(&Linker::on_own_paths());
     let batch = Batch::new(&inventory, &fleet.roster(), &args.run.scope(), &args.question(), None)?;
-    let (images, first_error) = (tempfile::tempfile().context(NO_SPOOL)?, OnceLock::new());
-    let keep = |bytes: &[u8]| (&images).write_all(bytes).unwrap_or_else(|error| drop(first_error.set(error)));
-    inputs.extract(&batch.extraction(&keep))?;
-    first_error.into_inner().map_or(Ok(()), Err).context(NO_SPOOL)?;
+    let images = tempfile::tempfile().context(NO_SPOOL)?;
+    // The batch itself reports an image that is missing.
+    if let Err(ExtractError::Receiver(error)) = batch.extraction(&|bytes| (&images).write_all(bytes)).run(&inputs) {
+        return Err(error).context(NO_SPOOL);
+    }
 
     let mut submission = batch.finish()?;
     (submission.label, submission.file) =
-        (args.run.label.clone().unwrap_or_default(), inputs.fingerprint(&args.paths)?);
+        (args.run.label.clone().unwrap_or_default(), fingerprint(&inputs, &args.paths)?);
     submission.scrub();
     let run = dashboard.start(&submission, images, &request)?;
     let progress = ProgressBar::new(run.results.len() as u64);
@@ -68,4 +73,11 @@ pub(crate) fn on_fleet(args: &Verify, dashboard: &Dashboard, fleet: &Fleet) -> R
     let run = dashboard.follow(run, report);
     progress.finish_and_clear();
     Ok(run?)
+}
+
+/// `paths` are those that the user gave.
+fn fingerprint(inputs: &Inputs, paths: &[PathBuf]) -> Result<Fingerprint> {
+    let name = |path: &PathBuf| words::file_name(short_path(&path.to_string_lossy()).trim_end_matches('/')).to_owned();
+    let names = words::short_list(paths.iter().map(name), 3);
+    Fingerprint::of(names, inputs.files()).context("cannot read the input for its hash")
 }

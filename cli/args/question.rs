@@ -4,12 +4,13 @@ use std::env;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use gfxfit_core::live::{self, Request};
 use gfxfit_core::{Loader, Question, SearchScope};
+use gfxfit_runtime_bridge::Linker;
 
 use super::reach::ConnectionArgs;
-use crate::input::{Linker, STDIN, text};
+use crate::input::{STDIN, text};
 
 #[derive(clap::Args)]
 #[command(mut_arg("fleet", |fleet| fleet.conflicts_with_all(["gpu", "machine", "here", "error", "expect_targets", "require_targets", "by_release"])))]
@@ -185,7 +186,10 @@ impl Check {
         }
         let inherited = env::var_os("LD_LIBRARY_PATH").filter(|_| self.library_path.is_empty() && root.is_none());
         let folders = self.reach.library_folders(self.library_path.iter().cloned().chain(inherited));
-        Linker::new(if is_here { SearchScope::Host } else { SearchScope::System }, root, &folders)
+        let scope = if is_here { SearchScope::Host } else { SearchScope::System };
+        let Some(root) = root else { return Ok(Linker::new(scope, None, &folders)?) };
+        ensure!(root.is_dir() || !root.exists(), "--root {} is no folder", root.display());
+        Linker::new(scope, Some(root), &folders).with_context(|| format!("cannot open --root {}", root.display()))
     }
 }
 

@@ -7,10 +7,10 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use gfxfit_core::SearchScope;
 use gfxfit_core::live::{Fleet, Request};
-use gfxfit_runtime_bridge::Access;
+use gfxfit_runtime_bridge::{Access, Linker};
 use gfxfit_server::{Connection, Dashboard, Endpoint, Remote, Token};
 
-use crate::input::{Linker, text};
+use crate::input::text;
 
 pub(super) const TOKEN_VARIABLE: &str = "GFXFIT_TOKEN";
 const WHICH_HOST: &str = "Which host (by default, this machine)";
@@ -91,10 +91,10 @@ impl ConnectionArgs {
 
     /// Finds libraries as the host would if that is this machine, and otherwise only where the files themselves say.
     pub(crate) fn linker(&self) -> Result<Linker> {
-        match self.is_here(true) {
-            true => Linker::new(SearchScope::Host, None, &self.library_folders(std::env::var_os("LD_LIBRARY_PATH"))),
-            false => Ok(Linker::on_own_paths()),
+        if !self.is_here(true) {
+            return Ok(Linker::on_own_paths());
         }
+        Ok(Linker::new(SearchScope::Host, None, &self.library_folders(std::env::var_os("LD_LIBRARY_PATH")))?)
     }
 
     pub(super) fn connect(&self, request: &Request) -> Result<Connection> {

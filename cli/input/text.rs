@@ -1,21 +1,26 @@
 //! Text that an argument points at: a machine's description, a log or a registry file.
 
-use std::io::Read;
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::Path;
 
 use anyhow::{Context, Result};
 
-use super::{STDIN, open_stream};
+use super::STDIN;
 
 /// More than core accepts, even in UTF-16, so that it is core that refuses an endless input.
 const MOST_BYTES: u64 = 32 << 20;
 
 pub(crate) fn file(path: &Path) -> Result<String> {
     let mut bytes = Vec::new();
-    let read = open_stream(path).and_then(|input| input.take(MOST_BYTES).read_to_end(&mut bytes));
+    let read = open(path).and_then(|input| input.take(MOST_BYTES).read_to_end(&mut bytes));
     read.with_context(|| format!("cannot read {}", path.display()))?;
     // This honours a byte order mark, such as the one before PowerShell's UTF-16.
     Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+}
+
+fn open(path: &Path) -> io::Result<Box<dyn Read>> {
+    Ok(if path == Path::new(STDIN) { Box::new(io::stdin()) } else { Box::new(File::open(path)?) })
 }
 
 /// The contents of the file that `argument` names, if there is one, or else `argument` itself.

@@ -5,6 +5,7 @@
 pub mod analysis;
 mod codec;
 mod compat;
+mod context;
 mod elf;
 mod extract;
 mod fatbin;
@@ -31,9 +32,12 @@ pub use compat::{
     BinaryOutcome, ErrorMatch, ExpectedTargets, Explanation, Fix, Loader, Note, Outcome, Picked, Question,
     QuestionError, Report, Safety, Step, StepKind, Table, TargetMismatch, Verdict, check, explain, releases,
 };
-pub use extract::{Extract, Extraction, plan_extraction};
+pub use context::Observer;
+pub use extract::{Extract, ExtractError, Extraction, Location, Sources, plan_extraction};
 pub use fatbin::host::Linkage;
-pub use input::{Observer, Source};
+#[cfg(any(unix, windows))]
+pub use input::FileSource;
+pub use input::Source;
 pub use inventory::{
     Binary, Bundle, CodeObject, Compression, Entry, FileKind, FoundLibraries, Inventory, Link, Module, ModuleForm,
     OtherFile, Payload, SearchScope, Summary, TargetSummary,

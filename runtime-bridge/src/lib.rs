@@ -1,4 +1,5 @@
-//! The host's own ROCr and HIP, opened at run time. This crate serves gfxfit's command and server, and has no stable API.
+//! This host: its files and libraries ([`Inputs`]), and its own ROCr and HIP, opened at run time ([`Session`]).
+//! This crate serves gfxfit's command and server, and has no stable API.
 //!
 //! The runtimes crash on damaged files and can hang, so they never enter the calling process:
 //!
@@ -10,12 +11,14 @@
 
 #[cfg(target_os = "linux")]
 mod child;
+mod inputs;
 mod child_process;
 mod protocol;
 mod selftest;
 mod session;
 mod verify;
 
+pub use inputs::{Inputs, Linker};
 pub use child_process::{Access, Control};
 pub use session::Session;
 

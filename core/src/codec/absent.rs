@@ -3,7 +3,7 @@
 use std::io::{self, Read};
 
 use super::Codec;
-use crate::input::Meter;
+use crate::input::Budget;
 use crate::problem::Fault;
 
 pub(crate) struct Absent;
@@ -15,7 +15,7 @@ impl Read for Absent {
 }
 
 impl Codec {
-    pub(crate) fn decoder(self, _: impl Read, _: &dyn Meter) -> Box<dyn Read + Send> {
+    pub(crate) fn decoder(self, _: impl Read, _: &Budget) -> Box<dyn Read + Send> {
         Box::new(Absent)
     }
 }

@@ -7,25 +7,21 @@ use flate2::bufread::GzDecoder;
 
 use super::Codec;
 use super::streams::Streams;
-use crate::input::Meter;
+use crate::input::Budget;
 use crate::limits::DECODER_WINDOW_BYTES;
 use crate::problem::Fault;
 
 impl Codec {
     /// Each reads on through concatenated streams, as parallel compressors write them, and checks their checksums.
-    pub(crate) fn decoder<'a>(
-        self,
-        input: impl BufRead + Send + 'a,
-        meter: &'a dyn Meter,
-    ) -> Box<dyn Read + Send + 'a> {
+    pub(crate) fn decoder<'a>(self, input: impl BufRead + Send + 'a, budget: &'a Budget) -> Box<dyn Read + Send + 'a> {
         // Boxed, so that each decoder is compiled once and the page stays small.
         let input: Box<dyn BufRead + Send + 'a> = Box::new(input);
         match self {
             Self::Stored => Box::new(input),
             Self::Deflate => Box::new(flate2::bufread::DeflateDecoder::new(input)),
             Self::Zlib => Box::new(flate2::bufread::ZlibDecoder::new(input)),
-            Self::Gzip => Box::new(Streams::<GzDecoder<_>>::new(input, meter)),
-            Self::Bzip2 => Box::new(Streams::<BzDecoder<_>>::new(input, meter)),
+            Self::Gzip => Box::new(Streams::<GzDecoder<_>>::new(input, budget)),
+            Self::Bzip2 => Box::new(Streams::<BzDecoder<_>>::new(input, budget)),
             Self::Xz => Box::new(WithinWindow(xz(input))),
             Self::Lzma => Box::new(WithinWindow(lzma(input))),
             Self::Zstd => Box::new(super::zstd::Frames::new(input)),

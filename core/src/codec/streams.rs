@@ -5,7 +5,7 @@ use std::io::{self, BufRead, Read};
 use bzip2::bufread::BzDecoder;
 use flate2::bufread::GzDecoder;
 
-use crate::input::Meter;
+use crate::input::Budget;
 use crate::problem::Fault;
 
 /// A decoder of one stream.
@@ -55,13 +55,13 @@ impl<R: BufRead> Stream for GzDecoder<R> {
 pub(super) struct Streams<'a, S> {
     /// `None` after the last.
     current: Option<S>,
-    meter: &'a dyn Meter,
+    budget: &'a Budget,
 }
 
 impl<'a, S: Stream> Streams<'a, S> {
-    pub(super) fn new(input: S::Input, meter: &'a dyn Meter) -> Self {
-        meter.count(S::COST);
-        Self { current: Some(S::start(input)), meter }
+    pub(super) fn new(input: S::Input, budget: &'a Budget) -> Self {
+        budget.count(S::COST);
+        Self { current: Some(S::start(input)), budget }
     }
 }
 
@@ -75,8 +75,8 @@ impl<S: Stream> Read for Streams<'_, S> {
             if stream.input().fill_buf()?.first().is_none_or(|&byte| byte == 0) {
                 return skip_padding(stream.input()).map(|()| 0);
             }
-            self.meter.check(0)?;
-            self.current = self.current.take().and_then(|ended| Self::new(ended.into_input(), self.meter).current);
+            self.budget.check(0)?;
+            self.current = self.current.take().and_then(|ended| Self::new(ended.into_input(), self.budget).current);
         }
         Ok(0)
     }

@@ -6,12 +6,12 @@ use std::ops::Range;
 use words::clipped;
 
 use super::Finds;
+use crate::context::Context;
 use crate::input::{Fields, Window};
 use crate::inventory::{Bundle, CodeObject, Entry, Payload};
 use crate::limits::{BUNDLE_ENTRIES, NAME_BYTES};
 use crate::mach::Usage;
 use crate::problem::{Fault, ProblemKind, Result};
-use crate::read::Context;
 use crate::registry::EntryId;
 use crate::{elf, mach};
 

@@ -5,11 +5,11 @@ use std::io::Read;
 use super::Finds;
 use super::bundle::Table;
 use crate::codec::{Codec, ZSTD_MAGIC};
-use crate::input::{Cursor, Fields, Meter, Window};
+use crate::context::Context;
+use crate::input::{Cursor, Fields, Window};
 use crate::inventory::{Bundle, Compression};
 use crate::mach::Usage;
 use crate::problem::{Fault, ProblemKind, Result};
-use crate::read::Context;
 
 pub(crate) const MAGIC: &[u8] = b"CCOB";
 

@@ -3,9 +3,9 @@
 use super::Finds;
 use super::scan::{Plan, scan};
 use crate::codec::Codec;
+use crate::context::Context;
 use crate::input::{Cursor, Fields, Window};
 use crate::problem::{Fault, Result};
-use crate::read::Context;
 
 pub(crate) const MAGIC: &[u8] = b"AKS2";
 

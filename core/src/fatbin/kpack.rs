@@ -5,13 +5,13 @@ use std::ops::Range;
 use super::Finds;
 use super::scan::{Plan, scan};
 use crate::codec::{Codec, ZSTD_MAGIC};
-use crate::input::{Cursor, Fields, Meter, Window, c_string, clamped};
+use crate::context::Context;
+use crate::input::{Cursor, Fields, Window, c_string, clamped};
 use crate::inventory::{CodeObject, Kpack, KpackEntry};
 use crate::limits::{KPACK_ENTRIES, KPACK_TABLE_BYTES, NAME_BYTES};
 use crate::mach;
 use crate::message_pack::Values;
 use crate::problem::{Fault, Result};
-use crate::read::Context;
 
 pub(crate) const MAGIC: &[u8] = b"KPAK";
 

@@ -10,9 +10,9 @@ pub(crate) mod kpack;
 pub(crate) mod offload_binary;
 pub(crate) mod scan;
 
+use crate::context::Context;
 use crate::inventory::{Bundle, CodeObject, HostFacts, Kpack, Module, OffloadModel};
 use crate::problem::Fault;
-use crate::read::Context;
 use crate::registry::EntryId;
 
 /// For a name, a message or any other small allocation that is not worth measuring.

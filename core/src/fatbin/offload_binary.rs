@@ -3,12 +3,12 @@
 use std::ops::Range;
 
 use super::Finds;
+use crate::context::Context;
 use crate::input::{Fields, Window};
 use crate::inventory::{Module, ModuleForm, OffloadModel};
 use crate::limits::BUNDLE_ENTRIES;
 use crate::mach;
 use crate::problem::{Fault, Result};
-use crate::read::Context;
 use crate::registry::TargetId;
 
 pub(crate) const MAGIC: &[u8] = &[0x10, 0xff, 0x10, 0xad];

@@ -9,12 +9,12 @@ use memchr::memmem::Finder;
 
 use super::host::Memo;
 use super::{Finds, bundle, compressed, cuda, offload_binary};
-use crate::input::{Jobs, Meter, Window, run_jobs};
+use crate::context::Context;
+use crate::input::{Jobs, Window, run_jobs};
 use crate::inventory::FileKind;
 use crate::limits::PROBLEMS_PER_FILE;
 use crate::mach::Usage;
 use crate::problem::{Fault, Result};
-use crate::read::Context;
 use crate::{elf, mach};
 
 /// What a magic counts for in the budget.
@@ -148,7 +148,7 @@ impl Scanner<'_, '_, '_, '_> {
     /// Reads whatever begins at `at` and returns its end, or `None` if nothing does.
     fn take(&mut self, at: u64) -> Result<Option<u64>> {
         let limit = if at < self.plan.declared_end { self.plan.declared_end } else { u64::MAX };
-        self.context.passing(self.window, at)?;
+        self.context.offer_stored(self.window, at)?;
         let head = self.window.peek(at, HEAD)?;
         let trusted = at == 0 && self.plan.trusts_start;
         let (subject, taken) = if head.starts_with(bundle::MAGIC) && (trusted || bundle::is_plausible(head)) {

@@ -3,17 +3,10 @@
 use std::io::{self, BufRead, Read};
 use std::ops::Range;
 
-use super::Window;
+use super::{Budget, Window};
 use crate::problem::Fault;
 
 const CHUNK: u64 = 256 << 10;
-
-/// Keeps the tally of costly bytes.
-pub(crate) trait Meter: Sync {
-    fn count(&self, bytes: u64);
-    /// Fails once the input has cost too much.
-    fn check(&self, offset: u64) -> Result<(), Fault>;
-}
 
 pub(crate) struct Cursor<'w, 'a> {
     window: &'w mut Window<'a>,
@@ -22,18 +15,18 @@ pub(crate) struct Cursor<'w, 'a> {
     chunk_end: u64,
     /// Why the input ended before `left` did.
     fault: Option<Fault>,
-    meter: Option<&'w dyn Meter>,
+    budget: Option<&'w Budget>,
 }
 
 impl<'w, 'a> Cursor<'w, 'a> {
     /// `range` may end at `u64::MAX` for data that finds its own end.
     pub(crate) fn new(window: &'w mut Window<'a>, range: Range<u64>) -> Self {
-        Self { window, chunk_end: range.start, left: range, fault: None, meter: None }
+        Self { window, chunk_end: range.start, left: range, fault: None, budget: None }
     }
 
     /// For compressed data, which can take long to decode into nothing.
-    pub(crate) fn metered(window: &'w mut Window<'a>, range: Range<u64>, meter: &'w dyn Meter) -> Self {
-        Self { meter: Some(meter), ..Self::new(window, range) }
+    pub(crate) fn metered(window: &'w mut Window<'a>, range: Range<u64>, budget: &'w Budget) -> Self {
+        Self { budget: Some(budget), ..Self::new(window, range) }
     }
 
     pub(crate) fn position(&self) -> u64 {
@@ -47,7 +40,7 @@ impl<'w, 'a> Cursor<'w, 'a> {
 
     fn next_chunk(&mut self) -> Result<(), Fault> {
         let position = self.left.start;
-        self.meter.map_or(Ok(()), |meter| meter.check(position))?;
+        self.budget.map_or(Ok(()), |budget| budget.check(position))?;
         self.window.release(position);
         self.window.require(position + 1, "the compressed stream")?;
         self.chunk_end = position + self.window.peek(position, CHUNK.min(self.left.end - position))?.len() as u64;
@@ -73,7 +66,7 @@ impl BufRead for Cursor<'_, '_> {
     fn consume(&mut self, amount: usize) {
         self.left.start += amount as u64;
         self.window.credit(amount as u64);
-        self.meter.inspect(|meter| meter.count(amount as u64));
+        self.budget.inspect(|budget| budget.count(amount as u64));
     }
 }
 

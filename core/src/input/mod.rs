@@ -1,18 +1,22 @@
 //! Getting at bytes without holding the input: at any offset, or only forwards.
 
+mod budget;
 mod cursor;
+#[cfg(any(unix, windows))]
+mod file;
 mod jobs;
 mod window;
 
 use std::io;
 
-pub(crate) use cursor::{Cursor, Meter};
+pub(crate) use budget::Budget;
+pub(crate) use cursor::Cursor;
+#[cfg(any(unix, windows))]
+pub use file::FileSource;
 pub(crate) use jobs::{Jobs, run_jobs};
 pub(crate) use window::Window;
 
-use crate::inventory::CodeObject;
-
-/// Input that can be read at any offset: a file, a browser's `Blob`, or bytes in memory.
+/// Input that can be read at any offset: a `FileSource`, a browser's `Blob`, or bytes in memory.
 pub trait Source: Sync {
     /// The length in bytes.
     fn size(&self) -> u64;
@@ -29,19 +33,6 @@ impl<T: AsRef<[u8]> + Sync> Source for T {
     fn read_exact_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
         let rest = usize::try_from(offset).ok().and_then(|offset| self.as_ref().get(offset..));
         io::Read::read_exact(&mut rest.unwrap_or_default(), buffer)
-    }
-}
-
-/// Hears of a read while it goes on, possibly from several threads.
-pub trait Observer: Sync {
-    /// This many more bytes of the input are dealt with. The calls for one input add up to its size.
-    fn advanced(&self, bytes: u64) {
-        let _ = bytes;
-    }
-
-    /// A code object has been read.
-    fn found(&self, object: &CodeObject) {
-        let _ = object;
     }
 }
 

@@ -3,7 +3,7 @@
 use std::io::{self, Read};
 use std::ops::Range;
 
-use super::{Observer, Source, c_string, clamped};
+use super::{Source, c_string, clamped};
 use crate::limits::{HELD_BYTES, NAME_BYTES, TAIL_BYTES};
 use crate::problem::{Fault, ProblemKind, Result};
 
@@ -25,8 +25,11 @@ pub(crate) struct Window<'a> {
     filled: usize,
     /// The offset of `buffer[0]`.
     start: u64,
-    progress: Option<&'a dyn Observer>,
+    progress: Option<&'a OnProgress<'a>>,
 }
+
+/// Is told how many more bytes are dealt with.
+type OnProgress<'a> = dyn Fn(u64) + Sync + 'a;
 
 enum Feed<'a> {
     Source { source: &'a dyn Source, range: Range<u64> },
@@ -55,14 +58,14 @@ impl<'a> Window<'a> {
         Self { feed, buffer: Vec::new(), filled: 0, start: 0, progress: None }
     }
 
-    pub(crate) fn reporting_to(self, progress: &'a dyn Observer) -> Self {
+    pub(crate) fn reporting_to(self, progress: &'a OnProgress<'a>) -> Self {
         Self { progress: Some(progress), ..self }
     }
 
     /// Counts bytes of a source as dealt with. A stream counts its own as they arrive.
     pub(crate) fn credit(&self, bytes: u64) {
         if let (Some(progress), true) = (self.progress, self.is_seekable()) {
-            progress.advanced(bytes);
+            progress(bytes);
         }
     }
 
@@ -221,7 +224,7 @@ impl<'a> Window<'a> {
                 Ok(0) => stream.reader = None,
                 Ok(read) => {
                     self.filled += read;
-                    self.progress.inspect(|progress| progress.advanced(read as u64));
+                    self.progress.inspect(|progress| progress(read as u64));
                 }
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
                 Err(error) => {

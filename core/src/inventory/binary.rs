@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::{CodeObject, FileKind, HostFacts, Kpack, Module, OffloadModel};
+use super::{CodeObject, FileKind, HostFacts, Kpack, Module, OffloadModel, Origin};
 use crate::problem::ProblemKind;
 use crate::registry::EntryId;
 
@@ -15,10 +15,8 @@ use crate::registry::EntryId;
 pub struct Binary {
     /// As it was given; `outer.whl!lib/inner.so` for a member of a package.
     pub path: String,
-    /// Where it is stored: the input's path, then `!` and an offset for each package on the way. A second read goes by
-    /// this, since a package may hold other files under the same path.
     #[serde(skip)]
-    pub(crate) origin: String,
+    pub(crate) origin: Origin,
     /// In bytes.
     pub size: u64,
     /// What sort of file it is, going by its content.

@@ -9,6 +9,7 @@ mod kind;
 mod kpack;
 mod link;
 mod module;
+mod origin;
 mod search;
 mod summary;
 
@@ -25,6 +26,7 @@ pub use kind::FileKind;
 pub(crate) use kpack::{Kpack, KpackEntry};
 pub use link::Link;
 pub use module::{Module, ModuleForm};
+pub(crate) use origin::Origin;
 pub use search::{FoundLibraries, SearchScope};
 pub use summary::{Summary, TargetSummary};
 

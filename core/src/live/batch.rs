@@ -144,12 +144,12 @@ impl Batch {
     }
 
     /// `keep` gets each distinct image once, one at a time, in the order of [`Submission::images`].
-    pub fn extraction<'a>(&'a self, keep: &'a (impl Fn(&[u8]) + Sync)) -> Extraction<'a> {
+    pub fn extraction<'a>(&'a self, keep: &'a (impl Fn(&[u8]) -> io::Result<()> + Sync)) -> Extraction<'a> {
         let (mut places, mut wanted_by, mut numbers) = (Vec::new(), Vec::<Vec<_>>::new(), HashMap::new());
         for (plan, (Plan { places: own, .. }, ..)) in self.plans.iter().enumerate() {
             for (item, place) in own.iter().enumerate() {
                 let number = *numbers.entry(place).or_insert_with(|| {
-                    places.push(place.1.clone());
+                    places.push(place.clone());
                     wanted_by.push(Vec::new());
                     places.len() - 1
                 });
@@ -161,14 +161,15 @@ impl Batch {
             let gathered = &mut *self.gathered.lock().unwrap_or_else(PoisonError::into_inner);
             let (image, earlier) = gathered.sizes.insert_full(digest, bytes.len() as u64);
             if earlier.is_none() {
-                keep(bytes);
+                keep(bytes)?;
             }
             let new = wanted_by[number]
                 .iter()
                 .filter(|(plan, item)| self.plans[*plan].0.admit(*item, digest, bytes).is_some());
             gathered.images.extend(new.map(|&key| (key, image)));
+            Ok(())
         };
-        Extraction::of_places(places, Box::new(receive))
+        Extraction::at(places, receive)
     }
 
     /// With no label or file yet, and nothing private.

@@ -4,10 +4,10 @@ use std::sync::{Mutex, PoisonError};
 
 use super::{Failure, FailureCode, Host, Signature};
 use crate::compat::{Loader, Outcome, Question, Verdict, check};
-use crate::extract::{Extraction, Place};
+use crate::extract::{Extraction, Location};
 use crate::fatbin::{bundle, compressed};
 use crate::input::{Source, clamped};
-use crate::inventory::{CodeObject, Inventory};
+use crate::inventory::{Bundle, CodeObject, Inventory};
 use crate::mach;
 use crate::problem::Problem;
 use crate::read::Reader;
@@ -94,21 +94,22 @@ impl<'a, S: Source> Image<'a, S> {
         self.kernels_of(self.objects()).iter().any(|signature| signature.name == kernel)
     }
 
-    fn objects(&self) -> impl Iterator<Item = (Option<u64>, &CodeObject)> {
+    fn objects(&self) -> impl Iterator<Item = (Option<&Bundle>, &CodeObject)> {
         let binary = &self.inventory.binaries()[0];
         let bundled =
-            binary.bundles.iter().flat_map(|bundle| bundle.code_objects().map(|object| (Some(bundle.offset), object)));
+            binary.bundles.iter().flat_map(|bundle| bundle.code_objects().map(move |object| (Some(bundle), object)));
         bundled.chain(binary.code_objects.iter().map(|object| (None, object)))
     }
 
-    fn kernels_of<'o>(&self, objects: impl Iterator<Item = (Option<u64>, &'o CodeObject)>) -> Vec<Signature> {
-        let places =
-            objects.map(|(bundle, object)| (NAME.to_owned(), Place::CodeObject { bundle, offset: object.offset }, 0));
+    fn kernels_of<'o>(&self, objects: impl Iterator<Item = (Option<&'o Bundle>, &'o CodeObject)>) -> Vec<Signature> {
+        let binary = &self.inventory.binaries()[0];
+        let locations = objects.map(|(bundle, object)| Location::of_object(binary, bundle, object));
         let kernels = Mutex::new(Vec::new());
         let receive = |_, bytes: &[u8]| {
             kernels.lock().unwrap_or_else(PoisonError::into_inner).extend(Signature::all_in(bytes).unwrap_or_default());
+            Ok(())
         };
-        Reader::new().extract(NAME, self.source, &Extraction::of_places(places.collect(), Box::new(receive)));
+        Reader::new().extract(NAME, self.source, &Extraction::at(locations, receive));
         kernels.into_inner().unwrap_or_else(PoisonError::into_inner)
     }
 }

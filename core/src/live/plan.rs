@@ -10,7 +10,7 @@ use words::{clipped, file_name};
 
 use super::{Failure, Host, Image, Verification, Warning, program};
 use crate::compat::{Attempt, Loadable, Loader, Note, Outcome, Question, Surroundings, attempts, check};
-use crate::extract::{Extraction, Place};
+use crate::extract::{Extraction, Location};
 use crate::inventory::Inventory;
 
 /// One image to send to a host.
@@ -35,8 +35,7 @@ pub struct Plan {
     start: Verification,
     /// For the whole input, on all of the host's GPUs.
     pub(super) predicted: Outcome,
-    /// By the address of each in the inventory, which tells two members of one name apart.
-    pub(super) places: Vec<(usize, (String, Place, u64))>,
+    pub(super) places: Vec<Location>,
     kernel: Option<String>,
     state: Mutex<State>,
 }
@@ -86,15 +85,17 @@ impl Plan {
         start.warnings.extend(warnings.map(|note| Warning::new(&note.code, &note.message)));
 
         let (cards, owners, mut loader_accepts) = (host.cards(), owners(inventory), BTreeMap::new());
-        let mut images: IndexMap<usize, (Item, Place, u64)> = IndexMap::new();
+        let mut images: IndexMap<usize, (Item, Location)> = IndexMap::new();
         for Attempt { gpu, loader, what, predicted } in attempts(inventory, &question)? {
             loader_accepts.extend(cards[gpu].index.map(|_| (gpu, predicted == Outcome::Loads)));
-            let (address, place, offset, size) = match what {
-                Loadable::Bundle(bundle) => (address(bundle), Place::Stored(bundle.offset), bundle.offset, bundle.size),
-                Loadable::Object(object) => {
-                    (address(object), Place::CodeObject { bundle: None, offset: object.offset }, object.offset, 0)
+            let (address, location, offset) = match what {
+                Loadable::Bundle(bundle) => {
+                    (address(bundle), Location::of_bundle(owners[&address(bundle)], bundle), bundle.offset)
                 }
-                Loadable::Broken => (address(&inventory.binaries[0]), Place::Stored(0), 0, inventory.binaries[0].size),
+                Loadable::Object(object) => {
+                    (address(object), Location::of_object(owners[&address(object)], None, object), object.offset)
+                }
+                Loadable::Broken => (address(&inventory.binaries[0]), Location::of_file(&inventory.binaries[0]), 0),
                 Loadable::Nothing(path) => {
                     unverified.insert(format!("The code of {} is not here in a form that loads.", file_name(&path)));
                     continue;
@@ -112,7 +113,7 @@ impl Plan {
                 gpus: Vec::new(),
                 launches: false,
             };
-            images.entry(address).or_insert_with(|| (item(), place, size)).0.gpus.push(agent);
+            images.entry(address).or_insert_with(|| (item(), location)).0.gpus.push(agent);
         }
         if images.is_empty() && unverified.is_empty() {
             let is_hidden = !inventory.binaries().is_empty();
@@ -128,11 +129,7 @@ impl Plan {
         let other_hip = program::other_hip(inventory, host).filter(|_| !ships_runtime);
         start.reasons = obstacles.chain(other_hip).collect::<IndexSet<_>>().into_iter().collect();
 
-        let places = images
-            .iter()
-            .map(|(address, (_, place, size))| (*address, (owners[address].origin.clone(), *place, *size)))
-            .collect();
-        let items: Vec<Item> = images.into_values().map(|(item, ..)| item).collect();
+        let (items, places): (Vec<Item>, _) = images.into_values().unzip();
         let state =
             State { delivered: vec![false; items.len()], items, first_with: HashMap::new(), launched_on: Vec::new() };
         let predicted = verdicts.iter().map(|verdict| verdict.outcome);
@@ -144,8 +141,9 @@ impl Plan {
     pub fn extraction<'a>(&'a self, receive: &'a (impl Fn(usize, &Item, &[u8]) + Sync)) -> Extraction<'a> {
         let admit = move |index, bytes: &[u8]| {
             self.admit(index, Sha256::digest(bytes).into(), bytes).inspect(|item| receive(index, item, bytes));
+            Ok(())
         };
-        Extraction::of_places(self.places.iter().map(|(_, place)| place.clone()).collect(), Box::new(admit))
+        Extraction::at(self.places.iter().cloned(), admit)
     }
 
     /// A verification with no results yet, and the items by their indexes.

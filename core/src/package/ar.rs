@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use super::{Body, Members, Walked};
+use crate::context::Context;
 use crate::input::{Window, c_string, clamped};
 use crate::limits::NAME_BYTES;
 use crate::problem::{Fault, Result};
-use crate::read::Context;
 
 pub(super) const MAGIC: &[u8] = b"!<arch>\n";
 

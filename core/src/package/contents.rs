@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use super::image;
 use super::tree::{Rules, Tree};
-use crate::input::Meter;
+use crate::input::Budget;
 use crate::inventory::{FileKind, Inventory, Link};
 use crate::problem::Fault;
-use crate::read::{self, Budget};
+use crate::read;
 
 #[derive(Clone, Default)]
 pub(crate) struct Contents {

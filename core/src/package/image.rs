@@ -7,10 +7,9 @@ use words::{clipped, file_name};
 use super::contents::{Contents, Files, Member};
 use super::manifest::{DOCKER_MANIFEST, Image, Layout, OCI_MARKER};
 use super::tree::{Rules, Tree};
-use crate::input::Meter;
+use crate::input::Budget;
 use crate::inventory::FileKind;
 use crate::problem::{Fault, Result};
-use crate::read::Budget;
 
 /// An empty layer is a tar of nothing but its end blocks, which are zeros, padded to this at most.
 const EMPTY_TAR_BYTES: u64 = 10240;

@@ -19,10 +19,11 @@ use self::contents::{Body, Member};
 pub(crate) use self::contents::{Contents, Files};
 pub(crate) use self::zip::ending_of as zip_ending_of;
 use crate::codec::Codec;
+use crate::context::Context;
 use crate::input::{Cursor, Jobs, Window, clamped, run_jobs};
 use crate::limits::{MANIFEST_BYTES, NAME_BYTES};
 use crate::problem::{Fault, ProblemKind, Result};
-use crate::read::{self, Context};
+use crate::read;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Package {

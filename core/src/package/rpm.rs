@@ -6,10 +6,10 @@ use std::ops::Range;
 
 use super::cpio::{self, Entry, S_IFLNK, S_IFMT, S_IFREG};
 use super::{Codec, Contents, Walked, finish, name, unpack, walk};
-use crate::input::{Meter, Window, clamped};
+use crate::context::Context;
+use crate::input::{Budget, Window, clamped};
 use crate::limits::RPM_HEADER_BYTES;
 use crate::problem::{Fault, Result};
-use crate::read::{Budget, Context};
 
 pub(super) const MAGIC: &[u8] = &[0xed, 0xab, 0xee, 0xdb];
 

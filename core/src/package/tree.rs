@@ -6,11 +6,10 @@ use std::sync::Arc;
 use words::clipped;
 
 use super::contents::{Body, Contents, Files, Member, owned};
-use crate::input::Meter;
+use crate::input::Budget;
 use crate::inventory::Link;
 use crate::limits::{FOLDER_DEPTH, LINK_HOPS};
 use crate::problem::{Fault, Result};
-use crate::read::Budget;
 
 /// How a layer deletes a name of the layers below it, and how it deletes all that they have in a folder.
 const WHITEOUT: &str = ".wh.";

@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use words::{count, file_name, list};
 
-use super::Context;
 use super::sniff::{self, Format, sniff};
 use super::stub::{self, Behind};
+use crate::context::Context;
 use crate::fatbin::host::{self, Coff, HostElf};
 use crate::fatbin::scan::{Plan, scan};
 use crate::fatbin::{Finds, ir, kernel_archive, kpack};
@@ -133,7 +133,7 @@ fn catalogue(context: &Context<'_>, size: u64, kind: FileKind, finds: Finds) -> 
         let (description, kpack_archives) = (String::new(), kpack_archives.unwrap_or_default());
         let mut binary = Binary {
             path,
-            origin: context.origin().to_owned(),
+            origin: context.origin().clone(),
             size,
             kind,
             description,

@@ -1,6 +1,6 @@
 //! Files that lie side by side, and so may be the parts of a container image.
 
-use super::Budget;
+use crate::input::Budget;
 use crate::inventory::Inventory;
 use crate::package::{Contents, Files};
 
@@ -9,40 +9,40 @@ use crate::package::{Contents, Files};
 /// Collect them into an [`Inventory`]. Where they are the manifests and layers of a container image, it has the image's
 /// final file system in their place. An inventory of a [link](Inventory::link), or of a file that was
 /// [unreadable](Inventory::unreadable), converts into an entry too.
-pub struct FolderEntry(Part);
+pub struct FolderEntry(EntryContents);
 
-enum Part {
-    File { contents: Contents, budget: Budget },
+enum EntryContents {
+    File { contents: Contents, size: u64 },
     Listed(Inventory),
 }
 
 impl FolderEntry {
-    pub(super) fn new(contents: Contents, budget: Budget) -> Self {
-        Self(Part::File { contents, budget })
+    pub(super) fn new(contents: Contents, size: u64) -> Self {
+        Self(EntryContents::File { contents, size })
     }
 }
 
 impl From<Inventory> for FolderEntry {
     fn from(inventory: Inventory) -> Self {
-        Self(Part::Listed(inventory))
+        Self(EntryContents::Listed(inventory))
     }
 }
 
 impl FromIterator<FolderEntry> for Inventory {
     fn from_iter<I: IntoIterator<Item = FolderEntry>>(entries: I) -> Self {
-        let (mut files, mut links, mut shared) = (Vec::new(), Vec::new(), Budget::default());
+        let (mut files, mut links, mut input_bytes) = (Vec::new(), Vec::new(), 0);
         for FolderEntry(part) in entries {
             files.push(match part {
-                Part::File { contents, budget } => {
-                    shared.widen_by(&budget);
+                EntryContents::File { contents, size } => {
+                    input_bytes += size;
                     contents
                 }
-                Part::Listed(mut inventory) => {
+                EntryContents::Listed(mut inventory) => {
                     links.append(&mut inventory.links);
                     Contents::of_file("", inventory, None)
                 }
             });
         }
-        Files::new(files, links).into_inventory(&shared)
+        Files::new(files, links).into_inventory(&Budget::for_input(input_bytes))
     }
 }

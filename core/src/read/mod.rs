@@ -1,7 +1,5 @@
 //! From bytes to an [`Inventory`].
 
-mod budget;
-mod context;
 mod file;
 mod folder;
 mod sniff;
@@ -9,15 +7,12 @@ mod stub;
 
 use std::io::Read;
 
-pub(crate) use budget::Budget;
-pub(crate) use context::Context;
-use context::Shared;
 pub(crate) use file::{file, other_file, part};
 pub use folder::FolderEntry;
 
 use crate::codec::ZstdDecoders;
-use crate::extract::Extraction;
-use crate::input::{Observer, Source, Window};
+use crate::context::{Context, Observer, Pass, Recipient};
+use crate::input::{Budget, Source, Window};
 use crate::inventory::Inventory;
 use crate::package::Contents;
 use crate::problem::ProblemKind;
@@ -48,40 +43,41 @@ impl<'a> Reader<'a> {
     ///
     /// `path` only labels the results.
     pub fn read(&self, path: &str, source: &impl Source) -> Inventory {
-        let shared = Shared::new(self, Some(source.size()), None);
-        read_input(path, Window::over(source), &shared).into_inventory(&shared.into_budget())
+        let (contents, budget) = read_input(path, Window::over(source), self.pass(Some(source.size())));
+        contents.into_inventory(&budget)
     }
 
     /// As [`Reader::read`], for one of the files in a folder, which together may be a container image.
     pub fn read_entry(&self, path: &str, source: &impl Source) -> FolderEntry {
-        let shared = Shared::new(self, Some(source.size()), None);
-        FolderEntry::new(read_input(path, Window::over(source), &shared), shared.into_budget())
+        let (contents, _) = read_input(path, Window::over(source), self.pass(Some(source.size())));
+        FolderEntry::new(contents, source.size())
     }
 
     /// Reads a file that can only be read forwards, such as a pipe. The result is the same as from [`Reader::read`].
     pub fn read_stream(&self, path: &str, stream: impl Read + Send) -> Inventory {
-        let shared = Shared::new(self, None, None);
-        read_input(path, Window::along(stream, ProblemKind::Unreadable), &shared).into_inventory(&shared.into_budget())
+        let (contents, budget) = read_input(path, Window::along(stream, ProblemKind::Unreadable), self.pass(None));
+        contents.into_inventory(&budget)
     }
 
-    /// Reads a file again, under the same `path`, to deliver its part of an extraction.
-    pub fn extract(&self, path: &str, source: &impl Source, extraction: &Extraction<'_>) {
-        if extraction.concerns(path) {
-            read_input(path, Window::over(source), &Shared::new(self, Some(source.size()), Some(extraction)));
-        }
+    pub(crate) fn read_again(&self, path: &str, source: &dyn Source, recipient: &dyn Recipient) {
+        read_input(path, Window::over(source), self.pass(Some(source.size())).delivering_to(recipient));
+    }
+
+    fn pass(&self, size: Option<u64>) -> Pass<'_> {
+        Pass::new(&self.zstd, self.observer, size)
     }
 }
 
-fn read_input<'a>(path: &str, window: Window<'a>, shared: &'a Shared<'a>) -> Contents {
-    let read = move || file(&mut window.reporting_to(shared), &Context::new(shared, path));
+/// Also returns the budget for laying out what was read.
+fn read_input(path: &str, window: Window<'_>, pass: Pass<'_>) -> (Contents, Budget) {
+    let read = || file(&mut window.reporting_to(&|bytes| pass.advance(bytes)), &Context::new(&pass, path));
     // From inside the pool, so that the reading thread is one of its threads and not one more.
     #[cfg(feature = "threads")]
-    let read = move || rayon::scope(|_| read());
+    let read = || rayon::scope(|_| read());
     let mut contents = read();
     let inventory = &mut contents.inventory;
     if inventory.problems.iter().any(|problem| problem.kind == ProblemKind::Truncated && problem.path == path) {
         inventory.cut_short.push(path.to_owned());
     }
-    shared.complete();
-    contents
+    (contents, pass.finish())
 }

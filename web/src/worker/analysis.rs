@@ -6,11 +6,11 @@ use std::ops::Range;
 use gfxfit_core::analysis::{
     self, Build, Gate, KernelReader, KernelTable, Selection, SizeReport, StreamReader, Streams,
 };
-use gfxfit_core::{Inventory, Question, QuestionError, Reader};
+use gfxfit_core::{Inventory, Question, QuestionError, Reader, Sources};
 use js_sys::Array;
 use web_sys::File;
 
-use super::packing::{NO_ROOM, blob, extract};
+use super::packing::{NO_ROOM, blob};
 use crate::messages::{Compared, KernelPage, KernelQuery, Packed, PickedFile, common_top};
 
 const CHANGES_SHOWN: usize = 2000;
@@ -89,7 +89,7 @@ impl Analysis {
     ) -> Result<SizeReport, QuestionError> {
         let streams = self.streams.get_or_insert_with(|| {
             let reader = StreamReader::new(inventory);
-            extract(files, &reader.extraction());
+            files.deliver(&reader.extraction());
             reader.finish()
         });
         analysis::size(inventory, streams, question)
@@ -132,7 +132,7 @@ impl Analysis {
 
 fn read_kernels(files: &[PickedFile], inventory: &Inventory) -> KernelTable {
     let reader = KernelReader::new(inventory, &Question::default()).expect("an empty question can always be put");
-    extract(files, &reader.extraction());
+    files.deliver(&reader.extraction());
     reader.finish()
 }
 

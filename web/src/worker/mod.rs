@@ -1,7 +1,7 @@
 //! The worker: reads the files, keeps their inventory and answers the page's requests.
 
 mod analysis;
-mod file_source;
+mod blob_source;
 mod listings;
 mod packing;
 mod uploads;
@@ -15,7 +15,7 @@ use wasm_bindgen::prelude::*;
 use web_sys::DedicatedWorkerGlobalScope;
 
 use self::analysis::Analysis;
-use self::file_source::FileSource;
+use self::blob_source::BlobSource;
 use crate::messages::{Checked, Message, Overview, PickedFile, Progress, Request};
 use crate::wire::{pack, unpack};
 
@@ -62,7 +62,7 @@ fn post(message: &Message) -> Result<(), JsValue> {
 }
 
 fn read(files: &[PickedFile], reader: &Reader<'_>) -> Inventory {
-    files.iter().map(|picked| reader.read_entry(&picked.path, &FileSource::new(picked.file.clone()))).collect()
+    files.iter().map(|picked| reader.read_entry(&picked.path, &BlobSource::new(picked.file.clone()))).collect()
 }
 
 fn overview(inventory: &Inventory) -> Overview {

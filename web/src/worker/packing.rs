@@ -1,13 +1,12 @@
 //! Code objects as a file for the browser to save.
 
-use std::sync::{Mutex, PoisonError};
+use std::io;
 
-use gfxfit_core::{Extract, Extraction, Inventory, Question, Reader, plan_extraction};
+use gfxfit_core::{Extract, ExtractError, Extraction, Inventory, Question, plan_extraction};
 use js_sys::{Array, Uint8Array};
 use wasm_bindgen::JsValue;
 use web_sys::{Blob, File};
 
-use super::file_source::FileSource;
 use crate::messages::{Packed, PickedFile, Wanted};
 
 const TAR_BLOCK: usize = 512;
@@ -16,28 +15,21 @@ pub(super) const NO_ROOM: &str = "The browser has no room for that download. Try
 pub(super) fn pack(files: &[PickedFile], inventory: &Inventory, wanted: &Wanted) -> Packed {
     let plan = plan(inventory, wanted)?;
     let is_archive = plan.len() > 1;
-    // As blobs, which the browser may keep on disk.
-    let parts = Mutex::new(Vec::new());
-    let receive = |extract: &Extract, bytes: &[u8]| {
-        let part = if is_archive { tar_member(&extract.name, bytes) } else { blob(&[bytes]) };
-        parts.lock().unwrap_or_else(PoisonError::into_inner).push(part);
+    let parts = BlobParts::default();
+    let receive = |extract: &Extract, bytes: &[u8]| match is_archive {
+        true => parts.push(&[tar_header(&extract.name, bytes.len()).as_bytes(), bytes, tar_padding(bytes.len())]),
+        false => parts.push(&[bytes]),
     };
-    extract(files, &Extraction::new(&plan, &receive));
-
-    let mut parts = parts.into_inner().unwrap_or_else(PoisonError::into_inner);
-    if parts.len() < plan.len() {
-        return Err("The file has changed since it was read. Choose it again.".to_owned());
+    Extraction::try_new(&plan, receive).run(files).map_err(|error| match error {
+        ExtractError::Receiver(_) => NO_ROOM,
+        _ => "The file has changed since it was read. Choose it again.",
+    })?;
+    if is_archive {
+        parts.push(&[&[0; 2 * TAR_BLOCK]]).map_err(|_| NO_ROOM)?;
     }
-    parts.extend(is_archive.then(|| blob(&[&[0; 2 * TAR_BLOCK]])));
     let path = if is_archive { "code-objects.tar" } else { &plan[0].name }.to_owned();
-    let parts: Result<Array, JsValue> = parts.into_iter().collect();
-    let file = parts.and_then(|parts| File::new_with_blob_sequence(&parts, &path)).map_err(|_| NO_ROOM)?;
+    let file = File::new_with_blob_sequence(&parts.0, &path).map_err(|_| NO_ROOM)?;
     Ok(PickedFile { path, file })
-}
-
-pub(super) fn extract(files: &[PickedFile], extraction: &Extraction<'_>) {
-    let reader = Reader::new();
-    files.iter().for_each(|picked| reader.extract(&picked.path, &FileSource::new(picked.file.clone()), extraction));
 }
 
 fn plan(inventory: &Inventory, wanted: &Wanted) -> Result<Vec<Extract>, String> {
@@ -55,15 +47,30 @@ fn plan(inventory: &Inventory, wanted: &Wanted) -> Result<Vec<Extract>, String> 
     }
 }
 
-fn tar_member(name: &str, bytes: &[u8]) -> Result<Blob, JsValue> {
+fn tar_header(name: &str, size: usize) -> tar::Header {
     let mut header = tar::Header::new_ustar();
     // `set_path` is not implemented for wasm32. The names are short and have no folders.
     header.as_old_mut().name[..name.len()].copy_from_slice(name.as_bytes());
-    header.set_size(bytes.len() as u64);
+    header.set_size(size as u64);
     header.set_mode(0o644);
     header.set_entry_type(tar::EntryType::Regular);
     header.set_cksum();
-    blob(&[header.as_bytes(), bytes, &[0; TAR_BLOCK][..bytes.len().next_multiple_of(TAR_BLOCK) - bytes.len()]])
+    header
+}
+
+fn tar_padding(size: usize) -> &'static [u8] {
+    &[0; TAR_BLOCK][..size.next_multiple_of(TAR_BLOCK) - size]
+}
+
+/// A file in the making, as blobs, which the browser may keep on disk.
+#[derive(Default)]
+pub(super) struct BlobParts(pub(super) Array);
+
+impl BlobParts {
+    pub(super) fn push(&self, pieces: &[&[u8]]) -> io::Result<()> {
+        self.0.push(&blob(pieces).map_err(|_| io::ErrorKind::OutOfMemory)?.into());
+        Ok(())
+    }
 }
 
 pub(super) fn blob(pieces: &[&[u8]]) -> Result<Blob, JsValue> {

@@ -63,7 +63,10 @@ impl KernelReader {
 
     /// To be given to [`Reader::extract`](crate::Reader::extract) on each input.
     pub fn extraction(&self) -> Extraction<'_> {
-        Extraction::of_objects(&self.objects, Box::new(|index, bytes| self.add(index, bytes)))
+        Extraction::at(self.objects.iter().map(|object| object.location.clone()), |index, bytes| {
+            self.add(index, bytes);
+            Ok(())
+        })
     }
 
     /// An object that never came is a problem.

@@ -7,11 +7,10 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
 
 use crate::codec::{Codec, ZstdDecoders};
-use crate::extract::{Extraction, Place};
-use crate::input::Meter;
+use crate::extract::{Extraction, Location};
+use crate::input::Budget;
 use crate::inventory::{Binary, Bundle, Inventory};
 use crate::limits::HELD_BYTES;
-use crate::problem::Fault;
 
 /// zstd packs this much at a time, so nothing finer can be measured.
 const BLOCK_BYTES: u64 = 128 << 10;
@@ -53,9 +52,11 @@ impl<'a> StreamReader<'a> {
 
     /// To be given to [`Reader::extract`](crate::Reader::extract) on each input.
     pub fn extraction(&self) -> Extraction<'_> {
-        let place =
-            |(file, bundle): &(&Binary, &Bundle)| (file.origin.clone(), Place::Stored(bundle.offset), bundle.size);
-        Extraction::of_places(self.bundles.iter().map(place).collect(), Box::new(|index, bytes| self.add(index, bytes)))
+        let locations = self.bundles.iter().map(|(file, bundle)| Location::of_bundle(file, bundle));
+        Extraction::at(locations, |index, bytes| {
+            self.add(index, bytes);
+            Ok(())
+        })
     }
 
     /// A stream that could not be measured is shared out by unpacked size.
@@ -75,8 +76,10 @@ impl<'a> StreamReader<'a> {
         let packed = bundle.compression.as_ref()?;
         let header_bytes = *[20, 24, 32].get(usize::from(packed.version).checked_sub(1)?)?;
         let input = Counted { bytes, used: &AtomicUsize::new(header_bytes) };
+        // The first read has paid for these bytes.
+        let unlimited = Budget::for_input(u64::MAX);
         let decoder: Box<dyn Read + Send> = match packed.method {
-            "zlib" => Codec::Zlib.decoder(input, &Unmetered),
+            "zlib" => Codec::Zlib.decoder(input, &unlimited),
             _ => Box::new(self.decoders.frame(input)),
         };
         // The first read charged this much to the input's budget.
@@ -158,16 +161,5 @@ impl Read for Counted<'_> {
         let read = self.fill_buf()?.read(buffer)?;
         self.consume(read);
         Ok(read)
-    }
-}
-
-/// For bytes that the first read has already paid for.
-struct Unmetered;
-
-impl Meter for Unmetered {
-    fn count(&self, _: u64) {}
-
-    fn check(&self, _: u64) -> Result<(), Fault> {
-        Ok(())
     }
 }

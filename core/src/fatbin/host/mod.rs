@@ -22,11 +22,11 @@ pub(super) use memo::Memo;
 use self::layout::Layout;
 use super::Finds;
 use super::scan::{Plan, scan};
+use crate::context::Context;
 use crate::input::Window;
 use crate::inventory::FileKind;
 use crate::mach::Usage;
 use crate::problem::{Fault, Result};
-use crate::read::Context;
 
 /// A format of host binary, opened as far as its first headers.
 pub(crate) trait Host: Sized {

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use super::{END_RECORD, EXTRA_ZIP64, ZIP64_END_RECORD, extra_field};
-use crate::input::{Fields, Meter, Window};
+use crate::context::Context;
+use crate::input::{Fields, Window};
 use crate::package;
 use crate::package::contents::{Body, Contents, Member};
 use crate::package::cpio::{S_IFLNK, S_IFMT};
 use crate::problem::{Fault, Result};
-use crate::read::Context;
 
 pub(super) const CENTRAL_HEADER: &[u8] = b"PK\x01\x02";
 const ZIP64_LOCATOR: &[u8] = b"PK\x06\x07";

@@ -9,9 +9,10 @@ pub(crate) use self::directory::ending_of;
 use self::directory::{CENTRAL_HEADER, Directory, Local, SPLIT};
 use super::{Body, Contents, Member, Members, Walked};
 use crate::codec::{Codec, checksummed};
+use crate::context::Context;
 use crate::input::{Cursor, Fields, Window};
 use crate::problem::{Fault, ProblemKind, Result};
-use crate::read::{self, Context};
+use crate::read;
 
 const LOCAL_HEADER: &[u8] = b"PK\x03\x04";
 const END_RECORD: &[u8] = b"PK\x05\x06";

@@ -5,10 +5,12 @@ use std::io;
 use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
-use gfxfit_core::Source;
+use gfxfit_core::{Extraction, Reader, Source, Sources};
 use js_sys::Uint8Array;
 use wasm_bindgen::{JsCast, JsValue};
 use web_sys::{DomException, File, FileReaderSync};
+
+use crate::messages::PickedFile;
 
 /// A jump usually lands on a code object's section table. Its symbols lie just before that, and the next object's
 /// header and notes just after.
@@ -17,14 +19,14 @@ const AROUND_A_JUMP: (u64, u64) = (128 << 10, 256 << 10);
 const MOST_AHEAD: u64 = 8 << 20;
 const BLOCKS_KEPT: usize = 4;
 
-pub(super) struct FileSource {
+pub(super) struct BlobSource {
     file: File,
     size: u64,
     /// Newest first. The bytes stay on JavaScript's side until they are wanted.
     blocks: Mutex<VecDeque<(Range<u64>, Uint8Array)>>,
 }
 
-impl FileSource {
+impl BlobSource {
     pub(super) fn new(file: File) -> Self {
         Self { size: crate::services::files::size(&file), file, blocks: Mutex::default() }
     }
@@ -35,7 +37,7 @@ impl FileSource {
     }
 }
 
-impl Source for FileSource {
+impl Source for BlobSource {
     fn size(&self) -> u64 {
         self.size
     }
@@ -69,6 +71,12 @@ impl Source for FileSource {
             (offset, buffer) = (end, rest);
         }
         Ok(())
+    }
+}
+
+impl Sources for PickedFile {
+    fn deliver(&self, extraction: &Extraction<'_>) {
+        Reader::new().extract(&self.path, &BlobSource::new(self.file.clone()), extraction);
     }
 }
 

@@ -10,36 +10,42 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use super::Input;
+use super::{Input, InputKind};
 
-/// Each regular file once, and its other names as links. A link that leads out of the folder stands for what it leads to.
+/// Each regular file once, and its other names as links. A link out of the folder stands for what it leads to.
 pub(super) fn walk(folder: &Path) -> io::Result<Vec<Input>> {
-    let mut walk = Walk { root: folder.canonicalize()?, inputs: Vec::new(), paths: HashMap::new(), links: Vec::new() };
-    walk.add(folder, &walk.root.clone());
+    let root = folder.canonicalize()?;
+    let mut walk = FolderWalk { root: root.clone(), ..FolderWalk::default() };
+    walk.add(folder, &root);
     // Links come last, so that a file in the folder is listed under its own name. Following one may find more.
     let mut next = 0;
     while let Some(link) = walk.links.get(next).cloned() {
         next += 1;
         if let Err(error) = walk.follow(&link) {
-            walk.inputs.push(match error.kind() {
-                io::ErrorKind::PermissionDenied => Input::Unreadable { path: link, error },
-                _ => Input::Link { path: link, target: None },
-            });
+            match error.kind() {
+                io::ErrorKind::PermissionDenied => walk.push(&link, InputKind::Unreadable(error)),
+                _ => walk.push(&link, InputKind::Link { target: None }),
+            }
         }
     }
     Ok(walk.inputs)
 }
 
-struct Walk {
+#[derive(Default)]
+struct FolderWalk {
     root: PathBuf,
     inputs: Vec<Input>,
     /// The path that each file and folder is listed under.
-    paths: HashMap<Identity, PathBuf>,
+    paths: HashMap<FileId, PathBuf>,
     /// The symbolic links met so far.
     links: Vec<PathBuf>,
 }
 
-impl Walk {
+impl FolderWalk {
+    fn push(&mut self, path: &Path, kind: InputKind) {
+        self.inputs.push(Input { path: path.to_owned(), kind });
+    }
+
     /// Adds a file or a whole folder. `top` may be a link, and `real_top` is where that leads.
     fn add(&mut self, top: &Path, real_top: &Path) {
         let real = |path: &Path| real_top.iter().chain(path.strip_prefix(top).unwrap_or(path)).collect();
@@ -50,11 +56,13 @@ impl Walk {
                 Ok(entry) => match self.list(entry.path(), real(entry.path())) {
                     Ok(false) if entry.file_type().is_dir() => entries.skip_current_dir(),
                     Ok(_) => {}
-                    Err(error) => self.inputs.push(Input::Unreadable { path: entry.into_path(), error }),
+                    Err(error) => self.push(entry.path(), InputKind::Unreadable(error)),
                 },
                 Err(error) => {
                     let path = error.path().unwrap_or(top).to_owned();
-                    self.inputs.extend(error.into_io_error().map(|error| Input::Unreadable { path, error }));
+                    if let Some(error) = error.into_io_error() {
+                        self.push(&path, InputKind::Unreadable(error));
+                    }
                 }
             }
         }
@@ -67,15 +75,17 @@ impl Walk {
         if !metadata.is_file() && !metadata.is_dir() {
             return Ok(true);
         }
-        match self.paths.entry(Identity::of(real, &metadata)) {
+        match self.paths.entry(FileId::of(real, &metadata)) {
             Entry::Occupied(first) => {
-                self.inputs.push(Input::Link { path: path.to_owned(), target: Some(first.get().clone()) });
+                let target = Some(first.get().clone());
+                self.push(path, InputKind::Link { target });
                 Ok(false)
             }
             Entry::Vacant(place) => {
                 place.insert(path.to_owned());
-                self.inputs
-                    .extend(metadata.is_file().then(|| Input::File { path: path.to_owned(), size: metadata.len() }));
+                if metadata.is_file() {
+                    self.push(path, InputKind::File { size: metadata.len() });
+                }
                 Ok(true)
             }
         }
@@ -83,13 +93,13 @@ impl Walk {
 
     fn follow(&mut self, link: &Path) -> io::Result<()> {
         let (real, metadata) = (link.canonicalize()?, fs::metadata(link)?);
-        let target = self.paths.get(&Identity::of(real.clone(), &metadata)).cloned();
+        let target = self.paths.get(&FileId::of(real.clone(), &metadata)).cloned();
         let is_new = target.is_none() && (metadata.is_file() || metadata.is_dir());
         // A link to a folder above would bring in far more than was given.
         if is_new && !self.root.starts_with(&real) {
             self.add(link, &real);
         } else {
-            self.inputs.push(Input::Link { path: link.to_owned(), target });
+            self.push(link, InputKind::Link { target });
         }
         Ok(())
     }
@@ -97,7 +107,7 @@ impl Walk {
 
 /// What all the names of a file or a folder share.
 #[derive(PartialEq, Eq, Hash)]
-enum Identity {
+enum FileId {
     RealPath(PathBuf),
     #[cfg(unix)]
     Inode {
@@ -106,7 +116,7 @@ enum Identity {
     },
 }
 
-impl Identity {
+impl FileId {
     /// Some network file systems make their inode numbers up, so those count only for a file with several names.
     fn of(real: PathBuf, metadata: &Metadata) -> Self {
         match metadata {

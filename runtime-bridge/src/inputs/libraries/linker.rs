@@ -2,10 +2,9 @@
 
 use std::collections::HashMap;
 use std::ffi::CStr;
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
-use anyhow::Result;
 use gfxfit_core::{Linkage, SearchScope};
 
 use super::root::Root;
@@ -23,17 +22,18 @@ const DEFAULT_FOLDERS: [&str; 7] = [
     "/usr/lib",
 ];
 
-pub(crate) struct Linker {
+/// Finds the libraries that a file links, as glibc's dynamic linker would. See [`Inputs`](crate::Inputs).
+pub struct Linker {
     pub(super) scope: SearchScope,
     root: Root,
-    library_path: Vec<Folder>,
+    library_path: Vec<SearchFolder>,
     cache: HashMap<String, Vec<PathBuf>>,
     /// Searched last.
-    system: Vec<Folder>,
+    system: Vec<SearchFolder>,
 }
 
 #[derive(Clone)]
-struct Folder {
+struct SearchFolder {
     path: PathBuf,
     /// It is wherever the file that names it is, and so comes with that file.
     is_beside_file: bool,
@@ -45,19 +45,19 @@ pub(super) struct Dependant {
     /// It belongs to a ROCm that is installed on this machine.
     pub(super) is_installed: bool,
     /// Its own `DT_RPATH`, then those of the files that led to it.
-    rpath: Vec<Folder>,
-    runpath: Option<Vec<Folder>>,
+    rpath: Vec<SearchFolder>,
+    runpath: Option<Vec<SearchFolder>>,
 }
 
-pub(super) enum Lookup {
+/// What lies under a library's name.
+pub(super) enum Candidate {
     /// `file` is where the path `under` leads.
-    Found {
+    Library {
         under: PathBuf,
         file: PathBuf,
         library: Dependant,
     },
-    Dangling(PathBuf),
-    Nothing,
+    DanglingLink(PathBuf),
 }
 
 impl Dependant {
@@ -68,15 +68,17 @@ impl Dependant {
 
 impl Linker {
     /// It looks only in the folders that the files themselves name.
-    pub(crate) fn on_own_paths() -> Self {
+    pub fn on_own_paths() -> Self {
         let (root, library_path, cache, system) = Default::default();
         Self { scope: SearchScope::OwnPaths, root, library_path, cache, system }
     }
 
-    /// It looks everywhere, on this machine or in the tree at `root`.
-    pub(crate) fn new(scope: SearchScope, root: Option<&Path>, library_path: &[PathBuf]) -> Result<Self> {
+    /// It looks everywhere, on this machine or in the tree at `root`, with `library_path` for `LD_LIBRARY_PATH`.
+    ///
+    /// It fails if `root` does not open.
+    pub fn new(scope: SearchScope, root: Option<&Path>, library_path: &[PathBuf]) -> io::Result<Self> {
         let root = Root::at(root)?;
-        let folder = |path: PathBuf| Folder { path, is_beside_file: false };
+        let folder = |path: PathBuf| SearchFolder { path, is_beside_file: false };
         // People write these both as the tree's programs see them and as they are here.
         let stated =
             |path: &PathBuf| Some(root.join(path)).filter(|inside| inside.is_dir()).unwrap_or_else(|| path.clone());
@@ -89,11 +91,10 @@ impl Linker {
         Ok(Self { scope, library_path, cache, system: system.collect(), root })
     }
 
-    /// For a file of the input. A member of a package is in no folder, and is not on this machine unless all is searched.
-    pub(super) fn given(&self, path: &str, linkage: Linkage, linked_by: Option<&Dependant>) -> Dependant {
-        let file = fs::canonicalize(path).ok();
-        let mut dependant = self.dependant(file.as_deref().and_then(Path::parent), linkage, linked_by);
-        if file.is_none() && self.scope == SearchScope::OwnPaths {
+    /// For a file of the input. A package's member has no folder, and is not on this machine unless all is searched.
+    pub(super) fn given(&self, folder: Option<&Path>, linkage: Linkage, linked_by: Option<&Dependant>) -> Dependant {
+        let mut dependant = self.dependant(folder, linkage, linked_by);
+        if folder.is_none() && self.scope == SearchScope::OwnPaths {
             dependant.linkage.needs.clear();
         }
         dependant
@@ -103,12 +104,15 @@ impl Linker {
         let folder = |item: &str| {
             let path = match item.strip_prefix("$ORIGIN").or_else(|| item.strip_prefix("${ORIGIN}")) {
                 Some(rest) => {
-                    return Some(Folder { path: origin?.join(rest.trim_start_matches('/')), is_beside_file: true });
+                    return Some(SearchFolder {
+                        path: origin?.join(rest.trim_start_matches('/')),
+                        is_beside_file: true,
+                    });
                 }
                 // A relative folder depends on where the program is started, which we cannot know.
                 None => Some(Path::new(item)).filter(|path| path.has_root())?,
             };
-            Some(Folder { path: self.root.join(path), is_beside_file: false })
+            Some(SearchFolder { path: self.root.join(path), is_beside_file: false })
         };
         let folders = |list: &String| list.split(':').filter_map(folder).collect::<Vec<_>>();
         let runpath = linkage.runpath.as_ref().map(folders);
@@ -118,11 +122,11 @@ impl Linker {
     }
 
     /// In the order of ld.so(8).
-    fn candidates(&self, name: &str, dependant: &Dependant) -> Vec<(PathBuf, bool)> {
+    fn search_order(&self, name: &str, dependant: &Dependant) -> Vec<(PathBuf, bool)> {
         if name.contains('/') {
             return vec![(self.root.join(Path::new(name)), false)];
         }
-        let place = |folder: &Folder| (folder.path.join(name), folder.is_beside_file);
+        let place = |folder: &SearchFolder| (folder.path.join(name), folder.is_beside_file);
         let rpath = dependant.rpath.iter().filter(|_| dependant.runpath.is_none());
         let listed = rpath.chain(&self.library_path).chain(dependant.runpath.iter().flatten()).map(place);
         let cached = self.cache.get(name).into_iter().flatten().map(|path| (path.clone(), false));
@@ -135,12 +139,12 @@ impl Linker {
         name: &str,
         dependant: &Dependant,
         linkage_at: impl Fn(&Path) -> Option<Linkage>,
-    ) -> Lookup {
-        let mut lookup = Lookup::Nothing;
-        for (under, is_beside_file) in self.candidates(name, dependant) {
+    ) -> Option<Candidate> {
+        let mut dangling = None;
+        for (under, is_beside_file) in self.search_order(name, dependant) {
             let Some(file) = self.root.resolve(&under).filter(|file| file.is_file()) else {
                 if under.is_symlink() {
-                    lookup = Lookup::Dangling(under);
+                    dangling = Some(under);
                 }
                 continue;
             };
@@ -150,16 +154,16 @@ impl Linker {
             }
             let mut library = self.dependant(under.parent(), linkage.unwrap_or_default(), Some(dependant));
             library.is_installed |= !is_beside_file && has_hip(under.parent());
-            return Lookup::Found { under, file, library };
+            return Some(Candidate::Library { under, file, library });
         }
-        lookup
+        dangling.map(Candidate::DanglingLink)
     }
 
     /// The C library says it in a line like "GNU C Library (GNU libc) stable release version 2.39."
     pub(super) fn glibc(&self) -> Option<(u32, u32)> {
         let anyone = self.dependant(None, Linkage::default(), None);
         let library =
-            self.candidates("libc.so.6", &anyone).into_iter().find_map(|(path, _)| self.root.resolve(&path))?;
+            self.search_order("libc.so.6", &anyone).into_iter().find_map(|(path, _)| self.root.resolve(&path))?;
         let bytes = fs::read(library).ok()?;
         let text = String::from_utf8_lossy(&bytes);
         let mut numbers = text.split_once(" release version ")?.1.split(|character: char| !character.is_ascii_digit());

@@ -4,7 +4,6 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use words::{bytes, number};
 
-use crate::input::Meter;
 use crate::limits::{DENSE_BASE_BYTES, DENSE_RATIO, EXPANSION_BASE_BYTES, EXPANSION_RATIO, LISTED_BASE_BYTES, MEMBERS};
 use crate::problem::{Fault, Result};
 
@@ -24,24 +23,20 @@ pub(crate) struct Budget {
 }
 
 impl Budget {
-    pub(super) fn grow_to(&self, input_bytes: u64) {
+    pub(crate) fn for_input(bytes: u64) -> Self {
+        Self { input: bytes.into(), ..Self::default() }
+    }
+
+    pub(crate) fn input_bytes(&self) -> u64 {
+        self.input.load(Relaxed)
+    }
+
+    pub(crate) fn grow_to(&self, input_bytes: u64) {
         self.input.fetch_max(input_bytes, Relaxed);
     }
 
-    /// Adds another input's size to this one's, but none of what it has spent.
-    pub(super) fn widen_by(&mut self, other: &Self) {
-        *self.input.get_mut() += other.input.load(Relaxed);
-    }
-
-    /// The same allowance, unspent, for laying out what was read: what was listed within the limits stays listed.
-    pub(super) fn renewed(&self) -> Self {
-        let mut renewed = Self::default();
-        renewed.widen_by(self);
-        renewed
-    }
-
     fn allowance(&self, base: u64, ratio: u64) -> u64 {
-        base.saturating_add(self.input.load(Relaxed).saturating_mul(ratio))
+        base.saturating_add(self.input_bytes().saturating_mul(ratio))
     }
 
     /// Asks leave to decompress so many more bytes.
@@ -52,7 +47,7 @@ impl Budget {
     }
 
     /// For bytes that are decompressed already. After a refusal, no further member is begun.
-    pub(super) fn expanded(&self, more: u64) -> Result<()> {
+    pub(crate) fn expanded(&self, more: u64) -> Result<()> {
         self.expand(more).inspect_err(|_| self.overspent.store(true, Relaxed))
     }
 
@@ -73,14 +68,14 @@ impl Budget {
         }
         if self.overspent.load(Relaxed) { Err(self.overexpanded(offset)) } else { self.check(offset) }
     }
-}
 
-impl Meter for Budget {
-    fn count(&self, dense_bytes: u64) {
+    /// Counts bytes that are costly to read: compressed data, headers and magics.
+    pub(crate) fn count(&self, dense_bytes: u64) {
         self.dense.fetch_add(dense_bytes, Relaxed);
     }
 
-    fn check(&self, offset: u64) -> Result<()> {
+    /// Fails once the input has cost too much.
+    pub(crate) fn check(&self, offset: u64) -> Result<()> {
         let (dense, listed) = (self.allowance(DENSE_BASE_BYTES, DENSE_RATIO), self.allowance(LISTED_BASE_BYTES, 1));
         let clause = if self.dense.load(Relaxed) > dense {
             format!("the input would unpack to more than {} of headers and compressed data", bytes(dense))

@@ -1,9 +1,7 @@
 //! A staged tree or an unpacked image, in which absolute paths begin at its own top.
 
-use std::fs;
 use std::path::{Component, Path, PathBuf};
-
-use anyhow::{Context, Result, ensure};
+use std::{fs, io};
 
 /// As many as Linux follows in one path.
 const MOST_LINKS: usize = 40;
@@ -13,11 +11,8 @@ const MOST_LINKS: usize = 40;
 pub(super) struct Root(Option<PathBuf>);
 
 impl Root {
-    pub(super) fn at(folder: Option<&Path>) -> Result<Self> {
-        let Some(folder) = folder else { return Ok(Self::default()) };
-        let top = fs::canonicalize(folder).with_context(|| format!("cannot open --root {}", folder.display()))?;
-        ensure!(top.is_dir(), "--root {} is no folder", folder.display());
-        Ok(Self(Some(top)))
+    pub(super) fn at(folder: Option<&Path>) -> io::Result<Self> {
+        folder.map(fs::canonicalize).transpose().map(Self)
     }
 
     /// Where a path of the tree's is on this machine.

@@ -1,0 +1,121 @@
+//! What every parser is given: where in the input it is, the input's budget, and who hears of what it finds.
+
+mod pass;
+mod recipient;
+
+use std::io::{self, Read};
+use std::ops::Range;
+use std::sync::Arc;
+
+pub use self::pass::Observer;
+pub(crate) use self::pass::Pass;
+pub(crate) use self::recipient::{Place, Recipient};
+use crate::codec::{Codec, ZstdDecoders};
+use crate::input::{Budget, Window, clamped};
+use crate::inventory::{CodeObject, Origin};
+use crate::limits::{BZIP2_WEIGHT, NAME_BYTES, NESTING};
+use crate::problem::{Fault, ProblemKind, Result};
+
+#[derive(Clone)]
+pub(crate) struct Context<'a> {
+    pass: &'a Pass<'a>,
+    path: Arc<str>,
+    origin: Arc<Origin>,
+    depth: u32,
+    /// The offset in the file of the bundle that is being read.
+    bundle: Option<u64>,
+}
+
+impl<'a> Context<'a> {
+    pub(crate) fn new(pass: &'a Pass<'a>, path: &str) -> Self {
+        let origin = Origin { input: path.to_owned(), offsets: Vec::new() };
+        Self { pass, path: path.into(), origin: origin.into(), depth: 0, bundle: None }
+    }
+
+    pub(crate) fn path(&self) -> &str {
+        &self.path
+    }
+
+    pub(crate) fn origin(&self) -> &Origin {
+        &self.origin
+    }
+
+    pub(crate) fn zstd(&self) -> &'a ZstdDecoders {
+        self.pass.zstd
+    }
+
+    pub(crate) fn budget(&self) -> &'a Budget {
+        &self.pass.budget
+    }
+
+    /// For the same file, one layer further in. `offset` is where to report that this is too deep.
+    pub(crate) fn deeper(&self, offset: u64) -> Result<Self> {
+        if self.depth == NESTING {
+            return Err(Fault::too_large(offset, format!("it is nested more than {NESTING} deep")));
+        }
+        Ok(Self { depth: self.depth + 1, ..self.clone() })
+    }
+
+    /// For a member of this package.
+    pub(crate) fn member(&self, name: &str, offset: u64) -> Result<Self> {
+        self.budget().member(offset)?;
+        let name = words::clipped(name.trim_start_matches("./"), clamped(NAME_BYTES));
+        Ok(Self { path: format!("{}!{name}", self.path).into(), ..self.inside(offset)? })
+    }
+
+    /// For what is stored from `offset` on in this file.
+    pub(crate) fn inside(&self, offset: u64) -> Result<Self> {
+        let mut origin = Origin::clone(&self.origin);
+        origin.offsets.push(offset);
+        Ok(Self { origin: origin.into(), ..self.deeper(offset)? })
+    }
+
+    /// A compressed bundle says so first, and the plain bundle inside it leaves that standing.
+    pub(crate) fn in_bundle(&self, offset: u64) -> Self {
+        Self { bundle: self.bundle.or(Some(offset)), ..self.clone() }
+    }
+
+    /// A window on decompressed data whose size is not known beforehand, charged to the budget as it comes.
+    pub(crate) fn unpacking<'w>(&'w self, codec: Codec, decoder: impl Read + Send + 'w) -> Window<'w> {
+        let weight = if codec == Codec::Bzip2 { BZIP2_WEIGHT } else { 1 };
+        Window::along(Charged { decoder, weight, budget: self.budget() }, ProblemKind::Damaged)
+    }
+
+    /// Announces a code object whose bytes are `extent` of the window, and hands them over if they are wanted.
+    pub(crate) fn found(&self, window: &mut Window<'_>, extent: Range<u64>, object: &CodeObject) -> Result<()> {
+        self.pass.observer.inspect(|observer| observer.found(object));
+        let place = Place::CodeObject { bundle: self.bundle, offset: object.offset };
+        if let Some(recipient) = self.pass.recipient
+            && recipient.awaits(&self.origin, place).is_some()
+        {
+            let bytes = window.exact(extent.start, extent.end - extent.start, "the code object")?;
+            recipient.receive(&self.origin, place, bytes);
+        }
+        Ok(())
+    }
+
+    /// Hands over what is stored at `offset`, if it is wanted. It may be cut short.
+    pub(crate) fn offer_stored(&self, window: &mut Window<'_>, offset: u64) -> Result<()> {
+        let place = Place::Stored(offset);
+        if let Some(recipient) = self.pass.recipient
+            && let Some(size) = recipient.awaits(&self.origin, place)
+        {
+            recipient.receive(&self.origin, place, window.peek(offset, size)?);
+        }
+        Ok(())
+    }
+}
+
+struct Charged<'a, R> {
+    decoder: R,
+    weight: u64,
+    budget: &'a Budget,
+}
+
+impl<R: Read> Read for Charged<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let read = self.decoder.read(buffer)?;
+        self.budget.expanded(read as u64 * self.weight)?;
+        Ok(read)
+    }
+}

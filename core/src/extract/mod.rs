@@ -1,0 +1,11 @@
+//! Taking GPU code out of the input, in a second read.
+
+mod extraction;
+mod location;
+mod plan;
+mod sources;
+
+pub use extraction::{ExtractError, Extraction};
+pub use location::Location;
+pub use plan::{Extract, plan_extraction};
+pub use sources::Sources;

@@ -1,0 +1,12 @@
+//! Where a file is stored.
+
+use serde::{Deserialize, Serialize};
+
+/// A second read finds a file by this, since a package may hold other files under the same path.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct Origin {
+    /// The path that the reader was given.
+    pub(crate) input: String,
+    /// For each package on the way, the offset there of the next member.
+    pub(crate) offsets: Vec<u64>,
+}
