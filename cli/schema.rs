@@ -1,13 +1,12 @@
 //! The JSON Schema of all that `--json` prints.
 
-use gfxfit_core::analysis::{BuildPlan, Diff, SizeReport};
+use gfxfit_core::analysis::{BuildPlan, Diff, Kernels, SizeReport};
 use gfxfit_core::live::{Fleet, Forecast, Host, Run, Verification};
 use gfxfit_core::{Comparison, Explanation, Inventory, Lookup, Report};
 use schemars::{Schema, SchemaGenerator};
 use serde_json::{Value, json};
 
 use crate::Serving;
-use crate::analysis::Listing;
 use crate::extract::Extracted;
 use crate::generate::{Completions, Generated};
 
@@ -19,7 +18,7 @@ const OUTPUTS: [(&str, &str, Describe); 18] = [
     ("CheckOutput", "`check`", SchemaGenerator::subschema_for::<Report>),
     ("ExplainOutput", "`explain`", SchemaGenerator::subschema_for::<Explanation>),
     ("ExtractOutput", "`extract`", SchemaGenerator::subschema_for::<Extracted>),
-    ("KernelsOutput", "`kernels`", SchemaGenerator::subschema_for::<Listing<'static>>),
+    ("KernelsOutput", "`kernels`", SchemaGenerator::subschema_for::<Kernels>),
     ("DiffOutput", "`diff`", SchemaGenerator::subschema_for::<Diff<'static>>),
     ("SizeOutput", "`size`", SchemaGenerator::subschema_for::<SizeReport>),
     ("PlanOutput", "`plan`", SchemaGenerator::subschema_for::<BuildPlan>),

@@ -4,27 +4,27 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use gfxfit_core::Question;
-use gfxfit_core::analysis::{Gate, Sorting};
+use gfxfit_core::analysis::{Gate, SortKey};
 
 use super::question::{Filter, Judged};
 use crate::input::text;
 
 #[derive(clap::Args)]
-pub(crate) struct Kernels {
+pub(crate) struct KernelsArgs {
     /// Files, packages or folders, or - for standard input
     #[arg(required = true, value_name = "PATH")]
     pub(crate) paths: Vec<PathBuf>,
     #[command(flatten)]
     pub(crate) judged: Judged,
     /// Only kernels with each of these words in their name, target or file
-    #[arg(long, value_name = "WORDS", default_value = "", hide_default_value = true)]
-    pub(crate) filter: String,
+    #[arg(long, value_name = "WORDS")]
+    pub(crate) filter: Option<String>,
     /// name, target or a figure such as vgprs, scratch or waves. The worst come first
     #[arg(long, value_name = "COLUMN")]
     sort: Option<String>,
     /// The other way round
     #[arg(long)]
-    reverse: bool,
+    pub(crate) reverse: bool,
     /// List every kernel, not just the first
     #[arg(long)]
     pub(crate) all: bool,
@@ -33,14 +33,14 @@ pub(crate) struct Kernels {
     pub(crate) csv: bool,
 }
 
-impl Kernels {
-    pub(crate) fn sorting(&self) -> Sorting {
-        Sorting { by: self.sort.clone(), reversed: self.reverse }
+impl KernelsArgs {
+    pub(crate) fn sort_key(&self) -> Result<Option<SortKey>> {
+        Ok(self.sort.as_deref().map(str::parse).transpose()?)
     }
 }
 
 #[derive(clap::Args)]
-pub(crate) struct Diff {
+pub(crate) struct DiffArgs {
     /// A file, package or folder
     pub(crate) old: PathBuf,
     /// Another
@@ -58,15 +58,17 @@ pub(crate) struct Diff {
     pub(crate) markdown: bool,
 }
 
-impl Diff {
+impl DiffArgs {
     pub(crate) fn gate(&self) -> Result<Gate> {
-        let allowed = self.allow.as_deref().map(text::file).transpose()?.unwrap_or_default();
-        Ok(Gate { fail_on: (!self.fail_on.is_empty()).then(|| self.fail_on.join(",")), allowed })
+        let mut gate =
+            if self.fail_on.is_empty() { Gate::default() } else { Gate::failing_on(&self.fail_on.join(","))? };
+        gate.allow_list = self.allow.as_deref().map(text::file).transpose()?.unwrap_or_default();
+        Ok(gate)
     }
 }
 
 #[derive(clap::Args)]
-pub(crate) struct Size {
+pub(crate) struct SizeArgs {
     /// Files, packages or folders, or - for standard input
     #[arg(required = true, value_name = "PATH")]
     pub(crate) paths: Vec<PathBuf>,
@@ -75,7 +77,7 @@ pub(crate) struct Size {
 }
 
 #[derive(clap::Args)]
-pub(crate) struct Plan {
+pub(crate) struct PlanArgs {
     /// A build to estimate the saving from
     #[arg(value_name = "PATH")]
     pub(crate) paths: Vec<PathBuf>,
@@ -89,21 +91,16 @@ pub(crate) struct Plan {
     filter: Filter,
 }
 
-impl Plan {
+impl PlanArgs {
     pub(crate) fn question(&self) -> Question {
         let mut question = Question::default();
         (question.gpus, question.rocm) = (self.gpu.clone(), self.rocm.clone());
-        question
-    }
-
-    /// About the build, on every GPU.
-    pub(crate) fn survey(&self) -> Question {
-        self.filter.applied_to(Question::default())
+        self.filter.applied_to(question)
     }
 }
 
 #[derive(clap::Args)]
-pub(crate) struct Targets {
+pub(crate) struct TargetsArgs {
     /// Processors, products, target IDs, LLVM features, e_flags such as 0x53f, or versions such as 90010
     #[arg(value_name = "NAME")]
     pub(crate) names: Vec<String>,

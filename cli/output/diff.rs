@@ -14,16 +14,16 @@ pub(crate) fn render(diff: &Diff<'_>) -> Document {
     let mut document = Document::new();
     document.row([sign(Outcome::of_passing(diff.passed))], Cell::new(&diff.message, STRONG));
     document.gap();
-    first_of(&mut document, diff.losses_by_file(), FILES_LISTED, |loss| vec![Cell::plain(loss.sentence())]);
+    first_of(&mut document, diff.losses_by_file(), FILES_LISTED, |loss| vec![Cell::plain(loss)]);
     first_of(&mut document, &diff.unused_lines, FILES_LISTED, |unused| vec![Cell::plain(&unused.message)]);
     document.gap();
     let row = |first: Cell, rest: [Cell; 3]| [first].into_iter().chain(rest.map(Cell::right)).collect();
     let mut rows =
         vec![row(Cell::new("Target", FAINT), ["Old", "New", "Change"].map(|heading| Cell::new(heading, FAINT)))];
-    rows.extend(diff.targets.iter().map(|(target, change)| row(Cell::plain(target), change.cells().map(Cell::plain))));
+    rows.extend(diff.targets.iter().map(|(target, change)| row(Cell::plain(target), change.in_words().map(Cell::plain))));
     document.table(2, rows);
     document.gap();
-    document.row([], Cell::plain(diff.tally()));
+    document.row([], Cell::plain(diff.kernel_summary()));
     first_of(&mut document, &diff.kernels, KERNELS_LISTED, kernel);
     problems(&mut document, &diff.problems, false);
     document

@@ -1,6 +1,6 @@
 //! Kernels.
 
-use gfxfit_core::analysis::{Column, Kernel, KernelTable, Selection};
+use gfxfit_core::analysis::{Kernel, Kernels, Metric};
 use words::{clipped, number};
 
 use super::inspect::problems;
@@ -8,57 +8,54 @@ use super::{BAD, Cell, Document, FAINT, PLAIN, STRONG};
 
 const KERNELS_LISTED: usize = 30;
 const NAME_CHARACTERS: usize = 160;
+const COLUMNS: [Metric; 9] = [
+    Metric::Vgprs,
+    Metric::Agprs,
+    Metric::Sgprs,
+    Metric::VgprSpills,
+    Metric::Lds,
+    Metric::Scratch,
+    Metric::CodeSize,
+    Metric::WavesPerSimd,
+    Metric::LargestWorkgroup,
+];
 
-pub(crate) fn render(selection: &Selection, table: &KernelTable, all: bool) -> Document {
+pub(crate) fn render(kernels: &Kernels, all: bool) -> Document {
     let mut document = Document::new();
-    document.row([], Cell::new(selection.message(table), STRONG));
-    let shown: Vec<Kernel<'_>> =
-        selection.kernels(table, 0).take(if all { usize::MAX } else { KERNELS_LISTED }).collect();
+    document.row([], Cell::new(kernels.message(), STRONG));
+    let shown: Vec<Kernel<'_>> = kernels.iter().take(if all { usize::MAX } else { KERNELS_LISTED }).collect();
     if !shown.is_empty() {
         document.gap();
-        figures(&mut document, &shown);
+        document.table(0, [headings()].into_iter().chain(shown.iter().map(row)).collect());
     }
-    if shown.len() < selection.count() {
-        let more = number((selection.count() - shown.len()) as u64);
-        document.row(
-            [],
-            Cell::new(
-                format!("and {more} more; narrow them with --filter or --sort, or list them with --all or --csv"),
-                FAINT,
-            ),
-        );
+    if shown.len() < kernels.len() {
+        let more = number((kernels.len() - shown.len()) as u64);
+        let hint = format!("and {more} more; narrow them with --filter or --sort, or list them with --all or --csv");
+        document.row([], Cell::new(hint, FAINT));
     }
     // One kernel, for however many targets, is worth a closer look.
     if let Some(first) = shown.first().filter(|first| shown.iter().all(|kernel| kernel.name == first.name)) {
         in_full(&mut document, first, &shown);
     }
-    problems(&mut document, &table.problems, false);
+    problems(&mut document, kernels.problems(), false);
     document
 }
 
-fn figures(document: &mut Document, kernels: &[Kernel<'_>]) {
-    let columns = || Column::all().take(Column::IN_TABLES);
+fn headings() -> Vec<Cell> {
     let heading = |text| Cell::new(text, FAINT);
-    let mut rows = vec![
-        [heading("Target")]
-            .into_iter()
-            .chain(columns().map(|column| heading(column.heading).right()))
-            .chain(["Limit", "Kernel"].map(heading))
-            .collect(),
-    ];
-    rows.extend(kernels.iter().map(|kernel| {
-        let figure = |column: Column| {
-            let style = if column.name == "vgpr_spills" && column.of(kernel) > Some(0) { BAD } else { PLAIN };
-            Cell::new(column.of(kernel).map_or("–".to_owned(), |value| number(value.into())), style).right()
-        };
-        let limit = Cell::new(kernel.limited_by.map_or("", |limit| limit.name()), FAINT);
-        [Cell::plain(&kernel.target)]
-            .into_iter()
-            .chain(columns().map(figure))
-            .chain([limit, Cell::plain(clipped(&kernel.demangled, NAME_CHARACTERS))])
-            .collect()
-    }));
-    document.table(0, rows);
+    let metrics = COLUMNS.map(|metric| heading(metric.heading()).right());
+    [heading("Target")].into_iter().chain(metrics).chain(["Limit", "Kernel"].map(heading)).collect()
+}
+
+fn row(kernel: &Kernel<'_>) -> Vec<Cell> {
+    let figures = COLUMNS.map(|metric| {
+        let value = metric.of(kernel);
+        let style = if metric == Metric::VgprSpills && value > Some(0) { BAD } else { PLAIN };
+        Cell::new(value.map_or("–".to_owned(), |value| number(value.into())), style).right()
+    });
+    let limit = Cell::new(kernel.limited_by.map_or("", |limit| limit.name()), FAINT);
+    let name = Cell::plain(clipped(&kernel.demangled, NAME_CHARACTERS));
+    [Cell::plain(&kernel.target)].into_iter().chain(figures).chain([limit, name]).collect()
 }
 
 fn in_full(document: &mut Document, kernel: &Kernel<'_>, targets: &[Kernel<'_>]) {

@@ -21,9 +21,9 @@ pub(crate) fn render(report: &SizeReport) -> Document {
         vec![row(Cell::plain(""), headings, ["Generic", "Dropping it saves", "and loses"].map(str::to_owned))];
     rows.extend(report.targets.iter().map(|(target, size)| {
         let generic = size.generic.clone().unwrap_or_default();
-        row(Cell::plain(target), sizes(size.bytes), [generic, size.saves.in_words(), report.loss(size)])
+        row(Cell::plain(target), sizes(size.bytes), [generic, size.saves.to_string(), report.loss(size)])
     }));
-    rows.extend(report.rest().map(|(name, size)| row(Cell::plain(name), sizes(size), Default::default())));
+    rows.extend(report.other_parts().map(|(name, size)| row(Cell::plain(name), sizes(size), Default::default())));
     rows.push(row(Cell::new("Total", STRONG), sizes(report.total), Default::default()));
     document.table(2, rows);
     if report.binaries.len() > 1 {

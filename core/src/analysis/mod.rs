@@ -1,5 +1,37 @@
-//! What comes after "does it load": kernels, size, two builds compared, and a target list to build for.
+//! What comes after "does it load": a build's kernels, its size, two builds compared, and the targets to build for.
+//!
+//! Read a [`Build`] once, and then ask it any number of questions.
+//!
+//! | Call | Answers as | With |
+//! | --- | --- | --- |
+//! | [`Build::kernels`] | `gfxfit kernels` | each kernel's registers, spills and occupancy |
+//! | [`Build::size`] | `gfxfit size` | each target's bytes, and the GPUs that dropping it would lose |
+//! | [`diff`] | `gfxfit diff` | what got worse between two builds |
+//! | [`plan`], [`Build::plan`] | `gfxfit plan` | the shortest list of targets for some GPUs |
+//!
+//! ```
+//! use gfxfit_core::Question;
+//! use gfxfit_core::analysis::{Build, Gate, Regression, diff};
+//!
+//! # fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! let old = Build::read("old.hsaco", std::fs::read("../tests/fixtures/spills-0.hsaco")?);
+//! let new = Build::read("new.hsaco", std::fs::read("../tests/fixtures/spills-1.hsaco")?);
+//! let every_gpu = Question::default();
+//!
+//! let kernels = new.kernels(&every_gpu)?;
+//! let spilling: Vec<_> = kernels.iter().filter(|kernel| kernel.figures.vgpr_spills > Some(0)).collect();
+//! assert_eq!(spilling[0].demangled, "convolve(float volatile*)");
+//!
+//! let changes = diff(&old, &new, &every_gpu, &Gate::default())?;
+//! assert_eq!(changes.passed, Some(false));
+//! assert!(changes.failed_on.contains(&Regression::Spills));
+//! # Ok(())
+//! # }
+//! ```
+//!
+//! Each answer lists what could not be read as its `problems`. A gate should not pass while there are any.
 
+mod build;
 mod caveats;
 mod diff;
 mod kernels;
@@ -7,10 +39,12 @@ mod library;
 mod plan;
 mod size;
 
-pub use diff::{Build, Diff, Gate, KernelChange, Loss, Regression, Side, TargetChange, UnusedLine, diff};
-pub use kernels::{Column, Detail, Kernel, KernelReader, KernelTable, Selection, Sorting, write_csv};
-pub use plan::{BuildPlan, GenericChoice, Saving, plan};
-pub use size::{ByteRange, Bytes, FileSize, SizeReport, StreamReader, Streams, TargetSize, size};
-
-pub use crate::mach::Figures;
+pub use self::build::Build;
+pub use self::diff::{
+    ChangeKind, Diff, Gate, KernelChange, KernelUsage, Loss, Regression, TargetChange, UnusedLine, diff,
+};
+pub use self::kernels::{Kernel, Kernels, Metric, OccupancyCurve, SortKey, demangle};
+pub use self::plan::{BuildPlan, GenericChoice, Saving, plan};
+pub use self::size::{ByteRange, Bytes, FileSize, SizeReport, TargetSize};
+pub use crate::mach::{Figures, Parameter};
 pub use crate::registry::occupancy::Limit;

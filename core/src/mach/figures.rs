@@ -24,6 +24,7 @@ const LEGACY_HEADER_BYTES: u32 = 256;
 /// `None` is a figure that the file does not tell.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct Figures {
     /// From gfx90a on, with the accumulation registers among them.
     pub vgprs: Option<u32>,

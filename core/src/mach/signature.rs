@@ -25,6 +25,7 @@ pub struct Signature {
 /// One of a kernel's arguments.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct Parameter {
     /// Only OpenCL and assembly keep it.
     pub name: Option<String>,

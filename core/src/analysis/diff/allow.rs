@@ -7,8 +7,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use words::{bytes, clipped};
 
-use crate::analysis::KernelTable;
-use crate::analysis::kernels::demangle::demangled;
+use crate::analysis::kernels::{KernelTable, demangle};
 use crate::compat::QuestionError;
 use crate::limits::{ALLOW_LIST_BYTES, GPUS};
 use crate::paste::targets_named;
@@ -20,6 +19,7 @@ const LONGEST_GPU_LINE: usize = 120;
 /// A line of the allow-list that allows nothing.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct UnusedLine {
     /// Counted from 1.
     pub line: usize,
@@ -124,7 +124,7 @@ impl<'a> AllowList<'a> {
                 if self.unused == 0 {
                     return Vec::new();
                 }
-                let readable = demangles.then(|| demangled(name)).flatten();
+                let readable = demangles.then(|| demangle(name)).flatten();
                 self.names_kernel(name, readable.as_deref().unwrap_or(name));
             }
         }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
-use super::gate::Regression;
+use super::gate::{Gate, Regression};
 use crate::mach::Figures;
 use crate::registry::TargetId;
 
@@ -15,12 +15,13 @@ const BYTES_WORTH_HALF_THE_WAVES: i64 = 256;
 /// A kernel that a GPU loads from one library, in each build.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct KernelChange<'a> {
-    /// Mangled. This and the next three are the new build's, unless it was removed.
+    /// Its symbol. This and the next three are the new build's, unless it was removed.
     pub name: Cow<'a, str>,
-    /// The same if it is not.
+    /// Its name as in the source.
     pub demangled: Cow<'a, str>,
-    /// Of its code object.
+    /// The target ID of its code object.
     pub target: Cow<'a, str>,
     /// Its file within the package or folder. Empty if the builds are single files.
     pub member: Cow<'a, str>,
@@ -29,9 +30,9 @@ pub struct KernelChange<'a> {
     /// The GPU that it was compared on; of several, the one where it fares worst. `None` for code that no GPU loads.
     pub gpu: Option<TargetId>,
     /// `None` if it was added.
-    pub old: Option<Side>,
+    pub old: Option<KernelUsage>,
     /// `None` if it was removed.
-    pub new: Option<Side>,
+    pub new: Option<KernelUsage>,
     /// How it got worse, if it did.
     pub regressions: Vec<Regression>,
     /// The allow-list names it, or it was removed with a GPU that the list names.
@@ -41,7 +42,8 @@ pub struct KernelChange<'a> {
 /// A kernel in one build.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-pub struct Side {
+#[non_exhaustive]
+pub struct KernelUsage {
     /// What it uses.
     #[serde(flatten)]
     pub figures: Figures,
@@ -49,7 +51,7 @@ pub struct Side {
     pub waves_per_simd: Option<u32>,
 }
 
-impl Side {
+impl KernelUsage {
     /// Less the size of its code, which changes with every compiler.
     pub(super) fn essence(&self) -> Self {
         Self { figures: Figures { code_size: None, reserved: [0; 2], ..self.figures }, ..*self }
@@ -66,7 +68,7 @@ impl Side {
     }
 }
 
-pub(super) fn regressions(old: &Side, new: &Side) -> Vec<Regression> {
+pub(super) fn regressions(old: &KernelUsage, new: &KernelUsage) -> Vec<Regression> {
     let spills_more = new.spills() > old.spills() || new.memory() > old.memory();
     let has_fewer_waves = old.waves_per_simd.zip(new.waves_per_simd).is_some_and(|(old, new)| new < old);
     let found = [spills_more.then_some(Regression::Spills), has_fewer_waves.then_some(Regression::Occupancy)];
@@ -74,10 +76,10 @@ pub(super) fn regressions(old: &Side, new: &Side) -> Vec<Regression> {
 }
 
 /// How much worse it got, with lost waves and added memory on one scale. It is negative for a kernel that got better.
-pub(super) fn harm(old: Option<&Side>, new: Option<&Side>) -> i64 {
+pub(super) fn harm(old: Option<&KernelUsage>, new: Option<&KernelUsage>) -> i64 {
     const WHOLE: i64 = 1_000_000;
     let Some(new) = new else { return 0 };
-    let added = new.memory() - old.map_or(0, Side::memory);
+    let added = new.memory() - old.map_or(0, KernelUsage::memory);
     let by_memory = WHOLE * added / (added.abs() + BYTES_WORTH_HALF_THE_WAVES);
     let waves = old.and_then(|old| old.waves_per_simd.zip(new.waves_per_simd));
     let by_waves =
@@ -85,16 +87,21 @@ pub(super) fn harm(old: Option<&Side>, new: Option<&Side>) -> i64 {
     by_memory + by_waves
 }
 
-/// In the order of a list of changes.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Kind {
-    Failing,
-    /// In a way that the gate does not fail on.
+/// What became of a kernel. A [`Diff`](super::Diff) lists its kernels in this order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum ChangeKind {
+    /// It has a regression that the allow-list does not excuse.
     Worse,
+    /// It has a regression that the allow-list excuses.
     Allowed,
+    /// Only the old build has it.
     Removed,
+    /// Its figures differ, but it is neither worse nor better.
     Changed,
+    /// It keeps less in memory, or has more waves.
     Better,
+    /// Only the new build has it.
     Added,
 }
 
@@ -103,15 +110,19 @@ impl KernelChange<'_> {
         harm(self.old.as_ref(), self.new.as_ref())
     }
 
-    pub(super) fn kind(&self, fail_on: &[Regression]) -> Kind {
+    pub(super) fn fails(&self, gate: &Gate) -> bool {
+        !self.allowed && self.regressions.iter().any(|regression| gate.fail_on.contains(regression))
+    }
+
+    /// What became of it.
+    pub fn kind(&self) -> ChangeKind {
         match (&self.regressions[..], self.old, self.new) {
-            _ if self.allowed => Kind::Allowed,
-            (regressions, ..) if regressions.iter().any(|regression| fail_on.contains(regression)) => Kind::Failing,
-            ([_, ..], ..) => Kind::Worse,
-            (_, _, None) => Kind::Removed,
-            (_, None, _) => Kind::Added,
-            _ if self.harm() < 0 => Kind::Better,
-            _ => Kind::Changed,
+            _ if self.allowed => ChangeKind::Allowed,
+            ([_, ..], ..) => ChangeKind::Worse,
+            (_, _, None) => ChangeKind::Removed,
+            (_, None, _) => ChangeKind::Added,
+            _ if self.harm() < 0 => ChangeKind::Better,
+            _ => ChangeKind::Changed,
         }
     }
 }
@@ -120,9 +131,9 @@ impl KernelChange<'_> {
 mod tests {
     use super::*;
 
-    fn side(spills: u32, scratch: u32, waves: u32) -> Side {
+    fn side(spills: u32, scratch: u32, waves: u32) -> KernelUsage {
         let figures = Figures { vgpr_spills: Some(spills), scratch: Some(scratch), ..Figures::default() };
-        Side { figures, waves_per_simd: Some(waves) }
+        KernelUsage { figures, waves_per_simd: Some(waves) }
     }
 
     #[test]

@@ -12,6 +12,7 @@ use crate::registry::TargetId;
 /// One file in which GPUs are lost.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct Loss {
     /// As a kernel's. It is the old build's if the new one has nothing in its place.
     pub member: String,

@@ -9,6 +9,7 @@ use crate::compat::QuestionError;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Regression {
     /// A kernel spills more vector registers, or takes more scratch.
     Spills,
@@ -20,39 +21,56 @@ pub enum Regression {
     Kernels,
 }
 
-/// As the user writes it.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+/// What makes a [`Diff`](super::Diff) fail. The default fails on spills, occupancy and coverage, and allows nothing.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Gate {
-    /// Regressions by name, separated by commas, or `none`. By default, all but `kernels`.
-    pub fail_on: Option<String>,
+    /// With none, a comparison only reports.
+    pub fail_on: Vec<Regression>,
     /// Kernels and GPUs that may get worse, one to a line. `*` stands for anything, and `#` begins a comment.
-    pub allowed: String,
+    pub allow_list: String,
+}
+
+impl Default for Gate {
+    fn default() -> Self {
+        let fail_on = vec![Regression::Spills, Regression::Occupancy, Regression::Coverage];
+        Self { fail_on, allow_list: String::new() }
+    }
 }
 
 impl Gate {
-    /// Those that it fails on.
-    pub fn regressions(&self) -> Result<Vec<Regression>, QuestionError> {
-        let Some(names) = self.fail_on.as_deref().map(str::to_ascii_lowercase) else {
-            return Ok(vec![Regression::Spills, Regression::Occupancy, Regression::Coverage]);
-        };
+    /// From a list as `--fail-on` takes it, such as `spills,kernels` or `none`.
+    ///
+    /// # Errors
+    ///
+    /// If the list is empty, or has a word that is no regression.
+    pub fn failing_on(list: &str) -> Result<Self, QuestionError> {
+        let list = list.to_ascii_lowercase();
         let is_separator = |character: char| ",;".contains(character) || character.is_whitespace();
-        let names: Vec<&str> = names.split(is_separator).filter(|name| !name.is_empty()).collect();
+        let names: Vec<&str> = list.split(is_separator).filter(|name| !name.is_empty()).collect();
         let is_known = |name: &str| name == "none" || Regression::ALL.iter().any(|known| known.name() == name);
         let choices = "a comparison can fail on spills, occupancy, coverage and kernels, or on none";
-        match names.iter().find(|name| !is_known(name)) {
-            Some(name) => Err(QuestionError(format!("{choices}, but not on “{}”", clipped(name, 40)))),
-            None if names.is_empty() => Err(QuestionError(choices.to_owned())),
-            None => Ok(Regression::ALL.into_iter().filter(|known| names.contains(&known.name())).collect()),
+        if let Some(name) = names.iter().find(|name| !is_known(name)) {
+            return Err(QuestionError(format!("{choices}, but not on “{}”", clipped(name, 40))));
         }
+        if names.is_empty() {
+            return Err(QuestionError(choices.to_owned()));
+        }
+        let fail_on = Regression::ALL.into_iter().filter(|known| names.contains(&known.name())).collect();
+        Ok(Self { fail_on, ..Self::default() })
     }
 }
 
 impl Regression {
-    /// Each there is.
-    pub const ALL: [Self; 4] = [Self::Spills, Self::Occupancy, Self::Coverage, Self::Kernels];
+    const ALL: [Self; 4] = [Self::Spills, Self::Occupancy, Self::Coverage, Self::Kernels];
 
     /// The name that JSON uses.
     pub fn name(self) -> &'static str {
-        ["spills", "occupancy", "coverage", "kernels"][self as usize]
+        match self {
+            Self::Spills => "spills",
+            Self::Occupancy => "occupancy",
+            Self::Coverage => "coverage",
+            Self::Kernels => "kernels",
+        }
     }
 }

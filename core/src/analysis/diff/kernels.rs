@@ -4,23 +4,24 @@ use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
-use super::Build;
 use super::allow::AllowList;
 use super::change::{KernelChange, regressions};
-use super::gate::Regression;
+use super::gate::{Gate, Regression};
 use super::load_sets::{Lane, Stock};
 use super::names::Name;
 use super::pairs::{Pair, Pairing};
-use crate::analysis::KernelTable;
+use crate::analysis::Build;
+use crate::analysis::kernels::KernelTable;
 use crate::registry::{Registry, TargetId};
 
 pub(super) struct Changes<'a, 'b> {
-    pub(super) builds: &'b [Build<'a>; 2],
+    pub(super) builds: [&'a Build<'a>; 2],
+    pub(super) tables: [&'a KernelTable; 2],
     pub(super) pairing: Pairing<'b>,
     pub(super) lanes: &'b [Lane<'b>],
     /// Each build was read whole, so a kernel that was not found in it is not there.
     pub(super) is_whole: [bool; 2],
-    pub(super) fail_on: &'b [Regression],
+    pub(super) gate: &'b Gate,
 }
 
 /// How many kernels could be compared, and how many could not.
@@ -53,7 +54,7 @@ impl<'a> Changes<'a, '_> {
         let mut known = HashMap::<(usize, usize), bool>::new();
         for (pair, change) in pairs.differing.iter().zip(&mut changes).filter(|(_, it)| !it.regressions.is_empty()) {
             for (side, row) in [0, 1].into_iter().filter_map(|side| Some((side, pair.rows[side]?))) {
-                let table = self.builds[side].kernels;
+                let table = self.tables[side];
                 let name = table.rows[row].name;
                 let look_up = || allow_list.names_kernel(&table.names[name], table.demangled(name));
                 change.allowed |= *known.entry((side, name)).or_insert_with(look_up);
@@ -69,7 +70,8 @@ impl<'a> Changes<'a, '_> {
             let [old, new] = [change.old, change.new].map(|side| side.and_then(|it| it.figures.vgprs).unwrap_or(0));
             let worse_or_better = change.harm().abs();
             (
-                change.kind(self.fail_on),
+                !change.fails(self.gate),
+ change.kind(),
                 Reverse(if change.regressions.is_empty() { worse_or_better } else { change.harm() }),
                 i64::from(old) - i64::from(new),
             )
@@ -86,16 +88,15 @@ impl<'a> Changes<'a, '_> {
             (None, Some(new)) if new.spills() > 0 && pair.went_with.is_none() && self.is_whole[0] => {
                 vec![Regression::Spills]
             }
-            (Some(_), None) if self.fail_on.contains(&Regression::Kernels) && self.is_whole[1] => {
+            (Some(_), None) if self.gate.fail_on.contains(&Regression::Kernels) && self.is_whole[1] => {
                 vec![Regression::Kernels]
             }
             _ => Vec::new(),
         };
         let shown = usize::from(new.is_some());
-        let (build, row) = (&self.builds[shown], pair.rows[shown].expect("a pair has a kernel in some build"));
-        let table: &'a KernelTable = build.kernels;
+        let (build, row) = (self.builds[shown], pair.rows[shown].expect("a pair has a kernel in some build"));
+        let (old_table, table) = (self.tables[0], self.tables[shown]);
         let (name, object) = (table.rows[row].name, &table.objects[table.rows[row].object]);
-        let old_table: &'a KernelTable = self.builds[0].kernels;
         let old_target = pair.rows[0].map(|row| old_table.objects[old_table.rows[row].object].target.as_str());
         KernelChange {
             name: Cow::Borrowed(&table.names[name]),

@@ -5,7 +5,7 @@ use std::ptr;
 
 use indexmap::{IndexMap, IndexSet};
 
-use crate::analysis::KernelTable;
+use crate::analysis::kernels::KernelTable;
 use crate::compat::Reached;
 use crate::inventory::{CodeObject, Inventory};
 use crate::registry::{Feature, Processor, Registry, TargetId};

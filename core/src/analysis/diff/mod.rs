@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize};
 
 use self::allow::AllowList;
 pub use self::allow::UnusedLine;
-pub use self::change::{KernelChange, Side};
+pub use self::change::{ChangeKind, KernelChange, KernelUsage};
 use self::coverage::Coverage;
 pub use self::coverage::Loss;
 pub use self::gate::{Gate, Regression};
@@ -25,28 +25,20 @@ use self::headline::Findings;
 use self::kernels::Changes;
 use self::load_sets::Stock;
 use self::pairs::Pairing;
-use super::caveats;
+use super::{Build, caveats};
 use super::kernels::KernelTable;
 use super::library::{Files, Libraries};
-use super::size::{Account, Streams};
+use super::size::{Breakdown, StreamMaps};
 use crate::compat::{Question, QuestionError, Reach, Reached};
+use crate::extract::plan_extraction;
 use crate::inventory::{FileKind, Inventory};
 use crate::problem::Problem;
 use crate::registry::TargetId;
 
-/// One side.
-pub struct Build<'a> {
-    /// What the paths in it begin with: the name of its file or folder.
-    pub root: &'a str,
-    /// What was read.
-    pub inventory: &'a Inventory,
-    /// All of its kernels.
-    pub kernels: &'a KernelTable,
-}
-
 /// What `diff --json` prints. It borrows the kernels' names, which can be thousands of bytes long and repeat by target.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct Diff<'a> {
     /// What got worse, and then what could not be compared.
     pub message: String,
@@ -79,6 +71,7 @@ pub struct Diff<'a> {
 /// `None` where a build lacks the target.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct TargetChange {
     /// In the old build.
     pub old_bytes: Option<u64>,
@@ -86,16 +79,27 @@ pub struct TargetChange {
     pub new_bytes: Option<u64>,
 }
 
-/// GPUs are judged as `question` asks, or else over every current one.
-pub fn diff<'a>(builds: [Build<'a>; 2], question: &Question, gate: &Gate) -> Result<Diff<'a>, QuestionError> {
-    let (fail_on, mut allow_list) = (gate.regressions()?, AllowList::new(&gate.allowed)?);
-    let [old, new] = builds.each_ref().map(|build| build.inventory.filtered(&question.include, &question.exclude));
+/// Compares two builds by what each GPU loads of them. The GPUs are the question's, or else every current one.
+///
+/// # Errors
+///
+/// If the question cannot be put, or the allow-list is too large or is not text.
+pub fn diff<'a>(
+    old: &'a Build<'_>,
+    new: &'a Build<'_>,
+    question: &Question,
+    gate: &Gate,
+) -> Result<Diff<'a>, QuestionError> {
+    let (builds, mut allow_list) = ([old, new], AllowList::new(&gate.allow_list)?);
+    let [old, new] = builds.map(|build| build.inventory().filtered(&question.include, &question.exclude));
     let inventories = [&*old?, &*new?];
     let [old, new] = inventories.map(|inventory| Reach::of(inventory, &inventories, question));
     let reaches = [old?, new?];
     let (mut reached, registry) = (reaches.each_ref().map(|reach| reach.on_each_gpu(None)), reaches[0].registry());
 
-    let tables = builds.each_ref().map(|build| build.kernels);
+    let [old, new] = [0, 1].map(|side| kernels_in(builds[side], inventories[side]));
+    let ((old_table, old_problems), (new_table, new_problems)) = (old?, new?);
+    let (tables, problems) = ([old_table, new_table], [old_problems, new_problems]);
     let names = names::numbered(tables);
     let stocks = [0, 1].map(|side| Stock::of(inventories[side], tables[side]));
     let kernels_of = [0, 1].map(|side| kernels::names_by_file(&stocks[side], tables[side], &names[side]));
@@ -116,14 +120,14 @@ pub fn diff<'a>(builds: [Build<'a>; 2], question: &Question, gate: &Gate) -> Res
     if reaches[0].is_survey {
         lanes.extend(load_sets::for_the_rest(&stocks, &lanes, registry));
     }
-    let problems = [0, 1].map(|side| problems_of(tables[side], inventories[side]));
     let gpus: Vec<&TargetId> = reached[0].iter().map(|reached| &reached.gpu).collect();
     let changes = Changes {
-        builds: &builds,
+        builds,
+        tables,
         pairing: Pairing { tables, names: &names, libraries: &libraries },
         lanes: &lanes,
         is_whole: problems.each_ref().map(Vec::is_empty),
-        fail_on: &fail_on,
+        gate,
     };
     let (kernels, tally, allowed_gpus) = changes.list(&mut allow_list, &gpus, registry);
 
@@ -140,26 +144,19 @@ pub fn diff<'a>(builds: [Build<'a>; 2], question: &Question, gate: &Gate) -> Res
         problems: problems.concat(),
         ..Diff::default()
     };
-    diff.failed_on = fail_on.iter().copied().filter(|&regression| diff.has(regression)).collect();
+    diff.failed_on = gate.fail_on.iter().copied().filter(|&regression| diff.has(regression)).collect();
     let old_loads = reached[0].iter().any(Reached::has_any);
     let findings = Findings {
         coverage,
         tally,
-        fail_on: &fail_on,
+        fail_on: &gate.fail_on,
         old_loads_nowhere: (!old_loads).then(|| caveats::loads_nowhere(&reaches[0], reached[0])),
         idle_libraries: caveats::idle_libraries(&reaches[0], reached[0]).filter(|_| old_loads),
         unfinished_files: inventories.map(unfinished_files).into_iter().max().unwrap_or(0),
-        left_out: caveats::left_out(&builds.each_ref().map(|build| build.inventory), &inventories),
+        left_out: caveats::left_out(&builds.map(Build::inventory), &inventories),
     };
     (diff.passed, diff.message) = findings.conclude(&diff);
     Ok(diff)
-}
-
-impl Build<'_> {
-    /// A binary's path within the build.
-    fn member<'p>(&self, path: &'p str) -> &'p str {
-        path.strip_prefix(self.root).unwrap_or(path).trim_start_matches(['!', '/', '\\'])
-    }
 }
 
 impl Diff<'_> {
@@ -181,15 +178,15 @@ fn newly_unlinkable(reaches: &[Reach<'_>; 2], libraries: &[Libraries; 2]) -> Vec
     reaches[1].unlinkable_files().filter(|&file| !before.contains(&libraries[1].of_file[file])).collect()
 }
 
-/// The table may have been read from more files than are compared.
-fn problems_of(table: &KernelTable, kept: &Inventory) -> Vec<Problem> {
-    let binaries = kept.binaries().iter().map(|binary| &binary.path);
-    let paths: HashSet<&String> = binaries.chain(kept.problems().iter().map(|problem| &problem.path)).collect();
-    table.problems.iter().filter(|problem| paths.contains(&problem.path)).cloned().collect()
+/// A table with the kernels of the files that are compared, and what could not be read of those.
+fn kernels_in<'a>(build: &'a Build<'_>, kept: &Inventory) -> Result<(&'a KernelTable, Vec<Problem>), QuestionError> {
+    let objects = plan_extraction(kept, &Question::default())?;
+    let table = build.kernel_table(&objects);
+    Ok((table, [kept.problems(), &table.problems_in(&table.indexes_of(&objects))].concat()))
 }
 
 fn sizes(inventories: [&Inventory; 2]) -> BTreeMap<TargetId, TargetChange> {
-    let [old, new] = inventories.map(|inventory| Account::of(inventory, &Streams::default()).targets);
+    let [old, new] = inventories.map(|inventory| Breakdown::of(inventory, &StreamMaps::default()).targets);
     let mut changes = BTreeMap::<TargetId, TargetChange>::new();
     for (target, cost) in old {
         changes.entry(target).or_default().old_bytes = Some(cost.bytes.stored_bytes);

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use indexmap::IndexSet;
 
-use crate::analysis::KernelTable;
+use crate::analysis::kernels::KernelTable;
 
 /// rocPRIM 4.5.0 calls itself 400500. No shorter number in a namespace's name is taken for a version.
 const VERSION_DIGITS: usize = 5;

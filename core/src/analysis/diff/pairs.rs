@@ -5,10 +5,10 @@ use std::collections::{HashMap, HashSet, VecDeque};
 
 use indexmap::IndexMap;
 
-use super::change::{Side, harm, regressions};
+use super::change::{KernelUsage, harm, regressions};
 use super::load_sets::{Code, Lane};
 use super::names::Name;
-use crate::analysis::KernelTable;
+use crate::analysis::kernels::KernelTable;
 use crate::analysis::library::Libraries;
 use crate::registry::Processor;
 
@@ -39,7 +39,7 @@ struct Candidate {
     row: usize,
     library: usize,
     name: Name,
-    essence: Side,
+    essence: KernelUsage,
 }
 
 /// Where a kernel's counterpart is looked for, nearest first.
@@ -101,14 +101,14 @@ impl Pairing<'_> {
         Pairs { differing, unchanged: unchanged.len() }
     }
 
-    pub(super) fn sides(&self, rows: [Option<usize>; 2], processor: Option<&Processor>) -> [Option<Side>; 2] {
+    pub(super) fn sides(&self, rows: [Option<usize>; 2], processor: Option<&Processor>) -> [Option<KernelUsage>; 2] {
         [0, 1].map(|side| rows[side].map(|row| self.side(side, row, processor)))
     }
 
-    fn side(&self, side: usize, row: usize, processor: Option<&Processor>) -> Side {
+    fn side(&self, side: usize, row: usize, processor: Option<&Processor>) -> KernelUsage {
         let figures = self.tables[side].rows[row].figures;
         let waves_per_simd = processor.and_then(|processor| Some(processor.occupancy(figures.demand(processor)?).0));
-        Side { figures, waves_per_simd }
+        KernelUsage { figures, waves_per_simd }
     }
 
     fn badness(&self, rows: [Option<usize>; 2], lane: &Lane<'_>) -> (usize, i64) {

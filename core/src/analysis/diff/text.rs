@@ -1,17 +1,20 @@
-//! A comparison in the words that the command, the page and Markdown share.
+//! A comparison in words, and as Markdown.
+
+use std::fmt;
 
 use words::{bytes, clipped, count, list};
 
-use super::change::Kind;
-use super::{Diff, KernelChange, Loss, Regression, Side, TargetChange};
+use super::change::ChangeKind;
+use super::{Diff, KernelChange, Loss, Regression, KernelUsage, TargetChange};
 use crate::compat::Outcome;
 use crate::compat::markdown::escaped;
 
 const LINES_IN_MARKDOWN: usize = 10;
 const KERNELS_IN_MARKDOWN: usize = 40;
 
-type Figure = (&'static str, fn(&Side) -> Option<u32>);
-const FIGURES: [Figure; 10] = [
+/// A name in a summary, and the figure that it stands for.
+type NamedFigure = (&'static str, fn(&KernelUsage) -> Option<u32>);
+const FIGURES: [NamedFigure; 10] = [
     ("scratch", |side| side.figures.scratch),
     ("spills", |side| side.figures.vgpr_spills),
     ("waves", |side| side.waves_per_simd),
@@ -25,8 +28,8 @@ const FIGURES: [Figure; 10] = [
 ];
 
 impl Diff<'_> {
-    /// How many kernels changed, came and went.
-    pub fn tally(&self) -> String {
+    /// How many kernels changed, came and went, in a sentence.
+    pub fn kernel_summary(&self) -> String {
         let number = |old, new| {
             self.kernels.iter().filter(|change| (change.old.is_some(), change.new.is_some()) == (old, new)).count()
                 as u64
@@ -44,13 +47,13 @@ impl Diff<'_> {
     /// For a pull request. Names from the input stay text.
     pub fn to_markdown(&self) -> String {
         let mut text = format!("**gfxfit: {}**\n\n", escaped(&self.message));
-        text += &bullets(self.losses_by_file().iter().map(Loss::sentence));
+        text += &bullets(self.losses_by_file().iter().map(Loss::to_string));
         text += &bullets(self.unused_lines.iter().map(|unused| unused.message.clone()));
         text += "| Target | Old | New | Change |\n| --- | ---: | ---: | ---: |\n";
         for (target, change) in &self.targets {
-            text += &format!("| {} | {} |\n", escaped(&target.to_string()), change.cells().join(" | "));
+            text += &format!("| {} | {} |\n", escaped(&target.to_string()), change.in_words().join(" | "));
         }
-        text += &format!("\n{}\n", self.tally());
+        text += &format!("\n{}\n", self.kernel_summary());
         if !self.kernels.is_empty() {
             text += "\n| | Kernel | Target | Member | Change |\n| --- | --- | --- | --- | --- |\n";
         }
@@ -72,17 +75,17 @@ fn bullets(lines: impl ExactSizeIterator<Item = String>) -> String {
     if items.is_empty() { items } else { items + "\n" }
 }
 
-impl Loss {
-    /// `Lost in lib/libfoo.so: gfx1030 and gfx1100.`
-    pub fn sentence(&self) -> String {
+/// `Lost in lib/libfoo.so: gfx1030 and gfx1100.`
+impl fmt::Display for Loss {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let member = if self.member.is_empty() { "the file itself" } else { &self.member };
-        format!("Lost in {member}: {}.", list(&self.gpus, "and"))
+        write!(f, "Lost in {member}: {}.", list(&self.gpus, "and"))
     }
 }
 
 impl TargetChange {
-    /// The old size, the new, and the difference.
-    pub fn cells(&self) -> [String; 3] {
+    /// The old size, the new and the difference, such as `none`, `1.20 MB` and `+1.20 MB`.
+    pub fn in_words(&self) -> [String; 3] {
         let [old, new] = [self.old_bytes, self.new_bytes].map(Option::unwrap_or_default);
         let change = if old == new {
             String::new()
@@ -100,7 +103,7 @@ impl KernelChange<'_> {
         self.old_target.as_ref().map_or_else(|| self.target.to_string(), |old| format!("{old} → {}", self.target))
     }
 
-    /// `scratch 0 → 356, VGPRs 253 → 256`.
+    /// The figures that differ, such as `scratch 0 → 356, VGPRs 253 → 256`.
     pub fn summary(&self) -> String {
         let shown = |value: Option<u32>| value.map_or("?".to_owned(), |value| value.to_string());
         let parts = FIGURES.iter().filter_map(|(name, figure)| match (&self.old, &self.new) {
@@ -115,20 +118,20 @@ impl KernelChange<'_> {
         parts.collect::<Vec<_>>().join(", ")
     }
 
-    /// One word for it.
+    /// One word for its [kind](Self::kind) or, if it got worse, for its first regression.
     pub fn label(&self) -> &'static str {
-        match self.kind(&[]) {
-            Kind::Failing | Kind::Worse if self.regressions == [Regression::Kernels] => "removed",
-            Kind::Failing | Kind::Worse => self.regressions[0].name(),
-            Kind::Allowed => "allowed",
-            Kind::Removed => "removed",
-            Kind::Changed => "changed",
-            Kind::Better => "better",
-            Kind::Added => "added",
+        match self.kind() {
+            ChangeKind::Worse if self.regressions == [Regression::Kernels] => "removed",
+            ChangeKind::Worse => self.regressions[0].name(),
+            ChangeKind::Allowed => "allowed",
+            ChangeKind::Removed => "removed",
+            ChangeKind::Changed => "changed",
+            ChangeKind::Better => "better",
+            ChangeKind::Added => "added",
         }
     }
 
-    /// The outcome whose sign and colour it takes.
+    /// `Fails` if it got worse, `Depends` if that is allowed, and otherwise `NoGpuCode`.
     pub fn outcome(&self) -> Outcome {
         match (self.regressions.is_empty(), self.allowed) {
             (true, _) => Outcome::NoGpuCode,

@@ -4,56 +4,59 @@ use std::borrow::Cow;
 use std::io::{self, Write};
 
 use words::printable;
+#[cfg(feature = "threads")]
+use rayon::prelude::*;
 
-use super::{Column, KernelTable, Selection};
+use super::{Kernels, Metric};
 use crate::registry::occupancy::Limit;
 
 /// Rows that one thread formats at a time, and how many such pieces are held before they are written.
 const PIECE_ROWS: usize = 256;
 const PIECES_HELD: usize = 16;
 
-/// The output is never held whole.
-pub fn write_csv(selection: &Selection, table: &KernelTable, mut output: impl Write) -> io::Result<()> {
-    let headings = ["name", "demangled", "target", "path"].into_iter().chain(Column::all().map(|column| column.name));
-    writeln!(output, "{}", headings.chain(["limited_by", "arguments"]).collect::<Vec<_>>().join(","))?;
-    let starts: Vec<usize> = (0..selection.count()).step_by(PIECE_ROWS).collect();
-    for starts in starts.chunks(PIECES_HELD) {
-        #[cfg(feature = "threads")]
-        use rayon::iter::ParallelIterator;
-        #[cfg(feature = "threads")]
-        let starts = rayon::iter::IntoParallelIterator::into_par_iter(starts);
-        #[cfg(not(feature = "threads"))]
-        let starts = starts.iter();
-        let pieces: Vec<_> = starts.map(|&first| piece(selection, table, first)).collect();
-        pieces.into_iter().try_for_each(|piece| output.write_all(&piece?))?;
+impl Kernels {
+    /// Writes them as `kernels --csv` does. The text is never held whole.
+    ///
+    /// # Errors
+    ///
+    /// If `output` fails.
+    pub fn write_csv(&self, mut output: impl Write) -> io::Result<()> {
+        let metrics: Vec<&str> = Metric::ALL.iter().map(|metric| metric.name()).collect();
+        writeln!(output, "name,demangled,target,path,{},limited_by,arguments", metrics.join(","))?;
+        for rows in self.rows.chunks(PIECE_ROWS * PIECES_HELD) {
+            #[cfg(feature = "threads")]
+            let pieces = rows.par_chunks(PIECE_ROWS);
+            #[cfg(not(feature = "threads"))]
+            let pieces = rows.chunks(PIECE_ROWS);
+            let texts: Vec<_> = pieces.map(|rows| self.csv_of(rows)).collect();
+            texts.into_iter().try_for_each(|text| output.write_all(&text?))?;
+        }
+        output.flush()
     }
-    output.flush()
-}
 
-fn piece(selection: &Selection, table: &KernelTable, first: usize) -> io::Result<Vec<u8>> {
-    let mut writer = csv::Writer::from_writer(Vec::new());
-    for kernel in selection.kernels(table, first).take(PIECE_ROWS) {
-        for text in [&kernel.name, &kernel.demangled, &kernel.target, &kernel.path] {
-            writer.write_field(&*inert(text))?;
+    fn csv_of(&self, rows: &[usize]) -> io::Result<Vec<u8>> {
+        let mut writer = csv::Writer::from_writer(Vec::new());
+        for &row in rows {
+            let kernel = self.table.kernel(&self.table.rows[row], self.gpu.as_ref());
+            for text in [&kernel.name, &kernel.demangled, &kernel.target, &kernel.path] {
+                writer.write_field(&*escaped(text))?;
+            }
+            for metric in Metric::ALL {
+                writer.write_field(metric.of(&kernel).map(|value| value.to_string()).unwrap_or_default())?;
+            }
+            writer.write_record([kernel.limited_by.map_or("", Limit::name), &escaped(&kernel.signature())])?;
         }
-        for column in Column::all() {
-            writer.write_field(column.of(&kernel).map(|value| value.to_string()).unwrap_or_default())?;
-        }
-        writer.write_record([kernel.limited_by.map_or("", Limit::name), &inert(&kernel.signature())])?;
+        writer.into_inner().map_err(csv::IntoInnerError::into_error)
     }
-    writer.into_inner().map_err(csv::IntoInnerError::into_error)
 }
 
 /// Where the decimal sign is a comma, a spreadsheet also begins a cell after a semicolon.
-fn inert(text: &str) -> Cow<'_, str> {
+fn escaped(text: &str) -> Cow<'_, str> {
     let is_formula = |cell: &str| cell.trim_start_matches([' ', '"']).starts_with(['=', '+', '-', '@']);
-    match printable(text) {
-        text if text.split(';').any(is_formula) => text
-            .split(';')
-            .map(|cell| if is_formula(cell) { format!("'{cell}") } else { cell.to_owned() })
-            .collect::<Vec<_>>()
-            .join(";")
-            .into(),
-        text => text,
+    let text = printable(text);
+    if !text.split(';').any(is_formula) {
+        return text;
     }
+    let as_text = |cell: &str| if is_formula(cell) { format!("'{cell}") } else { cell.to_owned() };
+    text.split(';').map(as_text).collect::<Vec<_>>().join(";").into()
 }

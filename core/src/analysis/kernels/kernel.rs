@@ -1,118 +1,68 @@
-//! One kernel as it is shown, and the columns that it can be sorted by.
+//! One kernel, and its occupancy.
 
 use std::borrow::Cow;
-use std::str::FromStr;
 
+use words::count;
 use serde::{Deserialize, Serialize};
-use words::{clipped, count, list};
 
-use super::table::{KernelTable, Row};
-use crate::compat::QuestionError;
+use super::table::{KernelRow, KernelTable};
 use crate::mach::{Figures, Parameter};
 use crate::registry::occupancy::{Demand, Limit};
 use crate::registry::{Processor, Waves};
 
-/// An element of `kernels[]`.
+/// One kernel, as it was built for one target.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct Kernel<'a> {
-    /// Mangled.
+    /// Its symbol, which is mangled if it is C++.
     pub name: Cow<'a, str>,
-    /// The same if it is not.
+    /// Its name as in the source. The same as `name` if that is not mangled.
     pub demangled: Cow<'a, str>,
-    /// Of its code object.
+    /// The target ID of its code object.
     pub target: Cow<'a, str>,
     /// The binary that holds it.
     pub path: Cow<'a, str>,
-    /// What it uses.
+    /// The registers and memory that it uses.
     #[serde(flatten)]
     pub figures: Figures,
-    /// With no dynamic LDS. `None` if the registers or the processor are not known.
+    /// Its occupancy, with no dynamic LDS. `None` if the registers or the processor are not known.
     pub waves_per_simd: Option<u32>,
-    /// What keeps it from one more.
+    /// What keeps a SIMD from holding one wave more.
     pub limited_by: Option<Limit>,
     /// How many vector registers fewer would gain a wave, if that alone would.
     pub vgprs_over: Option<u32>,
     /// The most threads that really launch: no more than are declared, or than the registers hold.
     pub largest_workgroup: Option<u32>,
-    /// The caller's. Hidden ones are left out.
+    /// Those that the caller passes. Hidden ones are left out.
     pub arguments: Cow<'a, [Parameter]>,
 }
 
-/// A figure of a kernel.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Column {
-    /// In JSON and CSV.
-    pub name: &'static str,
-    /// In a table.
-    pub heading: &'static str,
-    index: usize,
+/// A kernel's occupancy against its vector registers, with all else as it is.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct OccupancyCurve {
+    /// The most VGPRs that give each number of waves, and that number. The VGPRs ascend.
+    pub steps: Vec<(u32, u32)>,
+    /// The most waves that a SIMD can hold.
+    pub max_waves: u32,
 }
 
-impl Column {
-    const NAMES: [(&str, &str); 13] = [
-        ("vgprs", "VGPRs"),
-        ("agprs", "AGPRs"),
-        ("sgprs", "SGPRs"),
-        ("vgpr_spills", "Spills"),
-        ("lds", "LDS"),
-        ("scratch", "Scratch"),
-        ("code_size", "Code"),
-        ("waves_per_simd", "Waves"),
-        ("largest_workgroup", "Threads"),
-        ("sgpr_spills", "SGPR spills"),
-        ("wave_size", "Wave size"),
-        ("declared_workgroup", "Declared threads"),
-        ("vgprs_over", "VGPRs over"),
-    ];
-    /// The first so many fit a table.
-    pub const IN_TABLES: usize = 9;
-
-    /// Each there is.
-    pub fn all() -> impl Iterator<Item = Self> {
-        Self::NAMES.into_iter().enumerate().map(|(index, (name, heading))| Self { name, heading, index })
-    }
-
-    /// Its value for one kernel.
-    pub fn of(self, kernel: &Kernel<'_>) -> Option<u32> {
-        let Figures { vgprs, agprs, sgprs, vgpr_spills, sgpr_spills, lds, scratch, wave_size, code_size, .. } =
-            kernel.figures;
-        let (waves, threads, declared) =
-            (kernel.waves_per_simd, kernel.largest_workgroup, kernel.figures.declared_workgroup);
-        [
-            vgprs,
-            agprs,
-            sgprs,
-            vgpr_spills,
-            lds,
-            scratch,
-            code_size,
-            waves,
-            threads,
-            sgpr_spills,
-            wave_size,
-            declared,
-            kernel.vgprs_over,
-        ][self.index]
+impl OccupancyCurve {
+    pub(super) fn of(processor: &Processor, demand: Demand) -> Self {
+        let (most, waves) = (processor.addressable_vgprs(), |vgprs| waves_with(processor, demand, vgprs));
+        let last_of_each_step = (1..=most).filter(|&vgprs| vgprs == most || waves(vgprs) != waves(vgprs + 1));
+        Self { steps: last_of_each_step.map(|vgprs| (vgprs, waves(vgprs))).collect(), max_waves: processor.max_waves }
     }
 }
 
-impl FromStr for Column {
-    type Err = QuestionError;
-
-    fn from_str(text: &str) -> Result<Self, QuestionError> {
-        let wanted = text.trim().replace('-', "_");
-        Self::all()
-            .find(|column| [column.name, column.heading].iter().any(|name| name.eq_ignore_ascii_case(&wanted)))
-            .ok_or_else(|| {
-                let names = ["name", "target"].into_iter().chain(Self::all().map(|column| column.name));
-                QuestionError(format!("there is no column “{}”: choose {}", clipped(text, 40), list(names, "or")))
-            })
-    }
+/// The occupancy if the kernel used so many VGPRs, and set no more aside.
+fn waves_with(processor: &Processor, demand: Demand, vgprs: u32) -> u32 {
+    processor.occupancy(Demand { waves: Waves { vgprs, ..demand.waves }, reserved: [0; 2], ..demand }).0
 }
 
 impl Figures {
-    pub(crate) fn demand(&self, processor: &Processor) -> Option<Demand> {
+    pub(in crate::analysis) fn demand(&self, processor: &Processor) -> Option<Demand> {
         let size = self.wave_size.filter(|size| processor.waves.contains(size)).unwrap_or(processor.waves[0]);
         Some(Demand {
             waves: Waves { size, vgprs: self.vgprs?, cu_mode: self.cu_mode },
@@ -126,44 +76,50 @@ impl Figures {
 }
 
 impl KernelTable {
-    /// By the figures of `device`, or else of its own target.
-    pub(super) fn kernel(&self, row: &Row, device: Option<&Processor>) -> Kernel<'_> {
-        Kernel { demangled: self.demangled(row.name).into(), ..self.unnamed(row, device) }
+    /// With the occupancy on `gpu`, or else on its own target.
+    pub(super) fn kernel(&self, row: &KernelRow, gpu: Option<&Processor>) -> Kernel<'_> {
+        Kernel { demangled: self.demangled(row.name).into(), ..self.mangled_kernel(row, gpu) }
     }
 
-    /// The same with no demangled name, which is dear.
-    pub(super) fn unnamed(&self, row: &Row, device: Option<&Processor>) -> Kernel<'_> {
-        let object = &self.objects[row.object];
-        let placed =
-            device.or(object.processor).and_then(|processor| Some((processor, row.figures.demand(processor)?)));
-        let occupancy = placed.map(|(processor, demand)| processor.occupancy(demand));
-        let vgprs_over = placed.zip(occupancy).and_then(|((processor, demand), (waves, _))| {
-            let vgprs = processor.vgprs_for(demand.waves.size, waves + 1);
-            let slimmer = Demand { waves: Waves { vgprs, ..demand.waves }, reserved: [0; 2], ..demand };
-            demand.waves.vgprs.checked_sub(vgprs).filter(|&over| over > 0 && processor.occupancy(slimmer).0 > waves)
-        });
-        let largest_workgroup = placed.zip(occupancy).map(|((processor, demand), (waves, _))| {
-            let held = processor
-                .largest_workgroup(Waves { vgprs: demand.waves.vgprs.max(demand.reserved[0]), ..demand.waves });
-            if waves == 0 { 0 } else { held.min(demand.workgroup) }
-        });
-        Kernel {
+    /// The same with no demangled name, which is slow to work out.
+    pub(super) fn mangled_kernel(&self, row: &KernelRow, gpu: Option<&Processor>) -> Kernel<'_> {
+        let object = self.object_of(row);
+        let mut kernel = Kernel {
             name: Cow::Borrowed(&self.names[row.name]),
             demangled: Cow::default(),
             target: object.target.as_str().into(),
             path: object.place.source.as_str().into(),
             figures: row.figures,
-            waves_per_simd: occupancy.map(|(waves, _)| waves),
-            limited_by: occupancy.map(|(_, limit)| limit),
-            vgprs_over,
-            largest_workgroup,
+            waves_per_simd: None,
+            limited_by: None,
+            vgprs_over: None,
+            largest_workgroup: None,
             arguments: self.arguments[row.arguments].as_slice().into(),
+        };
+        if let Some(processor) = gpu.or(object.processor)
+            && let Some(demand) = row.figures.demand(processor)
+        {
+            kernel.set_occupancy(processor, demand);
         }
+        kernel
     }
 }
 
 impl Kernel<'_> {
-    /// `float* values, 4-byte value`.
+    fn set_occupancy(&mut self, processor: &Processor, demand: Demand) {
+        let (waves, limit) = processor.occupancy(demand);
+        (self.waves_per_simd, self.limited_by) = (Some(waves), Some(limit));
+
+        let fewer = processor.vgprs_for(demand.waves.size, waves + 1);
+        let gains_a_wave = fewer < demand.waves.vgprs && waves_with(processor, demand, fewer) > waves;
+        self.vgprs_over = gains_a_wave.then(|| demand.waves.vgprs - fewer);
+
+        let allocated = Waves { vgprs: demand.waves.vgprs.max(demand.reserved[0]), ..demand.waves };
+        let threads = if waves == 0 { 0 } else { processor.largest_workgroup(allocated).min(demand.workgroup) };
+        self.largest_workgroup = Some(threads);
+    }
+
+    /// Its arguments in words, such as `float* values, 4-byte value`.
     pub fn signature(&self) -> String {
         let mut text = String::new();
         for parameter in self.arguments.iter() {
@@ -192,18 +148,15 @@ impl Kernel<'_> {
             Limit::Workgroup => "since whole workgroups do not fill it",
             Limit::Reserved => "since the descriptor sets more registers aside than are used",
         };
-        let gain = self.vgprs_over.map(|over| format!(" {} fewer would gain a wave.", count(over, "VGPR")));
-        let short = self
-            .largest_workgroup
-            .zip(self.figures.declared_workgroup)
-            .filter(|(largest, declared)| largest < declared);
-        let short = short
-            .map(|(largest, declared)| format!(" It is declared for {declared} threads, but only {largest} launch."));
-        format!(
-            "A SIMD holds {}, {cause}.{}{}",
-            count(waves, "wave"),
-            gain.unwrap_or_default(),
-            short.unwrap_or_default()
-        )
+        let mut text = format!("A SIMD holds {}, {cause}.", count(waves, "wave"));
+        if let Some(over) = self.vgprs_over {
+            text += &format!(" {} fewer would gain a wave.", count(over, "VGPR"));
+        }
+        if let (Some(largest), Some(declared)) = (self.largest_workgroup, self.figures.declared_workgroup)
+            && largest < declared
+        {
+            text += &format!(" It is declared for {declared} threads, but only {largest} launch.");
+        }
+        text
     }
 }

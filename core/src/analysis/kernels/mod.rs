@@ -1,58 +1,44 @@
-//! Which kernels to show, and in what order.
+//! The kernels that a question is about: sorted, filtered, and one at a time.
 
 mod csv;
-pub(super) mod demangle;
+mod demangle;
 mod kernel;
+mod metric;
 mod table;
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
+use words::{count, file_name, number};
 use memchr::memmem::Finder;
-use serde::{Deserialize, Serialize};
-use words::{count, number};
+use serde::{Serialize, Serializer};
 
-pub use self::csv::write_csv;
-pub use self::kernel::{Column, Kernel};
-pub use self::table::{KernelReader, KernelTable};
+pub use self::demangle::demangle;
+pub use self::kernel::{Kernel, OccupancyCurve};
+pub use self::metric::{Metric, SortKey};
+use self::table::KernelRow;
+pub(super) use self::table::KernelTable;
 use crate::compat::{Question, QuestionError, named_gpus};
 use crate::extract::{Extract, plan_extraction};
 use crate::inventory::Inventory;
-use crate::registry::occupancy::Demand;
-use crate::registry::{Processor, Waves};
+use crate::problem::Problem;
+use crate::registry::Processor;
 
-const SIBLINGS_SHOWN: usize = 100;
-
-/// An order.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Sorting {
-    /// `name`, `target` or a [`Column`]. `None` keeps the order of the file.
-    pub by: Option<String>,
-    /// The usual order is the one that brings trouble to the top: the largest first, but the fewest waves and threads.
-    pub reversed: bool,
-}
-
-/// Some of a table's kernels, in order.
-#[derive(Clone, Default)]
-pub struct Selection {
+/// A list of kernels, from [`Build::kernels`](super::Build::kernels). It serializes as `kernels --json` prints it.
+///
+/// A build can have hundreds of thousands, so each [`Kernel`] is made when it is asked for. Clones share their data.
+#[derive(Clone)]
+pub struct Kernels {
+    table: Arc<KernelTable>,
+    /// Indexes into the table's rows.
     rows: Vec<usize>,
-    device: Option<Processor>,
-}
-
-/// One kernel in full.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Detail<'a> {
-    /// Itself.
-    pub kernel: Kernel<'a>,
-    /// The same kernel for each target of its binary, by each one's own figures.
-    pub siblings: Vec<Kernel<'a>>,
-    /// Its waves if only its vector registers were otherwise: the most registers for each number of waves, ascending.
-    pub curve: Vec<(u32, u32)>,
-    /// The most waves that a SIMD can hold.
-    pub max_waves: u32,
+    /// The one that the question names, whose figures give the occupancy.
+    gpu: Option<Processor>,
+    problems: Vec<Problem>,
 }
 
 /// What the question's GPU would load or, if nothing loads, what was built for it. With no GPU, everything.
-pub(super) fn objects_for(
+pub(super) fn picked_code(
     inventory: &Inventory,
     question: &Question,
 ) -> Result<(Vec<Extract>, Option<Processor>), QuestionError> {
@@ -71,115 +57,154 @@ pub(super) fn objects_for(
     Ok((objects, gpus.pop()))
 }
 
-impl Selection {
-    /// `table` was read from `inventory`.
-    pub fn new(
-        table: &KernelTable,
-        inventory: &Inventory,
-        question: &Question,
-        sorting: &Sorting,
-    ) -> Result<Self, QuestionError> {
-        let (objects, device) = objects_for(inventory, question)?;
-        let wanted: HashSet<_> =
-            objects.iter().map(|object| (&object.source, object.bundle_offset, object.offset)).collect();
-        let places = table.objects.iter().map(|object| &object.place);
-        let is_wanted: Vec<bool> =
-            places.map(|place| wanted.contains(&(&place.source, place.bundle_offset, place.offset))).collect();
-        let mut rows: Vec<usize> = (0..table.rows.len()).filter(|&row| is_wanted[table.rows[row].object]).collect();
-        match sorting.by.as_deref().map(str::to_ascii_lowercase).as_deref() {
-            None => {}
-            Some("target") => rows.sort_by_key(|&row| &table.objects[table.rows[row].object].place.target),
-            Some("name") => {
-                let mut names: Vec<usize> = (0..table.names.len()).collect();
-                names.sort_by_cached_key(|&name| table.demangled(name));
-                let mut ranks = vec![0; names.len()];
-                names.into_iter().enumerate().for_each(|(rank, name)| ranks[name] = rank);
-                rows.sort_by_key(|&row| ranks[table.rows[row].name]);
-            }
-            Some(column) => {
-                let column: Column = column.parse()?;
-                let sign =
-                    if ["waves_per_simd", "largest_workgroup", "vgprs_over"].contains(&column.name) { 1 } else { -1 };
-                let value = |row: usize| column.of(&table.unnamed(&table.rows[row], device.as_ref()));
-                rows.sort_by_cached_key(|&row| value(row).map_or(i64::MAX, |value| sign * i64::from(value)));
-            }
-        }
-        if sorting.reversed {
-            rows.reverse();
-        }
-        Ok(Self { rows, device })
-    }
-
-    /// Those with each word of `text` in their name, target or file, in any case.
-    pub fn filtered(&self, table: &KernelTable, text: &str) -> Self {
-        let mut rows = self.rows.clone();
-        for word in text.to_ascii_lowercase().split_whitespace() {
-            let finder = Finder::new(word);
-            let has = |text: &str| finder.find(text.as_bytes()).is_some();
-            let names: Vec<bool> = table.searchable().iter().map(|name| has(name)).collect();
-            let file = |source: &str| words::file_name(source).to_ascii_lowercase();
-            let objects: Vec<bool> =
-                table.objects.iter().map(|object| has(&object.target) || has(&file(&object.place.source))).collect();
-            rows.retain(|&row| names[table.rows[row].name] || objects[table.rows[row].object]);
-        }
-        Self { rows, device: self.device.clone() }
+impl Kernels {
+    pub(super) fn new(
+        table: &Arc<KernelTable>,
+        objects: &[Extract],
+        gpu: Option<Processor>,
+        unread: &[Problem],
+    ) -> Self {
+        let objects = table.indexes_of(objects);
+        let rows = objects.iter().flat_map(|&object| table.rows_of(object)).collect();
+        let problems = unread.iter().cloned().chain(table.problems_in(&objects)).collect();
+        Self { table: Arc::clone(table), rows, gpu, problems }
     }
 
     /// How many there are.
-    pub fn count(&self) -> usize {
+    pub fn len(&self) -> usize {
         self.rows.len()
     }
 
-    /// From the one at `first` on.
-    pub fn kernels<'a>(&'a self, table: &'a KernelTable, first: usize) -> impl Iterator<Item = Kernel<'a>> + Clone {
-        self.rows.iter().skip(first).map(|&row| table.kernel(&table.rows[row], self.device.as_ref()))
+    /// Whether there are none.
+    pub fn is_empty(&self) -> bool {
+        self.rows.is_empty()
     }
 
-    /// How many there are, and how many are in trouble.
-    pub fn message(&self, table: &KernelTable) -> String {
-        let figures = || self.rows.iter().map(|&row| &table.rows[row].figures);
-        let (spilling, scratching) =
-            (figures().filter(|it| it.vgpr_spills > Some(0)), figures().filter(|it| it.scratch > Some(0)));
-        let [spilling, scratching] = [spilling.count(), scratching.count()].map(|some| number(some as u64));
-        let gpu = self.device.as_ref().map(|gpu| format!(" for {}", gpu.name)).unwrap_or_default();
-        match self.rows.len() {
+    /// Each of them. Until the list is sorted, they come in the order of their files.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = Kernel<'_>> {
+        self.each_row().map(|row| self.table.kernel(row, self.gpu.as_ref()))
+    }
+
+    /// The one at `index`.
+    pub fn get(&self, index: usize) -> Option<Kernel<'_>> {
+        Some(self.table.kernel(self.row(index)?, self.gpu.as_ref()))
+    }
+
+    /// What could not be read. If there is any such thing, kernels may be missing.
+    pub fn problems(&self) -> &[Problem] {
+        &self.problems
+    }
+
+    /// How many there are, and how many spill or take scratch, in a sentence.
+    pub fn message(&self) -> String {
+        let with = |has: fn(&KernelRow) -> bool| number(self.each_row().filter(|row| has(row)).count() as u64);
+        let spilling = with(|row| row.figures.vgpr_spills > Some(0));
+        let with_scratch = with(|row| row.figures.scratch > Some(0));
+        let gpu = self.gpu.as_ref().map(|gpu| format!(" for {}", gpu.name)).unwrap_or_default();
+        match self.len() {
             0 => format!("There are no kernels{gpu}."),
-            all => format!("{}{gpu}: {spilling} with spills, and {scratching} with scratch.", count(all, "kernel")),
+            all => format!("{}{gpu}: {spilling} with spills, and {with_scratch} with scratch.", count(all, "kernel")),
         }
     }
 
-    /// Of the one at `place`.
-    pub fn detail<'a>(&self, table: &'a KernelTable, place: usize) -> Option<Detail<'a>> {
-        let row = &table.rows[*self.rows.get(place)?];
-        let (object, mut targets) = (&table.objects[row.object], HashSet::new());
-        // Loose code objects keep their siblings in other files.
-        let is_near =
-            |other: &table::Object| object.place.bundle_offset.is_none() || other.place.source == object.place.source;
-        let namesakes = std::iter::once(row)
-            .chain(table.rows.iter().filter(|other| other.name == row.name && is_near(&table.objects[other.object])));
-        let mut siblings: Vec<_> = namesakes
-            .filter(|other| targets.insert(&table.objects[other.object].target))
-            .take(SIBLINGS_SHOWN)
-            .collect();
-        siblings.sort_by_key(|other| &table.objects[other.object].place.target);
-        let processor = self.device.as_ref().or(object.processor);
-        Some(Detail {
-            kernel: table.kernel(row, self.device.as_ref()),
-            siblings: siblings.into_iter().map(|other| table.unnamed(other, None)).collect(),
-            curve: processor
-                .and_then(|processor| Some(curve(processor, row.figures.demand(processor)?)))
-                .unwrap_or_default(),
-            max_waves: processor.map_or(0, |processor| processor.max_waves),
-        })
+    /// Sorts them. By a metric, the worst come first: the most registers, say, but the fewest waves.
+    pub fn sort_by(&mut self, key: SortKey) {
+        let table = &*self.table;
+        match key {
+            SortKey::Target => self.rows.sort_by_key(|&row| &table.object_of(&table.rows[row]).place.target),
+            SortKey::Name => {
+                let ranks = table.ranks_by_name();
+                self.rows.sort_by_key(|&row| ranks[table.rows[row].name]);
+            }
+            SortKey::Metric(metric) => {
+                let sign = if metric.sorts_ascending() { 1 } else { -1 };
+                let value = |row: usize| metric.of(&table.mangled_kernel(&table.rows[row], self.gpu.as_ref()));
+                self.rows.sort_by_cached_key(|&row| value(row).map_or(i64::MAX, |value| sign * i64::from(value)));
+            }
+        }
+    }
+
+    /// Turns their order round.
+    pub fn reverse(&mut self) {
+        self.rows.reverse();
+    }
+
+    /// Keeps those with each word of `text` in their name, target or file name, in any case.
+    ///
+    /// The first call for a build demangles every name, and later ones are quick.
+    pub fn retain_matching(&mut self, text: &str) {
+        let (table, names) = (&*self.table, self.table.searchable_names());
+        for word in text.to_ascii_lowercase().split_whitespace() {
+            let finder = Finder::new(word);
+            let has_word = |text: &str| finder.find(text.as_bytes()).is_some();
+            let in_file_name = |path| has_word(&file_name(path).to_ascii_lowercase());
+            let by_name: Vec<bool> = names.iter().map(|name| has_word(name)).collect();
+            let by_object: Vec<bool> =
+                table.objects.iter().map(|it| has_word(&it.target) || in_file_name(&it.place.source)).collect();
+            self.rows.retain(|&row| by_name[table.rows[row].name] || by_object[table.rows[row].object]);
+        }
+    }
+
+    /// The kernel at `index` as it was built for each target, whether or not the question's GPU loads that.
+    pub fn on_each_target(&self, index: usize) -> Vec<Kernel<'_>> {
+        let Some(row) = self.row(index) else { return Vec::new() };
+        let (table, place) = (&*self.table, &self.table.object_of(row).place);
+        // A loose code object has its other targets in other files.
+        let is_near = |other| place.bundle_offset.is_none() || table.object_of(other).place.source == place.source;
+        let namesakes = table.rows.iter().filter(|other| other.name == row.name && is_near(other));
+        let mut targets = HashSet::new();
+        let mut rows: Vec<&KernelRow> = std::iter::once(row).chain(namesakes).collect();
+        rows.retain(|row| targets.insert(&table.object_of(row).target));
+        rows.sort_by_key(|row| &table.object_of(row).place.target);
+        rows.into_iter().map(|row| table.kernel(row, None)).collect()
+    }
+
+    /// The waves that the kernel at `index` would have with other numbers of VGPRs. `None` if its occupancy is not known.
+    pub fn occupancy_curve(&self, index: usize) -> Option<OccupancyCurve> {
+        let row = self.row(index)?;
+        let processor = self.gpu.as_ref().or(self.table.object_of(row).processor)?;
+        Some(OccupancyCurve::of(processor, row.figures.demand(processor)?))
+    }
+
+    fn row(&self, index: usize) -> Option<&KernelRow> {
+        Some(&self.table.rows[*self.rows.get(index)?])
+    }
+
+    fn each_row(&self) -> impl ExactSizeIterator<Item = &KernelRow> {
+        self.rows.iter().map(|&row| &self.table.rows[row])
     }
 }
 
-fn curve(processor: &Processor, demand: Demand) -> Vec<(u32, u32)> {
-    let waves =
-        |vgprs| processor.occupancy(Demand { waves: Waves { vgprs, ..demand.waves }, reserved: [0; 2], ..demand }).0;
-    let most = processor.addressable_vgprs();
-    (1..=most)
-        .filter(|&vgprs| vgprs == most || waves(vgprs) != waves(vgprs + 1))
-        .map(|vgprs| (vgprs, waves(vgprs)))
-        .collect()
+/// What `kernels --json` prints.
+#[derive(Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+struct KernelList<'a> {
+    /// How many there are, and how many spill or take scratch.
+    message: String,
+    #[serde(serialize_with = "one_at_a_time")]
+    #[cfg_attr(feature = "schema", schemars(with = "Vec<Kernel<'a>>"))]
+    kernels: &'a Kernels,
+    /// What could not be read.
+    problems: &'a [Problem],
+}
+
+fn one_at_a_time<S: Serializer>(kernels: &&Kernels, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(kernels.iter())
+}
+
+impl Serialize for Kernels {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        KernelList { message: self.message(), kernels: self, problems: &self.problems }.serialize(serializer)
+    }
+}
+
+#[cfg(feature = "schema")]
+impl schemars::JsonSchema for Kernels {
+    fn schema_name() -> std::borrow::Cow<'static, str> {
+        KernelList::schema_name()
+    }
+
+    fn json_schema(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
+        KernelList::json_schema(generator)
+    }
 }

@@ -13,40 +13,46 @@ use super::caveats;
 use super::size::SizeReport;
 use crate::compat::{Cover, Question, QuestionError, check, releases_from, shortest_cover, stand_in_for};
 use crate::inventory::Inventory;
+use crate::problem::Problem;
 use crate::registry::TargetId;
 use crate::targets::{Target, squeezed, targets};
 
-pub(super) const PRICE_OF_GENERICS: &str = "A generic target stands in for its whole family, at a price: HIP loads it only from ROCm 6.4 on, and a library that finds its kernel files by the GPU's name may miss it.";
+pub(super) const PRICE_OF_GENERICS: &str = "A generic target stands in for its whole family, at a price: \
+    HIP loads it only from ROCm 6.4 on, and a library that finds its kernel files by the GPU's name may miss it.";
 
 /// What `plan --json` prints.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct BuildPlan {
     /// The plan in a sentence, and then what it loses or cannot promise.
     pub message: String,
     /// How the GPUs and the release were read, for the user to confirm.
     pub understood: Vec<String>,
-    /// The shortest list.
+    /// The shortest list of targets.
     pub offload_archs: Vec<String>,
     /// The releases that it was judged on.
     pub releases: Vec<String>,
     /// The list for each tool, under the tool's name.
     pub flags: IndexMap<String, String>,
-    /// Those among the targets.
+    /// The generic targets in the list.
     pub generics: Vec<GenericChoice>,
-    /// GPUs on which, with some of the releases, not even their own code is sure to load. They are listed all the same.
+    /// GPUs on which not even their own code is sure to load with every release. They are in the list all the same.
     pub uncovered: Vec<String>,
     /// If a build was given, the GPUs that it loads on and the plan leaves out.
     pub gpus_lost: Vec<String>,
     /// What else to know.
     pub notes: Vec<String>,
-    /// If a build was given.
+    /// What it would do to the build's size, if a build was given.
     pub saving: Option<Saving>,
+    /// What could not be read of that build.
+    pub problems: Vec<Problem>,
 }
 
 /// A generic target in a plan.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct GenericChoice {
     /// Its name.
     pub name: String,
@@ -54,7 +60,14 @@ pub struct GenericChoice {
     pub gives_up: Vec<(String, String)>,
 }
 
-/// The question's release is the oldest to support. `build` is a survey of a build to estimate the saving from.
+/// The shortest list of targets that loads on the question's GPUs, with its release and every later one.
+///
+/// `build` is the size of a build on every GPU, to estimate the saving from. [`Build::plan`](super::Build::plan) works
+/// that out.
+///
+/// # Errors
+///
+/// If the question cannot be put, or names no GPU.
 pub fn plan(question: &Question, build: Option<&SizeReport>) -> Result<BuildPlan, QuestionError> {
     let known = targets(&[], question.registry.as_deref())?;
     let Needs { gpus, oldest, understood } = Needs::of(question, &known)?;
@@ -98,18 +111,14 @@ pub fn plan(question: &Question, build: Option<&SizeReport>) -> Result<BuildPlan
             .map(|_| "The build has no GPU machine code to measure.".to_owned()),
         build.and_then(|build| caveats::unread(build.problems.len())),
     ];
-    let saving = build.filter(|build| !build.targets.is_empty()).map(|build| {
-        let saving = Saving::of(build, &offload_archs);
-        let message = build.filtered.iter().fold(saving.message.clone(), |text, more| format!("{text} {more}"));
-        Saving { message, ..saving }
-    });
     Ok(BuildPlan {
         message: sentences.into_iter().flatten().collect::<Vec<_>>().join(" "),
         understood,
         flags: flags(&chosen, cover.version),
         notes: notes(&gpus, &cover, &chosen),
         uncovered: if stand_in.is_some() { processors } else { cover.unreachable },
-        saving,
+        saving: build.filter(|build| !build.targets.is_empty()).map(|build| Saving::of(build, &offload_archs)),
+        problems: build.map(|build| build.problems.clone()).unwrap_or_default(),
         gpus_lost,
         offload_archs,
         releases,
@@ -172,16 +181,25 @@ fn span(releases: &[String]) -> String {
 fn notes(gpus: &BTreeSet<TargetId>, cover: &Cover, chosen: &[&Target]) -> Vec<String> {
     let with_features = list(gpus.iter().filter(|gpu| gpu.named_features().next().is_some()), "and");
     let beyond_gcc = list(chosen.iter().filter(|target| target.gcc.is_none()).map(|target| &target.name), "or");
-    let notes = [
-        (!with_features.is_empty()).then(|| {
-            format!("A target that names no xnack or sramecc loads with either on or off, so the list covers {with_features}.")
-        }),
-        (!cover.unreachable.is_empty()).then(|| "`gfxfit check --by-release` shows which releases run a GPU.".to_owned()),
-        cover.version.map(|version| format!("Each line asks for code object v{version}, since not all of these releases are sure to read a later one.")),
-        chosen.iter().any(|target| !target.members.is_empty()).then(|| PRICE_OF_GENERICS.to_owned()),
-        (!beyond_gcc.is_empty()).then(|| format!("GCC 16 has no {beyond_gcc}.")),
-    ];
-    notes.into_iter().flatten().collect()
+    let mut notes = Vec::new();
+    if !with_features.is_empty() {
+        let rule = "A target that names no xnack or sramecc loads with either on or off";
+        notes.push(format!("{rule}, so the list covers {with_features}."));
+    }
+    if !cover.unreachable.is_empty() {
+        notes.push("`gfxfit check --by-release` shows which releases run a GPU.".to_owned());
+    }
+    if let Some(version) = cover.version {
+        let reason = "not all of these releases are sure to read a later one";
+        notes.push(format!("Each line asks for code object v{version}, since {reason}."));
+    }
+    if chosen.iter().any(|target| !target.members.is_empty()) {
+        notes.push(PRICE_OF_GENERICS.to_owned());
+    }
+    if !beyond_gcc.is_empty() {
+        notes.push(format!("GCC 16 has no {beyond_gcc}."));
+    }
+    notes
 }
 
 fn flags(targets: &[&Target], version: Option<u8>) -> IndexMap<String, String> {

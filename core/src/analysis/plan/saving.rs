@@ -9,14 +9,15 @@ use crate::registry::Registry;
 /// Stored bytes of GPU code, with the files that are named for a target.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct Saving {
     /// In the build that was given.
     pub before_bytes: u64,
-    /// With the plan's targets, if each were as large as its like there. For code that is compressed together, the most.
+    /// With the plan's targets, if each were as large as a similar one there. This is the most that it could be.
     pub after_bytes: u64,
-    /// The least.
+    /// The least that it could be. It differs only for code that is compressed together.
     pub after_least_bytes: u64,
-    /// That in a sentence.
+    /// The saving in a sentence.
     pub message: String,
 }
 
@@ -27,7 +28,7 @@ impl Saving {
         for target in targets {
             match build.kept_for.get(target) {
                 Some(own) => kept += *own,
-                None => added += like(build, target),
+                None => added += estimate(build, target),
             }
         }
         // What is kept of a build is no larger than the build.
@@ -43,13 +44,14 @@ impl Saving {
             String::new()
         };
         let assumption = "if each target is as large as its like in this build";
-        let message = format!("{change}{} of GPU code would become {}, {assumption}.", bytes(before), after.in_words());
+        let message = format!("{change}{} of GPU code would become {after}, {assumption}.", bytes(before));
+        let message = build.filtered.iter().fold(message, |text, more| format!("{text} {more}"));
         Self { before_bytes: before, after_bytes: most, after_least_bytes: least, message }
     }
 }
 
 /// The mean of the build's targets of the same family, or else of them all.
-fn like(build: &SizeReport, target: &str) -> ByteRange {
+fn estimate(build: &SizeReport, target: &str) -> ByteRange {
     let family = |name: &str| Registry::built_in().named(name).map(|processor| &processor.family);
     let has_family = build.kept_for.keys().any(|other| family(other) == family(target));
     let likes = || build.kept_for.iter().filter(|(other, _)| !has_family || family(other) == family(target));
@@ -59,6 +61,6 @@ fn like(build: &SizeReport, target: &str) -> ByteRange {
 }
 
 fn about(least_bytes: u64, most_bytes: u64) -> String {
-    let words = ByteRange { least_bytes, most_bytes }.in_words();
-    if least_bytes == most_bytes { format!("about {words}") } else { words }
+    let range = ByteRange { least_bytes, most_bytes };
+    if least_bytes == most_bytes { format!("about {range}") } else { range.to_string() }
 }

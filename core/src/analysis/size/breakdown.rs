@@ -1,19 +1,21 @@
 //! Every byte of an input, given to a target or to something else.
 
 use std::collections::{BTreeMap, HashSet};
+use std::fmt;
 use std::ops::{AddAssign, Range};
 
 use serde::{Deserialize, Serialize};
 use words::{bytes, file_name};
 
-use super::streams::{Marks, Streams};
+use super::streams::{StreamMap, StreamMaps};
 use crate::analysis::library::target_in_path;
 use crate::inventory::{Binary, Bundle, FileKind, Inventory, OtherFile};
 use crate::registry::TargetId;
 
-/// Something's size.
+/// A size, as stored and once unpacked.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct Bytes {
     /// In its file.
     pub stored_bytes: u64,
@@ -24,6 +26,7 @@ pub struct Bytes {
 /// Stored bytes that depend on how code compresses. The two are equal where nothing does.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct ByteRange {
     /// At the least.
     pub least_bytes: u64,
@@ -34,24 +37,25 @@ pub struct ByteRange {
 /// One file with GPU code.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct FileSize {
-    /// As in the inventory.
+    /// Its path, as in the inventory.
     pub path: String,
     /// All of it.
     pub total: Bytes,
-    /// As for the whole input.
+    /// Its code, by the target ID in each code object's header.
     pub targets: BTreeMap<TargetId, Bytes>,
-    /// Likewise.
+    /// Its bundles' headers and padding, bitcode, and code for other vendors.
     pub containers: Bytes,
-    /// Likewise.
+    /// The rest of it.
     pub host: Bytes,
 }
 
 /// A whole input.
 #[derive(Default)]
-pub(crate) struct Account {
+pub(crate) struct Breakdown {
     pub(crate) files: Vec<FileSize>,
-    pub(crate) targets: BTreeMap<TargetId, Cost>,
+    pub(crate) targets: BTreeMap<TargetId, TargetCost>,
     /// For each processor, what a build for it alone would keep.
     pub(crate) processors: BTreeMap<String, ByteRange>,
     pub(crate) other_files: Bytes,
@@ -59,29 +63,29 @@ pub(crate) struct Account {
 
 /// What one target takes.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Cost {
+pub(crate) struct TargetCost {
     pub(crate) bytes: Bytes,
     /// The part of `bytes` that is in files with no code.
     pub(crate) data_bytes: u64,
-    /// Without it, the code that comes after it in a stream has less to lean on, and grows.
+    /// Without it, the code that comes after it in a stream has less to refer back to, and grows.
     pub(crate) saved_if_dropped: ByteRange,
     /// Without the code before it in a stream, it grows itself.
     kept_if_alone: ByteRange,
 }
 
-impl Account {
-    pub(crate) fn of(inventory: &Inventory, streams: &Streams) -> Self {
-        let mut account = Self::default();
+impl Breakdown {
+    pub(crate) fn of(inventory: &Inventory, streams: &StreamMaps) -> Self {
+        let mut breakdown = Self::default();
         for binary in inventory.binaries() {
-            let (file, costs) = Ledger::of(binary, streams).close(binary);
-            account.add_code(&costs);
-            account.files.push(file);
+            let (file, costs) = FileBreakdown::of(binary, streams).finish(binary);
+            breakdown.add_code(&costs);
+            breakdown.files.push(file);
         }
-        inventory.other_files().iter().for_each(|file| account.add_other(file));
-        account
+        inventory.other_files().iter().for_each(|file| breakdown.add_other(file));
+        breakdown
     }
 
-    fn add_code(&mut self, costs: &BTreeMap<TargetId, Cost>) {
+    fn add_code(&mut self, costs: &BTreeMap<TargetId, TargetCost>) {
         let mut by_processor = BTreeMap::<&str, (ByteRange, u64)>::new();
         for (target, cost) in costs {
             *self.targets.entry(target.clone()).or_default() += *cost;
@@ -102,7 +106,7 @@ impl Account {
         let owners = self.targets.iter_mut().filter(|(target, _)| Some(target.processor()) == processor);
         match owners.min_by_key(|(target, _)| (target.xnack, target.sramecc)) {
             Some((target, cost)) => {
-                *cost += Cost { data_bytes: file.size, ..Cost::exact(Bytes::plain(file.size)) };
+                *cost += TargetCost { data_bytes: file.size, ..TargetCost::exact(Bytes::plain(file.size)) };
                 *self.processors.entry(target.processor.clone()).or_default() += ByteRange::exact(file.size);
             }
             None => self.other_files += Bytes::plain(file.size),
@@ -110,25 +114,25 @@ impl Account {
     }
 }
 
-/// One file while its bytes are shared out.
+/// One file while its bytes are divided among its targets.
 #[derive(Default)]
-struct Ledger {
-    targets: BTreeMap<TargetId, Cost>,
+struct FileBreakdown {
+    targets: BTreeMap<TargetId, TargetCost>,
     containers: Bytes,
     /// Stored bytes that nothing has yet been given.
     left: u64,
 }
 
 /// A code object's target, and where it lies once unpacked.
-type Placed<'a> = (&'a TargetId, Range<u64>);
+type PlacedObject<'a> = (&'a TargetId, Range<u64>);
 
-impl Ledger {
-    fn of(binary: &Binary, streams: &Streams) -> Self {
-        let mut ledger = Self { left: binary.size, ..Self::default() };
+impl FileBreakdown {
+    fn of(binary: &Binary, streams: &StreamMaps) -> Self {
+        let mut file = Self { left: binary.size, ..Self::default() };
         for bundle in &binary.bundles {
-            let stored_bytes = bundle.size.min(ledger.left);
+            let stored_bytes = bundle.size.min(file.left);
             let unpacked_bytes = bundle.compression.as_ref().map_or(stored_bytes, |packed| packed.unpacked_size);
-            ledger.share_out(Bytes { stored_bytes, unpacked_bytes }, streams.of(binary, bundle), &objects_of(bundle));
+            file.divide(Bytes { stored_bytes, unpacked_bytes }, streams.of(binary, bundle), &objects_of(bundle));
         }
 
         let (mut loose, mut end) = (Vec::new(), 0_u64);
@@ -139,28 +143,29 @@ impl Ledger {
         let unpacked = binary.modules.iter().map(|module| module.size).fold(end, u64::saturating_add);
         // These archives compress what they hold.
         let is_archive = matches!(binary.kind, FileKind::Kpack | FileKind::Aotriton);
-        let stored_bytes = if is_archive { ledger.left } else { unpacked.min(ledger.left) };
-        ledger.share_out(Bytes { stored_bytes, unpacked_bytes: unpacked.max(stored_bytes) }, None, &loose);
-        ledger
+        let stored_bytes = if is_archive { file.left } else { unpacked.min(file.left) };
+        file.divide(Bytes { stored_bytes, unpacked_bytes: unpacked.max(stored_bytes) }, None, &loose);
+        file
     }
 
     /// The container gets what the objects do not.
-    fn share_out(&mut self, whole: Bytes, measured: Option<Marks>, objects: &[Placed<'_>]) {
-        let unpacked_bytes = objects.iter().map(|(_, stretch)| stretch.end).fold(whole.unpacked_bytes, u64::max);
-        let marks = measured.unwrap_or_else(|| Marks::even(whole.stored_bytes, unpacked_bytes));
+    fn divide(&mut self, whole: Bytes, measured: Option<&StreamMap>, objects: &[PlacedObject<'_>]) {
+        let unpacked_bytes = objects.iter().map(|(_, range)| range.end).fold(whole.unpacked_bytes, u64::max);
+        let even = StreamMap::even(whole.stored_bytes, unpacked_bytes);
+        let map = measured.unwrap_or(&even);
         let is_shared =
             whole.stored_bytes != unpacked_bytes && objects.iter().any(|(target, _)| *target != objects[0].0);
-        // The first of a stream has nothing to lean on, so it shows how code compresses alone.
-        let first = objects.iter().map(|(_, stretch)| stretch).min_by_key(|stretch| stretch.start);
-        let alone = first.map(|first| Marks::even(marks.most(first), first.end - first.start));
+        // The first of a stream has nothing to refer back to, so it shows how code compresses alone.
+        let first = objects.iter().map(|(_, range)| range).min_by_key(|range| range.start);
+        let alone = first.map(|first| StreamMap::even(map.most(first), first.end - first.start));
 
         let mut rest = Bytes { unpacked_bytes, ..whole };
-        for (target, stretch) in objects {
-            let size = stretch.end - stretch.start;
-            let bytes = Bytes { stored_bytes: marks.share(stretch).min(rest.stored_bytes), unpacked_bytes: size };
-            let mut cost = Cost::exact(bytes);
+        for (target, range) in objects {
+            let size = range.end - range.start;
+            let bytes = Bytes { stored_bytes: map.share(range).min(rest.stored_bytes), unpacked_bytes: size };
+            let mut cost = TargetCost::exact(bytes);
             if let Some(alone) = alone.as_ref().filter(|_| is_shared) {
-                let most = marks.most(stretch);
+                let most = map.most(range);
                 cost.saved_if_dropped = ByteRange { least_bytes: 0, most_bytes: most };
                 cost.kept_if_alone.most_bytes = alone.scaled(size).min(whole.stored_bytes).max(most);
             }
@@ -172,7 +177,7 @@ impl Ledger {
         self.left -= whole.stored_bytes;
     }
 
-    fn close(self, binary: &Binary) -> (FileSize, BTreeMap<TargetId, Cost>) {
+    fn finish(self, binary: &Binary) -> (FileSize, BTreeMap<TargetId, TargetCost>) {
         let targets = self.targets.iter().map(|(target, cost)| (target.clone(), cost.bytes)).collect();
         let mut file =
             FileSize { path: binary.path.clone(), targets, containers: self.containers, ..FileSize::default() };
@@ -186,7 +191,7 @@ impl Ledger {
 }
 
 /// A target takes its whole entry with it. Entries that share a payload are one code object.
-fn objects_of(bundle: &Bundle) -> Vec<Placed<'_>> {
+fn objects_of(bundle: &Bundle) -> Vec<PlacedObject<'_>> {
     let mut seen = HashSet::new();
     let filled = bundle.entries.iter().filter_map(|entry| Some((entry, entry.code_object()?)));
     let distinct = filled.filter(|(entry, _)| seen.insert(entry.offset));
@@ -207,18 +212,20 @@ impl ByteRange {
     pub(crate) fn divided_by(self, parts: u64) -> Self {
         Self { least_bytes: self.least_bytes / parts, most_bytes: self.most_bytes / parts }
     }
+}
 
-    /// `1.09 MB`, `up to 61.0 kB` or `2.10 MB to 3.50 MB`.
-    pub fn in_words(self) -> String {
+/// `1.09 MB`, `up to 61.0 kB` or `2.10 MB to 3.50 MB`.
+impl fmt::Display for ByteRange {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match [self.least_bytes, self.most_bytes].map(bytes) {
-            [least, most] if least == most => most,
-            [_, most] if self.least_bytes == 0 => format!("up to {most}"),
-            [least, most] => format!("{least} to {most}"),
+            [least, most] if least == most => f.write_str(&most),
+            [_, most] if self.least_bytes == 0 => write!(f, "up to {most}"),
+            [least, most] => write!(f, "{least} to {most}"),
         }
     }
 }
 
-impl Cost {
+impl TargetCost {
     fn exact(bytes: Bytes) -> Self {
         let stored = ByteRange::exact(bytes.stored_bytes);
         Self { bytes, data_bytes: 0, saved_if_dropped: stored, kept_if_alone: stored }
@@ -239,7 +246,7 @@ impl AddAssign for ByteRange {
     }
 }
 
-impl AddAssign for Cost {
+impl AddAssign for TargetCost {
     fn add_assign(&mut self, other: Self) {
         self.bytes += other.bytes;
         self.data_bytes = self.data_bytes.saturating_add(other.data_bytes);

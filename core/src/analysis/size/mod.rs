@@ -10,9 +10,9 @@ use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 use words::{bytes, count, list, short_list};
 
-pub(super) use self::breakdown::Account;
+pub(super) use self::breakdown::Breakdown;
 pub use self::breakdown::{ByteRange, Bytes, FileSize};
-pub use self::streams::{StreamReader, Streams};
+pub(super) use self::streams::StreamMaps;
 use super::caveats;
 use super::library::{Libraries, losses};
 use crate::compat::{Question, QuestionError, Reach, Reached};
@@ -23,9 +23,17 @@ use crate::registry::TargetId;
 /// x86-64's usual code model reaches this far, and GPU code lies between host code and its data.
 const LINKABLE_BYTES: u64 = 2 << 30;
 
+const SHARED_STREAMS: &str = "Targets that share a compressed stream are given the bytes that each takes in it. \
+    Code that is like the code before it takes few, and takes more once that is dropped.";
+const AS_INSTALLED: &str = "These are the sizes as installed. The package around them may compress them again.";
+const NEAR_THE_LINK_LIMIT: &str = "One file has over 1 GiB of GPU code. \
+    At 2 GiB its link fails, with an R_X86_64_PC32 relocation out of range.";
+const COULD_COMPRESS: &str = "Its bundles would shrink with `--offload-compress`, which HIP reads from ROCm 6.2 on.";
+
 /// What `size --json` prints. The stored bytes of `targets` and of the three parts after it add up to `total`'s.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct SizeReport {
     /// The whole in a sentence, and then what it does not cover.
     pub message: String,
@@ -58,6 +66,7 @@ pub struct SizeReport {
 /// One target over the whole input.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct TargetSize {
     /// Its code objects, and the files that are named for it.
     #[serde(flatten)]
@@ -76,8 +85,7 @@ pub struct TargetSize {
     pub generic: Option<String>,
 }
 
-/// The GPUs that a target's loss would cost are judged as `question` asks, or else over every current one.
-pub fn size(given: &Inventory, streams: &Streams, question: &Question) -> Result<SizeReport, QuestionError> {
+pub(super) fn size(given: &Inventory, streams: &StreamMaps, question: &Question) -> Result<SizeReport, QuestionError> {
     let inventory = given.filtered(&question.include, &question.exclude)?;
     let mut report = report(&inventory, streams);
     let mut sentences = vec![summary(&report)];
@@ -106,8 +114,8 @@ pub fn size(given: &Inventory, streams: &Streams, question: &Question) -> Result
 }
 
 /// The bytes alone, with no GPU judged.
-fn report(inventory: &Inventory, streams: &Streams) -> SizeReport {
-    let Account { mut files, targets, processors, other_files } = Account::of(inventory, streams);
+fn report(inventory: &Inventory, streams: &StreamMaps) -> SizeReport {
+    let Breakdown { mut files, targets, processors, other_files } = Breakdown::of(inventory, streams);
     files.sort_by_key(|file| Reverse(file.total.stored_bytes));
     let mut report = SizeReport { kept_for: processors, other_files, ..SizeReport::default() };
     for (target, cost) in targets {
@@ -153,20 +161,20 @@ fn summary(report: &SizeReport) -> String {
 }
 
 impl SizeReport {
-    /// All of its targets.
+    /// The size of all its targets together.
     pub fn code(&self) -> Bytes {
         let mut code = Bytes::default();
         self.targets.values().for_each(|target| code += target.bytes);
         code
     }
 
-    /// A part's stored bytes, as a percentage of the whole.
+    /// A part's stored bytes, as a percentage of the whole, such as `12.5%`.
     pub fn share(&self, part: Bytes) -> String {
         format!("{:.1}%", part.stored_bytes as f64 * 100.0 / self.total.stored_bytes.max(1) as f64)
     }
 
-    /// What is not a target's, each with a label.
-    pub fn rest(&self) -> impl Iterator<Item = (&'static str, Bytes)> {
+    /// Those of `containers`, `host` and `other_files` that are not empty, each with its name for people.
+    pub fn other_parts(&self) -> impl Iterator<Item = (&'static str, Bytes)> {
         let parts = [
             ("Headers, padding, bitcode", self.containers),
             ("Host code and data", self.host),
@@ -175,7 +183,7 @@ impl SizeReport {
         parts.into_iter().filter(|(_, bytes)| bytes.stored_bytes > 0)
     }
 
-    /// What dropping one of its targets costs, in a few words.
+    /// Who loses out if one of its targets is dropped, in a few words.
     pub fn loss(&self, target: &TargetSize) -> String {
         let with_xnack = target.gpus_lost.iter().filter(|gpu| gpu.xnack == Some(true));
         let with_xnack = with_xnack.map(|gpu| format!("{} with XNACK on", gpu.processor()));
@@ -197,19 +205,10 @@ fn notes(report: &SizeReport, inventory: &Inventory) -> Vec<String> {
         inventory.binaries().iter().flat_map(|binary| &binary.bundles).any(|bundle| bundle.compression.is_none());
     let largest = report.binaries.first().map_or(0, |file| file.total.stored_bytes - file.host.stored_bytes);
     let notes = [
-        (
-            report.targets.values().any(|target| target.is_estimate),
-            "Targets that share a compressed stream are given the bytes that each takes in it. Code that is like the code before it takes few, and takes more once that is dropped.",
-        ),
-        (
-            report.binaries.iter().any(|file| file.path.contains('!')),
-            "These are the sizes as installed. The package around them may compress them again.",
-        ),
-        (
-            largest > LINKABLE_BYTES / 2,
-            "One file has over 1 GiB of GPU code. At 2 GiB its link fails, with an R_X86_64_PC32 relocation out of range.",
-        ),
-        (has_plain_bundles, "Its bundles would shrink with `--offload-compress`, which HIP reads from ROCm 6.2 on."),
+        (report.targets.values().any(|target| target.is_estimate), SHARED_STREAMS),
+        (report.binaries.iter().any(|file| file.path.contains('!')), AS_INSTALLED),
+        (largest > LINKABLE_BYTES / 2, NEAR_THE_LINK_LIMIT),
+        (has_plain_bundles, COULD_COMPRESS),
         (could_merge, super::plan::PRICE_OF_GENERICS),
     ];
     notes.into_iter().filter(|(applies, _)| *applies).map(|(_, note)| note.to_owned()).collect()
