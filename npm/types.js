@@ -3,6 +3,7 @@ import { readFileSync } from "node:fs";
 import { compile } from "json-schema-to-typescript";
 
 const schema = JSON.parse(readFileSync(new URL("../docs/schema.json", import.meta.url), "utf8"));
-schema.anyOf = ["Inspect", "Check", "Targets"].map((command) => ({ $ref: `#/$defs/${command}Output` }));
+const commands = ["Inspect", "Check", "Explain", "Kernels", "Size", "Diff", "Plan", "Targets"];
+schema.anyOf = commands.map((command) => ({ $ref: `#/$defs/${command}Output` }));
 schema.title = "Output";
 process.stdout.write(await compile(schema, "Output", { additionalProperties: false, bannerComment: "" }));

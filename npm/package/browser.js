@@ -2,4 +2,4 @@ import init from "./gfxfit.js";
 
 await init({ module_or_path: new URL("./gfxfit_bg.wasm", import.meta.url) });
 
-export { check, inspect, targets } from "./gfxfit.js";
+export * from "./api.js";

@@ -1,17 +1,31 @@
-import type { CheckOutput, InspectOutput, Loader, TargetsOutput } from "./output.js";
+import type {
+  CheckOutput,
+  DiffOutput,
+  ExplainOutput,
+  InspectOutput,
+  KernelsOutput,
+  Loader,
+  PlanOutput,
+  Problem,
+  SizeOutput,
+  TargetsOutput,
+} from "./output.js";
 
 export type * from "./output.js";
 
 /** A whole file: a code object, a library, a wheel or any other package. */
 export type Bytes = Uint8Array | ArrayBufferLike;
 
+/** One file, or several that are judged as one, such as a library and its kernel files. A name may have folders. */
+export type Input = Bytes | { name: string; bytes: Bytes }[];
+
 export interface InspectOptions {
-  /** What the answer calls the file. The default is `-`. */
+  /** What the answer calls the file. The default is `-`. For several files, the folder that their names begin with. */
   name?: string;
 }
 
 /** Each is as the flag of `gfxfit check`. */
-export interface CheckOptions extends InspectOptions {
+export interface Question {
   /** Products, processors or target IDs, or what rocminfo printed. The default is every current GPU. */
   gpus?: string | string[];
   /** The GPUs are the devices of one host, in order. */
@@ -33,11 +47,77 @@ export interface CheckOptions extends InspectOptions {
   exclude?: string | string[];
 }
 
-/** What `gfxfit inspect --json` prints. A damaged file throws nothing: see `problems`. */
-export function inspect(bytes: Bytes, options?: InspectOptions): InspectOutput;
+export interface CheckOptions extends InspectOptions, Question {}
 
-/** What `gfxfit check --json` prints. Throws an `Error` if the question cannot be put, as for an unknown GPU. */
-export function check(bytes: Bytes, options?: CheckOptions): CheckOutput;
+export interface KernelsOptions extends Question {
+  /** Words that must all be in a kernel's name, target or file name. */
+  filter?: string;
+  /** `name`, `target` or a figure such as `vgprs`, worst first. */
+  sort?: string;
+  reverse?: boolean;
+}
+
+export interface DiffOptions extends Question {
+  /** Some of `spills`, `occupancy`, `coverage` and `kernels`, or `none`. The default is the first three. */
+  fail_on?: string | string[];
+  /** The kernels and GPUs that may get worse: a list, or the text of an allow-list. */
+  allow?: string | string[];
+}
+
+export interface Extracted {
+  /** What the GPUs would load or, if none is named, every code object. */
+  files: { name: string; target: string; source: string; bundle_offset: number | null; offset: number; bytes: Uint8Array }[];
+  /** What could not be read. If there is any such thing, code objects may be missing. */
+  problems: Problem[];
+}
+
+/** What is thrown if a question cannot be put. A damaged file throws nothing: see `problems`. */
+export interface QuestionError extends Error {
+  kind: "unknown-gpu" | "ambiguous-gpu" | "no-gpu" | "release" | "variables" | "registry" | "globs" | "too-large" | "option";
+  /** What may have been meant, each of which can be asked about in its place. */
+  candidates: string[];
+}
+
+/** An input that has been read. It goes back to the bytes for some answers, so leave them unchanged. */
+export interface Build {
+  inspect(): InspectOutput;
+  check(options?: Question): CheckOutput;
+  kernels(options?: KernelsOptions): KernelsOutput;
+  size(options?: Question): SizeOutput;
+  /** With what the plan would save and lose of this build. */
+  plan(options: Question): PlanOutput;
+  diff(newer: Build, options?: DiffOptions): DiffOutput;
+  extract(options?: Question): Extracted;
+  /** Gives its memory back now, and not when it is collected. */
+  free(): void;
+}
+
+/** Reads the input once, for any number of questions. */
+export function open(input: Input, options?: InspectOptions): Build;
+
+/** What `gfxfit inspect --json` prints. */
+export function inspect(input: Input, options?: InspectOptions): InspectOutput;
+
+/** What `gfxfit check --json` prints. */
+export function check(input: Input, options?: CheckOptions): CheckOutput;
+
+/** What `gfxfit kernels --json` prints. */
+export function kernels(input: Input, options?: InspectOptions & KernelsOptions): KernelsOutput;
+
+/** What `gfxfit size --json` prints. */
+export function size(input: Input, options?: CheckOptions): SizeOutput;
+
+/** What `gfxfit diff --json` prints. */
+export function diff(older: Input, newer: Input, options?: DiffOptions): DiffOutput;
+
+/** The code objects that `gfxfit extract` writes. */
+export function extract(input: Input, options?: CheckOptions): Extracted;
+
+/** What `gfxfit explain --json` prints for an error's name, number or message, or for a whole log. */
+export function explain(text: string, options?: Question): ExplainOutput;
+
+/** What `gfxfit plan --json` prints: the shortest list of targets for `gpus`, from the release `rocm` on. */
+export function plan(options: Question): PlanOutput;
 
 /** What `gfxfit targets --json` prints: every target, or those named. */
 export function targets(names?: string | string[]): TargetsOutput;

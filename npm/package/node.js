@@ -3,4 +3,4 @@ import { initSync } from "./gfxfit.js";
 
 initSync({ module: readFileSync(new URL("./gfxfit_bg.wasm", import.meta.url)) });
 
-export { check, inspect, targets } from "./gfxfit.js";
+export * from "./api.js";

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use gfxfit_core::analysis::{Diff, Gate, Kernel, Sorting};
+use gfxfit_core::analysis::{Diff, Kernel, OccupancyCurve, SortKey};
 use gfxfit_core::live::{Failure, Roster, Scope, Submission};
 use gfxfit_core::{Problem, Question, Report, Summary};
 use serde::{Deserialize, Serialize};
@@ -13,7 +13,7 @@ pub(crate) struct PickedFile {
     /// With its folders, if a folder was dropped.
     pub(crate) path: String,
     /// A handle. Its bytes stay on the disk until the worker reads them.
-    #[serde(with = "crate::wire::handle")]
+    #[serde(with = "serde_wasm_bindgen::preserve")]
     pub(crate) file: web_sys::File,
 }
 
@@ -42,18 +42,18 @@ pub(crate) enum Request {
     Csv(KernelQuery),
     /// [`KernelPage`], of the rows in this range.
     Kernels(KernelQuery, Range<usize>),
-    /// An `Option` of the `Detail` of the kernel in this row.
+    /// An `Option` of the [`KernelFacts`] of the kernel in this row.
     Kernel(KernelQuery, usize),
     /// A `SizeReport`.
     Size(Question),
-    /// [`Compared`], against these files, which are the older build unless the flag is set.
-    Compare(Vec<PickedFile>, bool, Question, Gate),
+    /// [`Compared`].
+    Compare(Box<CompareRequest>),
 }
 
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Message {
     Progress(Progress),
-    Reply(#[serde(with = "crate::wire::handle")] JsValue),
+    Reply(#[serde(with = "serde_wasm_bindgen::preserve")] JsValue),
 }
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -122,6 +122,30 @@ pub(crate) struct KernelQuery {
     pub(crate) filter: String,
 }
 
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Sorting {
+    pub(crate) by: Option<SortKey>,
+    pub(crate) reversed: bool,
+}
+
+#[derive(PartialEq, Serialize, Deserialize)]
+pub(crate) struct KernelFacts<'a> {
+    pub(crate) kernel: Kernel<'a>,
+    pub(crate) on_each_target: Vec<Kernel<'a>>,
+    pub(crate) curve: Option<OccupancyCurve>,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct CompareRequest {
+    /// The other build.
+    pub(crate) files: Vec<PickedFile>,
+    pub(crate) is_newer: bool,
+    pub(crate) question: Question,
+    /// As `--fail-on` takes it, or blank for the default.
+    pub(crate) fail_on: String,
+    pub(crate) allow_list: String,
+}
+
 #[derive(PartialEq, Serialize, Deserialize)]
 pub(crate) struct KernelPage<'a> {
     pub(crate) message: String,
@@ -154,7 +178,7 @@ pub(crate) struct UploadRequest {
 pub(crate) struct Upload {
     pub(crate) submission: Submission,
     /// Bundles and code objects end to end, and no other byte of the input.
-    #[serde(with = "crate::wire::handle")]
+    #[serde(with = "serde_wasm_bindgen::preserve")]
     pub(crate) images: web_sys::Blob,
 }
 

@@ -1,13 +1,13 @@
 //! The files against another build.
 
 use gfxfit_core::Outcome;
-use gfxfit_core::analysis::{Gate, KernelChange};
+use gfxfit_core::analysis::KernelChange;
 use web_sys::HtmlInputElement;
 use yew::prelude::*;
 
 use super::{Props, when_ready};
 use crate::components::{CopyButton, Few, Fold, TextBox, badge, notice, outcome_icon, setting, tone};
-use crate::messages::{Compared, Fallible, PickedFile, Request};
+use crate::messages::{CompareRequest, Compared, Fallible, PickedFile, Request};
 use crate::services::engine::use_reply;
 use crate::services::files;
 
@@ -15,11 +15,15 @@ use crate::services::files;
 pub(crate) fn Compare(Props { engine, question }: &Props) -> Html {
     let (others, are_newer) = (use_state(Vec::<PickedFile>::new), use_state(|| false));
     let (fail_on, allowed) = (use_state(String::new), use_state(String::new));
-    let gate = Gate {
-        fail_on: Some((*fail_on).clone()).filter(|names| !names.trim().is_empty()),
-        allowed: (*allowed).clone(),
-    };
-    let request = (!others.is_empty()).then(|| Request::Compare((*others).clone(), *are_newer, question.clone(), gate));
+    let request = (!others.is_empty()).then(|| {
+        Request::Compare(Box::new(CompareRequest {
+            files: (*others).clone(),
+            is_newer: *are_newer,
+            question: question.clone(),
+            fail_on: (*fail_on).clone(),
+            allow_list: (*allowed).clone(),
+        }))
+    });
     let reply = use_reply::<Fallible<Compared<'static>>>(Some(engine.clone()), request);
     let onchange = setting(&others)
         .reform(|event: Event| files::chosen(event.target_unchecked_into::<HtmlInputElement>().files()));

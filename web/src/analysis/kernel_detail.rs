@@ -1,11 +1,11 @@
 //! One kernel: its occupancy against its registers, and its figures for each target.
 
-use gfxfit_core::analysis::{Column, Detail};
+use gfxfit_core::analysis::{Metric, OccupancyCurve};
 use yew::prelude::*;
 
 use super::figure;
 use crate::components::facts;
-use crate::messages::{Fallible, KernelQuery, Request};
+use crate::messages::{Fallible, KernelFacts, KernelQuery, Request};
 use crate::services::engine::{Engine, use_reply};
 
 /// The plot's place in a box of 560 by 240.
@@ -23,7 +23,7 @@ pub(super) struct Props {
 
 #[component]
 pub(super) fn KernelDetail(Props { engine, query, row }: &Props) -> Html {
-    let reply = use_reply::<Fallible<Option<Detail<'static>>>>(
+    let reply = use_reply::<Fallible<Option<KernelFacts<'static>>>>(
         Some(engine.clone()),
         Some(Request::Kernel(query.clone(), *row)),
     );
@@ -47,12 +47,12 @@ pub(super) fn KernelDetail(Props { engine, query, row }: &Props) -> Html {
             </div>
             <div class="sideways" tabindex="0" role="group" aria-label="This kernel for each target">
                 <table>
-                    <thead><tr><th scope="col">{"Target"}</th>for column in Column::all() { <th scope="col" class="number">{column.heading}</th> }</tr></thead>
+                    <thead><tr><th scope="col">{"Target"}</th>for metric in Metric::ALL { <th scope="col" class="number">{metric.heading()}</th> }</tr></thead>
                     <tbody>
-                        for sibling in &detail.siblings {
+                        for sibling in &detail.on_each_target {
                             <tr class={classes!((sibling.target == kernel.target).then_some("current"))}>
                                 <th scope="row">{&*sibling.target}</th>
-                                for column in Column::all() { <td class="number">{figure(column.of(sibling))}</td> }
+                                for metric in Metric::ALL { <td class="number">{figure(metric.of(sibling))}</td> }
                             </tr>
                         }
                     </tbody>
@@ -62,7 +62,8 @@ pub(super) fn KernelDetail(Props { engine, query, row }: &Props) -> Html {
     }
 }
 
-fn chart(Detail { kernel, curve, max_waves, .. }: &Detail<'_>) -> Option<Html> {
+fn chart(KernelFacts { kernel, curve, .. }: &KernelFacts<'_>) -> Option<Html> {
+    let OccupancyCurve { steps: curve, max_waves, .. } = curve.as_ref()?;
     let (most, vgprs, waves) = (curve.last()?.0, kernel.figures.vgprs?, kernel.waves_per_simd?);
     let x = |vgprs: u32| format!("{:.1}", LEFT + WIDTH * f64::from(vgprs.min(most)) / f64::from(most));
     let y = |waves: u32| format!("{:.1}", BOTTOM - HEIGHT * f64::from(waves) / f64::from(*max_waves));

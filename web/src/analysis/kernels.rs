@@ -1,14 +1,14 @@
 //! Every kernel, in a table of which only the rows in view exist.
 
 use gfxfit_core::Outcome;
-use gfxfit_core::analysis::{Column, Kernel, Sorting};
+use gfxfit_core::analysis::{Kernel, Metric, SortKey};
 use web_sys::Element;
 use yew::prelude::*;
 
 use super::kernel_detail::KernelDetail;
 use super::{Props, figure, when_ready};
 use crate::components::{ROW_PIXELS, TextBox, notice, setting, use_window};
-use crate::messages::{Fallible, KernelPage, KernelQuery, Packed, Request};
+use crate::messages::{Fallible, KernelPage, KernelQuery, Packed, Request, Sorting};
 use crate::services::engine::use_reply;
 use crate::services::files;
 
@@ -19,7 +19,7 @@ pub(crate) fn Kernels(Props { engine, question }: &Props) -> Html {
     let (filter, sorting, chosen, refusal) =
         (use_state(String::new), use_state(Sorting::default), use_state_eq(|| 0), use_state(|| None));
     let ((range, onscroll), scroller) = (use_window(), use_node_ref());
-    let query = KernelQuery { question: question.clone(), sorting: (*sorting).clone(), filter: (*filter).clone() };
+    let query = KernelQuery { question: question.clone(), sorting: *sorting, filter: (*filter).clone() };
     let reply =
         use_reply::<Fallible<KernelPage<'static>>>(Some(engine.clone()), Some(Request::Kernels(query.clone(), range)));
     let (choose, top) = (setting(&chosen), scroller.clone());
@@ -32,11 +32,11 @@ pub(crate) fn Kernels(Props { engine, question }: &Props) -> Html {
         let refuse = refuse.clone();
         asker.ask(&request, move |packed: Packed| refuse.emit(packed.map(|picked| files::save(&picked.file)).err()));
     };
-    let heading = |name: &'static str, label: &str, class: &'static str| {
-        let is_current = sorting.by.as_deref() == Some(name);
-        let next = Sorting { by: Some(name.to_owned()), reversed: is_current && !sorting.reversed };
+    let heading = |key: SortKey, label: &str, class: &'static str| {
+        let is_current = sorting.by == Some(key);
+        let next = Sorting { by: Some(key), reversed: is_current && !sorting.reversed };
         html! {
-            <button type="button" {class} data-sort={name} aria-pressed={is_current.to_string()} onclick={setting(&sorting).reform(move |_| next.clone())}>{label}</button>
+            <button type="button" {class} data-sort={key.name()} aria-pressed={is_current.to_string()} onclick={setting(&sorting).reform(move |_| next)}>{label}</button>
         }
     };
     let table = |page: &KernelPage<'_>| {
@@ -47,8 +47,8 @@ pub(crate) fn Kernels(Props { engine, question }: &Props) -> Html {
                 <TextBox id="filter" label="Filter" placeholder="Words in the name, the target or the file" value={(*filter).clone()} on_change={setting(&filter)} />
                 <div class="windowed kernels" role="group" aria-label="Kernels" tabindex="0" ref={scroller} {onscroll}>
                     <header class="row" role="group" aria-label="Sort by">
-                        {heading("name", "Kernel", "")}{heading("target", "Target", "")}
-                        for column in Column::all().take(Column::IN_TABLES) { {heading(column.name, column.heading, "number")} }
+                        {heading(SortKey::Name, "Kernel", "")}{heading(SortKey::Target, "Target", "")}
+                        for &metric in Metric::IN_TABLES { {heading(SortKey::Metric(metric), metric.heading(), "number")} }
                     </header>
                     <div style={format!("height: {}px", page.total * ROW_PIXELS)}>
                         {for (page.first..).zip(&page.kernels).map(|(index, kernel)| row(index, kernel, index == *chosen, &setting(&chosen)))}
@@ -70,15 +70,15 @@ pub(crate) fn Kernels(Props { engine, question }: &Props) -> Html {
 
 fn row(index: usize, kernel: &Kernel<'_>, is_chosen: bool, choose: &Callback<usize>) -> Html {
     let name = words::clipped(&kernel.demangled, NAME_CHARACTERS);
-    let cell = |column: Column| {
-        let is_trouble = ["vgpr_spills", "scratch"].contains(&column.name) && column.of(kernel) > Some(0);
-        html! { <span class={classes!("number", is_trouble.then_some("trouble tone-fails"))}><span class="unseen">{column.heading}{" "}</span>{figure(column.of(kernel))}</span> }
+    let cell = |metric: &Metric| {
+        let is_trouble = matches!(metric, Metric::VgprSpills | Metric::Scratch) && metric.of(kernel) > Some(0);
+        html! { <span class={classes!("number", is_trouble.then_some("trouble tone-fails"))}><span class="unseen">{metric.heading()}{" "}</span>{figure(metric.of(kernel))}</span> }
     };
     html! {
         <button key={index} type="button" class="row" style={format!("top: {}px", index * ROW_PIXELS)} aria-pressed={is_chosen.to_string()} onclick={choose.reform(move |_| index)}>
             <span title={name.clone()}>{name}</span>
             <span class="muted">{&*kernel.target}</span>
-            {for Column::all().take(Column::IN_TABLES).map(cell)}
+            {for Metric::IN_TABLES.iter().map(cell)}
         </button>
     }
 }

@@ -13,7 +13,6 @@ use web_sys::{AbortSignal, Blob, Headers, RequestInit, Response, Storage, UrlSea
 use yew::platform::time::sleep;
 use yew::prelude::*;
 
-use crate::wire;
 
 const STORED_AS: &str = "gfxfit-token";
 const BUSY_PAUSE: Duration = Duration::from_secs(1);
@@ -118,7 +117,7 @@ impl Api {
 }
 
 fn understood<T: DeserializeOwned>(json: &str) -> Result<T, Failure> {
-    wire::parse(json)
+    serde_json::from_str(json).ok()
         .ok_or_else(|| Failure::new(FailureCode::BadReply, "the server's answer makes no sense. Reload the page"))
 }
 

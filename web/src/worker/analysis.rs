@@ -1,128 +1,94 @@
-//! The kernels and streams of the files, and another build, read when they are first wanted and then kept.
+//! The answers about kernels and about another build, with what is kept from one request to the next.
 
-use std::io;
+use std::io::{self, BufWriter};
 use std::ops::Range;
 
-use gfxfit_core::analysis::{
-    self, Build, Gate, KernelReader, KernelTable, Selection, SizeReport, StreamReader, Streams,
-};
-use gfxfit_core::{Inventory, Question, QuestionError, Reader, Sources};
-use js_sys::Array;
+use gfxfit_core::analysis::{Build, Gate, Kernels, diff};
+use gfxfit_core::{QuestionError, Reader};
 use web_sys::File;
 
-use super::packing::{NO_ROOM, blob};
-use crate::messages::{Compared, KernelPage, KernelQuery, Packed, PickedFile, common_top};
+use super::packing::{BlobParts, NO_ROOM};
+use crate::messages::{CompareRequest, Compared, KernelFacts, KernelPage, KernelQuery, Packed, PickedFile};
 
 const CHANGES_SHOWN: usize = 2000;
+const CSV_PART_BYTES: usize = 8 << 20;
 
 #[derive(Default)]
 pub(super) struct Analysis {
-    table: Option<KernelTable>,
-    /// Sorting is dearer than filtering, so both results are kept: the whole order, and what is left of it.
-    latest: Option<(KernelQuery, Selection, Selection)>,
-    /// Of the latest selection. It takes a pass over every row, which scrolling should not.
+    latest: Option<KernelList>,
+    other: Option<(Vec<PickedFile>, Build<'static>)>,
+}
+
+/// Sorting is dearer than filtering, so both results are kept.
+struct KernelList {
+    query: KernelQuery,
+    sorted: Kernels,
+    filtered: Kernels,
+    /// It takes a pass over every row, which scrolling should not.
     message: String,
-    other: Option<(Vec<PickedFile>, Inventory, KernelTable)>,
-    streams: Option<Streams>,
 }
 
 impl Analysis {
-    pub(super) fn select(
-        &mut self,
-        files: &[PickedFile],
-        inventory: &Inventory,
-        query: &KernelQuery,
-    ) -> Result<(&KernelTable, &Selection), String> {
-        let table = self.table.get_or_insert_with(|| read_kernels(files, inventory));
-        table.searchable();
-        let latest = match self.latest.take() {
-            Some(latest) if latest.0 == *query => latest,
-            earlier => {
-                let sorted = match earlier
-                    .filter(|(asked, ..)| (&asked.question, &asked.sorting) == (&query.question, &query.sorting))
-                {
-                    Some((_, sorted, _)) => sorted,
-                    None => Selection::new(table, inventory, &query.question, &query.sorting)
-                        .map_err(|error| error.to_string())?,
-                };
-                let filtered = sorted.filtered(table, &query.filter);
-                self.message = filtered.message(table);
-                (query.clone(), sorted, filtered)
-            }
+    fn list(&mut self, build: &Build<'_>, query: &KernelQuery) -> Result<&KernelList, QuestionError> {
+        let has_same_order =
+            |list: &KernelList| list.query.question == query.question && list.query.sorting == query.sorting;
+        let sorted = match self.latest.take() {
+            Some(list) if list.query == *query => return Ok(self.latest.insert(list)),
+            Some(list) if has_same_order(&list) => list.sorted,
+            _ => sorted_kernels(build, query)?,
         };
-        Ok((table, &self.latest.insert(latest).2))
+        let mut filtered = sorted.clone();
+        filtered.retain_matching(&query.filter);
+        Ok(self.latest.insert(KernelList { query: query.clone(), message: filtered.message(), sorted, filtered }))
     }
 
     pub(super) fn page(
         &mut self,
-        files: &[PickedFile],
-        inventory: &Inventory,
+        build: &Build<'_>,
         query: &KernelQuery,
         range: Range<usize>,
-    ) -> Result<KernelPage<'_>, String> {
-        self.select(files, inventory, query)?;
-        let message = self.message.clone();
-        let (table, selection) = self.select(files, inventory, query)?;
-        let kernels = selection.kernels(table, range.start).take(range.len()).collect();
+    ) -> Result<KernelPage<'_>, QuestionError> {
+        let KernelList { filtered, message, .. } = self.list(build, query)?;
         Ok(KernelPage {
-            message,
-            total: selection.count(),
+            message: message.clone(),
+            total: filtered.len(),
             first: range.start,
-            kernels,
-            problems: table.problems.len(),
+            kernels: range.map_while(|row| filtered.get(row)).collect(),
+            problems: filtered.problems().len(),
         })
     }
 
-    pub(super) fn csv(&mut self, files: &[PickedFile], inventory: &Inventory, query: &KernelQuery) -> Packed {
-        let ((table, selection), parts) = (self.select(files, inventory, query)?, Array::new());
-        analysis::write_csv(selection, table, io::BufWriter::with_capacity(8 << 20, Blobs(&parts)))
-            .map_err(|_| NO_ROOM)?;
-        let path = "kernels.csv".to_owned();
-        Ok(PickedFile { file: File::new_with_blob_sequence(&parts, &path).map_err(|_| NO_ROOM)?, path })
+    pub(super) fn kernel(
+        &mut self,
+        build: &Build<'_>,
+        query: &KernelQuery,
+        row: usize,
+    ) -> Result<Option<KernelFacts<'_>>, QuestionError> {
+        let kernels = &self.list(build, query)?.filtered;
+        let (on_each_target, curve) = (kernels.on_each_target(row), kernels.occupancy_curve(row));
+        Ok(kernels.get(row).map(|kernel| KernelFacts { kernel, on_each_target, curve }))
     }
 
-    pub(super) fn size(
-        &mut self,
-        files: &[PickedFile],
-        inventory: &Inventory,
-        question: &Question,
-    ) -> Result<SizeReport, QuestionError> {
-        let streams = self.streams.get_or_insert_with(|| {
-            let reader = StreamReader::new(inventory);
-            files.deliver(&reader.extraction());
-            reader.finish()
-        });
-        analysis::size(inventory, streams, question)
+    pub(super) fn csv(&mut self, build: &Build<'_>, query: &KernelQuery) -> Packed {
+        let kernels = &self.list(build, query).map_err(|error| error.to_string())?.filtered;
+        let (parts, path) = (BlobParts::default(), "kernels.csv".to_owned());
+        kernels.write_csv(BufWriter::with_capacity(CSV_PART_BYTES, &parts)).map_err(|_| NO_ROOM)?;
+        Ok(PickedFile { file: File::new_with_blob_sequence(&parts.0, &path).map_err(|_| NO_ROOM)?, path })
     }
 
     pub(super) fn compare<'a>(
         &'a mut self,
-        files: &'a [PickedFile],
-        inventory: &'a Inventory,
-        (others, are_newer): (Vec<PickedFile>, bool),
-        question: &Question,
-        gate: &Gate,
-    ) -> Result<Compared<'a>, String> {
-        // A file's handle is a new object each time that it is sent.
-        let identity = |files: &[PickedFile]| {
-            files
-                .iter()
-                .map(|picked| (picked.path.clone(), picked.file.size(), picked.file.last_modified()))
-                .collect::<Vec<_>>()
-        };
-        self.other.take_if(|(known, ..)| identity(known) != identity(&others));
-        let (others, other_inventory, other_kernels) = self.other.get_or_insert_with(|| {
-            let inventory = super::read(&others, &Reader::new());
-            let kernels = read_kernels(&others, &inventory);
-            (others, inventory, kernels)
-        });
-        let kernels = self.table.get_or_insert_with(|| read_kernels(files, inventory));
-        let mut builds = [
-            Build { root: common_top(others).unwrap_or_default(), inventory: other_inventory, kernels: other_kernels },
-            Build { root: common_top(files).unwrap_or_default(), inventory, kernels },
-        ];
-        builds.rotate_left(are_newer.into());
-        let mut diff = analysis::diff(builds, question, gate).map_err(|error| error.to_string())?;
+        build: &'a Build<'_>,
+        request: CompareRequest,
+    ) -> Result<Compared<'a>, QuestionError> {
+        let CompareRequest { files, is_newer, question, fail_on, allow_list } = request;
+        let mut gate = if fail_on.trim().is_empty() { Gate::default() } else { Gate::failing_on(&fail_on)? };
+        gate.allow_list = allow_list;
+
+        self.other.take_if(|(known, _)| !known.iter().map(identity).eq(files.iter().map(identity)));
+        let (_, other) = self.other.get_or_insert_with(|| (files.clone(), super::read(files, &Reader::new())));
+        let (old, new) = if is_newer { (build, &*other) } else { (&*other, build) };
+        let mut diff = diff(old, new, &question, &gate)?;
         let (tally, markdown) = (diff.tally(), diff.to_markdown());
         diff.kernels.truncate(CHANGES_SHOWN);
         diff.unused_lines.truncate(CHANGES_SHOWN);
@@ -130,19 +96,25 @@ impl Analysis {
     }
 }
 
-fn read_kernels(files: &[PickedFile], inventory: &Inventory) -> KernelTable {
-    let reader = KernelReader::new(inventory, &Question::default()).expect("an empty question can always be put");
-    files.deliver(&reader.extraction());
-    reader.finish()
+fn sorted_kernels(build: &Build<'_>, query: &KernelQuery) -> Result<Kernels, QuestionError> {
+    let mut kernels = build.kernels(&query.question)?;
+    if let Some(key) = query.sorting.by {
+        kernels.sort_by(key);
+    }
+    if query.sorting.reversed {
+        kernels.reverse();
+    }
+    Ok(kernels)
 }
 
-/// Writes into blobs, which the browser may keep on disk.
-struct Blobs<'a>(&'a Array);
+/// A file's handle is a new object each time that it is sent.
+fn identity(picked: &PickedFile) -> (&str, f64, f64) {
+    (&picked.path, picked.file.size(), picked.file.last_modified())
+}
 
-impl io::Write for Blobs<'_> {
+impl io::Write for &BlobParts {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0.push(&blob(&[bytes]).map_err(|_| io::ErrorKind::OutOfMemory)?.into());
-        Ok(bytes.len())
+        self.push(&[bytes]).map(|()| bytes.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {

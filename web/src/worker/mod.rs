@@ -9,21 +9,30 @@ mod uploads;
 use std::cell::RefCell;
 use std::sync::{Mutex, PoisonError};
 
+use gfxfit_core::analysis::Build;
 use gfxfit_core::live::Forecast;
 use gfxfit_core::{CodeObject, Inventory, Observer, QuestionError, Reader};
+use serde::Serialize;
 use wasm_bindgen::prelude::*;
 use web_sys::DedicatedWorkerGlobalScope;
 
 use self::analysis::Analysis;
 use self::blob_source::BlobSource;
-use crate::messages::{Checked, Message, Overview, PickedFile, Progress, Request};
+use crate::messages::{Message, Overview, PickedFile, Progress, Request, common_top};
 use crate::wire::{pack, unpack};
 
 const PROGRESS_INTERVAL_MS: f64 = 80.0;
 const PROBLEMS_SHOWN: usize = 50;
 
 thread_local! {
-    static HELD: RefCell<(Vec<PickedFile>, Inventory, Analysis)> = RefCell::default();
+    static HELD: RefCell<Option<Held>> = RefCell::default();
+}
+
+/// What the worker keeps once it has read its files.
+struct Held {
+    files: Vec<PickedFile>,
+    build: Build<'static>,
+    analysis: Analysis,
 }
 
 /// Answers one request from the page.
@@ -31,38 +40,46 @@ thread_local! {
 #[allow(unreachable_pub, reason = "worker.js calls it")]
 pub fn answer(request: JsValue) -> Result<(), JsValue> {
     let request = unpack(request).ok_or("the request makes no sense")?;
-    let worded = |error: QuestionError| error.to_string();
-    let reply = HELD.with_borrow_mut(|(files, inventory, analysis)| match request {
-        Request::Read(picked) => {
-            (*inventory, *files) = (read(&picked, &Reader::new().observed_by(&Reporter::default())), picked);
-            pack(&overview(inventory))
+    if let Request::Read(files) = &request {
+        let build = read(files.clone(), &Reader::new().observed_by(&Reporter::default()));
+        HELD.set(Some(Held { files: files.clone(), build, analysis: Analysis::default() }));
+    }
+    let reply = HELD.with_borrow_mut(|held| Some(held.as_mut()?.reply(request)));
+    post(&Message::Reply(reply.ok_or("no files have been read")?))
+}
+
+impl Held {
+    fn reply(&mut self, request: Request) -> JsValue {
+        let Self { files, build, analysis } = self;
+        let inventory = build.inventory();
+        match request {
+            Request::Read(_) => pack(&overview(inventory)),
+            Request::Check(question) => pack_fallible(gfxfit_core::check(inventory, &question)),
+            Request::Rows(listing, range) => pack(&listings::rows(inventory, listing, range)),
+            Request::Extract(wanted) => pack(&packing::pack(files, inventory, &wanted)),
+            Request::Forecast(roster, question) => pack_fallible(Forecast::new(inventory, &roster, &question)),
+            Request::Prepare(upload) => pack(&uploads::prepare(files, inventory, &upload)),
+            Request::Csv(query) => pack(&analysis.csv(build, &query)),
+            Request::Kernels(query, range) => pack_fallible(analysis.page(build, &query, range)),
+            Request::Kernel(query, row) => pack_fallible(analysis.kernel(build, &query, row)),
+            Request::Size(question) => pack_fallible(build.size(&question)),
+            Request::Compare(request) => pack_fallible(analysis.compare(build, *request)),
         }
-        Request::Check(question) => pack::<Checked>(&gfxfit_core::check(inventory, &question).map_err(worded)),
-        Request::Rows(listing, range) => pack(&listings::rows(inventory, listing, range)),
-        Request::Extract(wanted) => pack(&packing::pack(files, inventory, &wanted)),
-        Request::Forecast(roster, question) => {
-            pack(&Forecast::new(inventory, &roster, &question).map_err(|error| error.to_string()))
-        }
-        Request::Prepare(upload) => pack(&uploads::prepare(files, inventory, &upload)),
-        Request::Csv(query) => pack(&analysis.csv(files, inventory, &query)),
-        Request::Kernels(query, range) => pack(&analysis.page(files, inventory, &query, range)),
-        Request::Kernel(query, row) => {
-            pack(&analysis.select(files, inventory, &query).map(|(table, selection)| selection.detail(table, row)))
-        }
-        Request::Size(question) => pack(&analysis.size(files, inventory, &question).map_err(worded)),
-        Request::Compare(others, are_newer, question, gate) => {
-            pack(&analysis.compare(files, inventory, (others, are_newer), &question, &gate))
-        }
-    });
-    post(&Message::Reply(reply))
+    }
+}
+
+fn pack_fallible(answer: Result<impl Serialize, QuestionError>) -> JsValue {
+    pack(&answer.map_err(|error| error.to_string()))
 }
 
 fn post(message: &Message) -> Result<(), JsValue> {
     js_sys::global().unchecked_into::<DedicatedWorkerGlobalScope>().post_message(&pack(message))
 }
 
-fn read(files: &[PickedFile], reader: &Reader<'_>) -> Inventory {
-    files.iter().map(|picked| reader.read_entry(&picked.path, &BlobSource::new(picked.file.clone()))).collect()
+fn read(files: Vec<PickedFile>, reader: &Reader<'_>) -> Build<'static> {
+    let entries = files.iter().map(|picked| reader.read_entry(&picked.path, &BlobSource::new(picked.file.clone())));
+    let (inventory, name) = (entries.collect(), common_top(&files).unwrap_or_default().to_owned());
+    Build::new(&name, inventory, files)
 }
 
 fn overview(inventory: &Inventory) -> Overview {

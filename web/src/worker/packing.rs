@@ -73,6 +73,6 @@ impl BlobParts {
     }
 }
 
-pub(super) fn blob(pieces: &[&[u8]]) -> Result<Blob, JsValue> {
+fn blob(pieces: &[&[u8]]) -> Result<Blob, JsValue> {
     Blob::new_with_u8_array_sequence(&pieces.iter().copied().map(Uint8Array::from).collect::<Array>())
 }

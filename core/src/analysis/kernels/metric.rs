@@ -71,6 +71,9 @@ impl Metric {
         Self::VgprsOver,
     ];
 
+    /// The first of them, which are enough for a table that people read.
+    pub const IN_TABLES: &[Self] = Self::ALL.split_at(9).0;
+
     /// Its name in JSON and CSV, such as `vgpr_spills`.
     pub fn name(self) -> &'static str {
         self.name_and_heading().0
