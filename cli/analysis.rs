@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use gfxfit_core::analysis::{self, Build};
 use gfxfit_core::Question;
+use gfxfit_core::analysis::{self, Build};
 
 use crate::exit::Exit;
 use crate::input::{self, text};

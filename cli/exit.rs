@@ -1,6 +1,6 @@
 //! Exit codes.
 
-use gfxfit_core::{Outcome, Problem, Report, Verdict};
+use gfxfit_core::Problem;
 
 use crate::extract::Extracted;
 
@@ -18,17 +18,6 @@ impl Exit {
         if problems.is_empty() { Self::Yes } else { Self::Undecided }
     }
 
-    /// A survey asks no question that could be answered "no".
-    pub(crate) fn of_report(report: &Report) -> Self {
-        let of_gpus =
-            if report.survey { Self::of_problems(&report.problems) } else { Self::of_verdicts(&report.verdicts) };
-        match (report.expected_targets.as_ref().map(|expected| expected.passed), of_gpus) {
-            (Some(Some(false)), _) => Self::No,
-            (Some(None), Self::Yes) => Self::Undecided,
-            _ => of_gpus,
-        }
-    }
-
     pub(crate) fn of_extraction(extracted: &Extracted) -> Self {
         match Self::of_problems(&extracted.problems) {
             Self::Yes if !extracted.has_code => Self::Undecided,
@@ -39,15 +28,5 @@ impl Exit {
 
     pub(crate) fn of_passing(passed: Option<bool>) -> Self {
         passed.map_or(Self::Undecided, |passed| if passed { Self::Yes } else { Self::No })
-    }
-
-    pub(crate) fn of_verdicts(verdicts: &[Verdict]) -> Self {
-        if Verdict::deciding(verdicts).any(|verdict| verdict.outcome.is_no()) {
-            Self::No
-        } else if Verdict::deciding(verdicts).all(|verdict| verdict.outcome == Outcome::Loads) {
-            Self::Yes
-        } else {
-            Self::Undecided
-        }
     }
 }

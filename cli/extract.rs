@@ -55,7 +55,7 @@ pub(crate) fn extract(inputs: &Inputs, question: &Question, folder: &Path, repla
     let written = |extract: Extract| Written {
         path: destination(&extract).display().to_string(),
         target: extract.target,
-        source: extract.source,
+        source: extract.source.to_string(),
     };
     let (files, problems) = (plan.into_iter().map(written).collect(), inventory.problems().to_vec());
     Ok(Extracted { message, files, problems, has_code: summary.code_objects > 0 })

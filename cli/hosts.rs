@@ -1,7 +1,7 @@
 //! The commands that ask one host, or a dashboard about all of its hosts.
 
 use anyhow::Result;
-use gfxfit_core::live::{Fleet, Member, Request, Status};
+use gfxfit_live::{Fleet, Member, Request, Status};
 
 use crate::args::{Live, Selftest, Verify};
 use crate::exit::Exit;

@@ -16,8 +16,8 @@ mod verify;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use gfxfit_core::live::Forecast;
-use gfxfit_core::{Inventory, Question};
+use gfxfit_core::{Question, Verdict};
+use gfxfit_live::Forecast;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -73,12 +73,16 @@ fn run(Args { command, json }: Args) -> Result<Exit> {
                 true => print(&report.to_markdown())?,
                 false => show(json, &report, || output::check::render(&report, check.view))?,
             }
-            Ok(Exit::of_report(&report))
+            Ok(Exit::of_passing(report.passed()))
         }
         Command::Explain(explain) => {
             let explanation = gfxfit_core::explain(&explain.question()?)?;
             show(json, &explanation, || output::explain::render(&explanation))?;
-            Ok(if explanation.causes.is_empty() { Exit::Undecided } else { Exit::of_verdicts(&explanation.verdicts) })
+            Ok(if explanation.causes.is_empty() {
+                Exit::Undecided
+            } else {
+                Exit::of_passing(Verdict::all_pass(&explanation.verdicts))
+            })
         }
         Command::Extract(args) => {
             let question = understood(args.judged.question(&args.paths)?)?;
@@ -118,6 +122,6 @@ fn run(Args { command, json }: Args) -> Result<Exit> {
 
 /// A mistyped GPU should not cost a read of gigabytes.
 fn understood(question: Question) -> Result<Question> {
-    gfxfit_core::check(&Inventory::default(), &question)?;
+    question.parse()?;
     Ok(question)
 }

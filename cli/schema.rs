@@ -1,8 +1,8 @@
 //! The JSON Schema of all that `--json` prints.
 
 use gfxfit_core::analysis::{BuildPlan, Diff, Kernels, SizeReport};
-use gfxfit_core::live::{Fleet, Forecast, Host, Run, Verification};
 use gfxfit_core::{Comparison, Explanation, Inventory, Lookup, Report};
+use gfxfit_live::{Fleet, Forecast, Host, Run, Verification};
 use schemars::{Schema, SchemaGenerator};
 use serde_json::{Value, json};
 

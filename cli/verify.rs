@@ -6,12 +6,12 @@ use std::path::PathBuf;
 use std::sync::mpsc;
 
 use anyhow::{Context, Result};
-use gfxfit_core::live::{Batch, Fingerprint, Fleet, Item, Plan, Request, Run, Verification};
-use gfxfit_core::privacy::short_path;
 use gfxfit_core::{ExtractError, Sources};
+use gfxfit_live::{Batch, Fingerprint, Fleet, Item, LoadPlan, Request, Run, Verification};
 use gfxfit_runtime_bridge::{Inputs, Linker};
 use gfxfit_server::Dashboard;
 use indicatif::ProgressBar;
+use words::privacy::short_path;
 
 use crate::args::Verify;
 use crate::input;
@@ -26,7 +26,7 @@ pub(crate) fn verify(args: &Verify) -> Result<Verification> {
     let inventory = inputs.read_with_libraries(&args.live.reach.linker()?);
     let connection = args.live.connect()?;
     let kernel = request.launch.as_ref().map(|launch| launch.kernel.as_str());
-    let plan = Plan::new(&inventory, connection.host(), &args.question(), kernel)?;
+    let plan = LoadPlan::new(&inventory, connection.host(), &args.question(), kernel)?;
 
     let mut replies = BTreeMap::new();
     std::thread::scope(|scope| {

@@ -28,11 +28,11 @@ tarball() {
 crates() {
   local source=$stage/source
   mkdir "$source"
-  tar -c --exclude=node_modules Cargo.* README.md LICENSE-* bench cli core fuzz npm runtime-bridge server web words | tar -x -C "$source"
+  tar -c --exclude=node_modules Cargo.* README.md LICENSE-* bench cli core fuzz live npm runtime-bridge server web words | tar -x -C "$source"
   cp -r "$dist/site" "$source/server/page"
-  for crate in core runtime-bridge server words; do cp LICENSE-* "$source/$crate"; done
+  for crate in core live runtime-bridge server words; do cp LICENSE-* "$source/$crate"; done
   cargo package --quiet --locked --no-verify --manifest-path "$source/Cargo.toml" --target-dir "$stage/target" \
-    --package gfxfit-words --package gfxfit-core --package gfxfit-runtime-bridge --package gfxfit-server --package gfxfit
+    --package gfxfit-words --package gfxfit-core --package gfxfit-live --package gfxfit-runtime-bridge --package gfxfit-server --package gfxfit
   mkdir "$dist/crates"
   cp "$stage"/target/package/*.crate "$dist/crates"
 }

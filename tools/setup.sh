@@ -73,6 +73,7 @@ need_test_packages() {
   # These pack and unpack what the tests of packages compare.
   for tool in zip unzip cpio zstd bzip2 makeself umoci skopeo; do want $tool $tool; done
   want xz xz-utils
+  want /sbin/mkfs.ext4 e2fsprogs
   want bsdtar libarchive-tools
   want rpmbuild rpm
   want mksquashfs squashfs-tools

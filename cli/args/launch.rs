@@ -5,7 +5,7 @@ use std::io::Read;
 use std::path::Path;
 
 use anyhow::Result;
-use gfxfit_core::live::{Failure, Launch, NUMBER_FILE_BYTES, Number, tolerance};
+use gfxfit_live::{Failure, Launch, NUMBER_FILE_BYTES, Number, tolerance};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Launch")]

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use gfxfit_core::live::{Request, Scope};
 use gfxfit_core::{Loader, Question};
+use gfxfit_live::{Request, Scope};
 use gfxfit_server::Connection;
 
 use super::launch::LaunchArgs;

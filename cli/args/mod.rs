@@ -14,7 +14,7 @@ use clap::error::ErrorKind;
 use clap::{Parser, Subcommand};
 use clap_complete::Shell;
 
-pub(crate) use self::analysis::{Diff, Kernels, Plan, Size, Targets};
+pub(crate) use self::analysis::{DiffArgs, KernelsArgs, PlanArgs, SizeArgs, TargetsArgs};
 pub(crate) use self::live::{Live, Selftest, Verify};
 pub(crate) use self::question::{Check, Explain, Extract, View};
 pub(crate) use self::serve::Serve;
@@ -85,15 +85,15 @@ pub(crate) enum Command {
     /// Write code objects into a folder: all of them, or those that a GPU would load
     Extract(Box<Extract>),
     /// List kernels with their registers, spills and occupancy
-    Kernels(Box<Kernels>),
+    Kernels(Box<KernelsArgs>),
     /// Compare two builds: GPUs, sizes, spills and occupancy
-    Diff(Box<Diff>),
+    Diff(Box<DiffArgs>),
     /// Say where the bytes go, and what dropping each target would save and lose
-    Size(Box<Size>),
+    Size(Box<SizeArgs>),
     /// Give the shortest list of targets for some GPUs and releases
-    Plan(Plan),
+    Plan(PlanArgs),
     /// List AMD's processors and generic targets, look some up, or compare two
-    Targets(Targets),
+    Targets(TargetsArgs),
     /// List the GPUs that a host's runtime really has
     Agents(Live),
     /// Really load the code on a host's GPUs, beside the prediction

@@ -5,8 +5,8 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use gfxfit_core::live::{self, Request};
 use gfxfit_core::{Loader, Question, SearchScope};
+use gfxfit_live::{self, Request};
 use gfxfit_runtime_bridge::Linker;
 
 use super::reach::ConnectionArgs;
@@ -169,7 +169,7 @@ impl Check {
     }
 
     /// The live host that the question is about, if it is about one.
-    pub(crate) fn live_host(&self, question: &Question) -> Result<Option<live::Host>> {
+    pub(crate) fn live_host(&self, question: &Question) -> Result<Option<gfxfit_live::Host>> {
         if !self.here && !self.reach.is_given() {
             return Ok(None);
         }

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use gfxfit_core::SearchScope;
-use gfxfit_core::live::{Fleet, Request};
+use gfxfit_live::{Fleet, Request};
 use gfxfit_runtime_bridge::{Access, Linker};
 use gfxfit_server::{Connection, Dashboard, Endpoint, Remote, Token};
 

@@ -1,6 +1,6 @@
 //! A host's GPUs.
 
-use gfxfit_core::live::Host;
+use gfxfit_live::Host;
 
 use super::{BAD, Cell, DOUBT, Document, FAINT, STRONG};
 

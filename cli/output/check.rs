@@ -53,9 +53,7 @@ pub(crate) fn render(report: &Report, view: View) -> Document {
     }
 
     document.gap();
-    let plain_echo =
-        |line: &&String| verdicts.iter().any(|verdict| verdict.message.contains(line.trim_end_matches('.')));
-    for line in report.understood.iter().filter(|line| !plain_echo(line)) {
+    for line in &report.remarks {
         document.row([], Cell::new(line, FAINT));
     }
     if has_code {
@@ -96,9 +94,9 @@ fn overview(document: &mut Document, report: &Report) {
                 .warnings
                 .iter()
                 .find(|warning| !shared_warnings.contains(warning))
-                .map(|warning| warning.code.clone()),
+                .map(|warning| warning.code.to_string()),
             (_, Some(fix)) => Some(format!("loads with {}", fix.text)),
-            _ => verdict.reasons.first().map(|reason| reason.code.clone()),
+            _ => verdict.reasons.first().map(|reason| reason.code.to_string()),
         };
         let cells =
             [mark, Cell::plain(&verdict.gpu), Cell::plain(verdict.product.as_deref().unwrap_or_default()), outcome];

@@ -20,7 +20,9 @@ pub(crate) fn render(diff: &Diff<'_>) -> Document {
     let row = |first: Cell, rest: [Cell; 3]| [first].into_iter().chain(rest.map(Cell::right)).collect();
     let mut rows =
         vec![row(Cell::new("Target", FAINT), ["Old", "New", "Change"].map(|heading| Cell::new(heading, FAINT)))];
-    rows.extend(diff.targets.iter().map(|(target, change)| row(Cell::plain(target), change.in_words().map(Cell::plain))));
+    rows.extend(
+        diff.targets.iter().map(|(target, change)| row(Cell::plain(target), change.in_words().map(Cell::plain))),
+    );
     document.table(2, rows);
     document.gap();
     document.row([], Cell::plain(diff.kernel_summary()));

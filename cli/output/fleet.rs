@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use gfxfit_core::Outcome;
-use gfxfit_core::live::{Fleet, Forecast, Member, Run};
+use gfxfit_live::{Fleet, Forecast, Member, Run};
 use words::short_list;
 
 use super::inspect::{listed, problems};

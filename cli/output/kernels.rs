@@ -8,17 +8,6 @@ use super::{BAD, Cell, Document, FAINT, PLAIN, STRONG};
 
 const KERNELS_LISTED: usize = 30;
 const NAME_CHARACTERS: usize = 160;
-const COLUMNS: [Metric; 9] = [
-    Metric::Vgprs,
-    Metric::Agprs,
-    Metric::Sgprs,
-    Metric::VgprSpills,
-    Metric::Lds,
-    Metric::Scratch,
-    Metric::CodeSize,
-    Metric::WavesPerSimd,
-    Metric::LargestWorkgroup,
-];
 
 pub(crate) fn render(kernels: &Kernels, all: bool) -> Document {
     let mut document = Document::new();
@@ -43,12 +32,12 @@ pub(crate) fn render(kernels: &Kernels, all: bool) -> Document {
 
 fn headings() -> Vec<Cell> {
     let heading = |text| Cell::new(text, FAINT);
-    let metrics = COLUMNS.map(|metric| heading(metric.heading()).right());
+    let metrics = Metric::IN_TABLES.iter().map(|&metric| heading(metric.heading()).right());
     [heading("Target")].into_iter().chain(metrics).chain(["Limit", "Kernel"].map(heading)).collect()
 }
 
 fn row(kernel: &Kernel<'_>) -> Vec<Cell> {
-    let figures = COLUMNS.map(|metric| {
+    let figures = Metric::IN_TABLES.iter().map(|&metric| {
         let value = metric.of(kernel);
         let style = if metric == Metric::VgprSpills && value > Some(0) { BAD } else { PLAIN };
         Cell::new(value.map_or("–".to_owned(), |value| number(value.into())), style).right()

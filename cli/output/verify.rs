@@ -1,6 +1,6 @@
 //! What was seen, beside what was predicted.
 
-use gfxfit_core::live::{GpuResult, Observed, Verification};
+use gfxfit_live::{GpuResult, Observed, Verification};
 
 use super::inspect::{listed, problems};
 use super::{BAD, Cell, DOUBT, Document, FAINT, PASTE, PLAIN, STRONG, sign};

@@ -1,7 +1,5 @@
 #![doc = include_str!("../README.md")]
 
-// Shared with the command and the page, and no part of the API.
-#[doc(hidden)]
 pub mod analysis;
 mod codec;
 mod compat;
@@ -9,42 +7,42 @@ mod context;
 mod elf;
 mod extract;
 mod fatbin;
+mod file_path;
 mod input;
 mod inventory;
 mod limits;
-// Shared with the bridge, the server and the page, and no part of the API.
-#[doc(hidden)]
-pub mod live;
 mod mach;
+mod machine;
 mod message_pack;
 mod package;
-mod paste;
-// Shared with the server and the page, and no part of the API.
-#[doc(hidden)]
-pub mod privacy;
 mod problem;
+mod question_error;
 mod read;
 mod registry;
+mod release;
 mod targets;
 mod versioned;
 
 pub use compat::{
-    BinaryOutcome, ErrorMatch, ExpectedTargets, Explanation, Fix, Loader, Note, Outcome, Picked, Question,
-    QuestionError, Report, Safety, Step, StepKind, Table, TargetMismatch, Verdict, check, explain, releases,
+    Action, Bearing, BinaryOutcome, Code, ErrorMatch, ExpectedTargets, Explanation, Fix, Loader, Note, Outcome,
+    ParsedQuestion, Picked, Question, Report, Selection, Step, StepKind, TargetMismatch, Verdict, check, explain,
 };
 pub use context::Observer;
-pub use extract::{Extract, ExtractError, Extraction, Location, Sources, plan_extraction};
-pub use fatbin::host::Linkage;
+pub use extract::{Extract, ExtractError, Extraction, Location, PlannedLoad, Sources, plan_extraction, plan_loads};
+pub use file_path::FilePath;
 #[cfg(any(unix, windows))]
 pub use input::FileSource;
 pub use input::Source;
 pub use inventory::{
-    Binary, Bundle, CodeObject, Compression, Entry, FileKind, FoundLibraries, Inventory, Link, Module, ModuleForm,
-    OtherFile, Payload, SearchScope, Summary, TargetSummary,
+    Binary, Bundle, CodeObject, Compression, Entry, FileKind, FoundLibraries, Inventory, Link, Linkage, LoadError,
+    Module, ModuleForm, OtherFile, Payload, SearchScope, Summary, TargetSummary,
 };
+pub use machine::{Agent, Device, Gpu, Machine, RuntimeReport, SkippedGpu, variables};
 pub use problem::{Problem, ProblemKind};
+pub use question_error::{QuestionError, QuestionErrorKind};
 pub use read::{FolderEntry, Reader};
-pub use registry::{IsaName, NameError, TargetId};
+pub use registry::{IsaName, NameError, Safety, TargetId};
+pub use release::{ReleaseName, Table, look_up_release, releases};
 pub use targets::{
     Comparison, FeatureEntry, GccDefaults, IsaReport, Lookup, Target, compare_targets, look_up, targets,
 };

@@ -74,7 +74,13 @@ pub(crate) const PROBLEMS_PER_FILE: usize = 100;
 pub(crate) const UNDEFINED_SYMBOLS_LISTED: usize = 16;
 
 /// Bytes of tables and names remembered from a host file that can only be read forwards.
-pub(crate) const REMEMBERED_BYTES: u64 = 80 * MIB;
+pub(crate) const REMEMBERED_BYTES: u64 = 128 * MIB;
+
+/// How far into a segment of such a file its symbol versions are looked for. They follow its dynamic symbols.
+pub(crate) const VERSION_TABLE_REACH: u64 = 16 * MIB;
+
+/// Symbol versions that one file needs or defines. libstdc++ defines about 60.
+pub(crate) const SYMBOL_VERSIONS: usize = 4096;
 
 /// Bytes copied out of a forward-only input and waiting for a thread. Past it, the reading thread does the work.
 pub(crate) const QUEUED_BYTES: u64 = 48 * MIB;
@@ -100,12 +106,3 @@ pub(crate) const SEARCH_PATH_BYTES: u64 = 64 << 10;
 /// The table of contents of a kpack archive, which takes about 100 bytes for each code object.
 pub(crate) const KPACK_TABLE_BYTES: u64 = 64 * MIB;
 pub(crate) const KPACK_ENTRIES: usize = 100_000;
-
-/// All the buffers of one launch. They come back as JSON numbers, which take several times as much.
-pub const LAUNCH_BYTES: u64 = 16 * MIB;
-
-/// A file of numbers for a launch. As text they take several times as much as in a buffer.
-pub const NUMBER_FILE_BYTES: u64 = 128 * MIB;
-
-/// A kernel's argument segment. HIP allows 4 kB.
-pub(crate) const KERNARG_BYTES: u32 = 64 << 10;

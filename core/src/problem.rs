@@ -4,13 +4,15 @@ use std::io;
 
 use serde::{Deserialize, Serialize};
 
+use crate::file_path::FilePath;
+
 /// A part of the input that could not be read. Its contents are unknown, never taken to be absent.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Problem {
     /// The file; `outer.whl!lib/inner.so` for a member of a package.
-    pub path: String,
+    pub path: FilePath,
     /// Where in that file the unreadable part begins.
     pub offset: u64,
     /// What sort of problem it is.
@@ -94,9 +96,9 @@ impl Fault {
         Self { offset, ..self }
     }
 
-    pub(crate) fn in_file(self, path: &str) -> Problem {
+    pub(crate) fn in_file(self, path: &FilePath) -> Problem {
         let message = words::sentence(&self.clause);
-        Problem { path: path.to_owned(), offset: self.offset, kind: self.kind, message, is_confined: self.is_confined }
+        Problem { path: path.clone(), offset: self.offset, kind: self.kind, message, is_confined: self.is_confined }
     }
 }
 

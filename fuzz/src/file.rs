@@ -5,9 +5,9 @@ use std::collections::HashSet;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io::{self, Read};
 
-use gfxfit_core::analysis::{self, KernelReader, Selection, Sorting};
-use gfxfit_core::live::Image;
+use gfxfit_core::analysis::Build;
 use gfxfit_core::{Extract, Extraction, Inventory, Outcome, Question, Reader, check, plan_extraction};
+use gfxfit_live::Image;
 
 const PATH: &str = "input";
 
@@ -37,7 +37,7 @@ pub(crate) fn examine(bytes: &[u8]) {
     let (inventory, piped) = (reader.read(PATH, &bytes), reader.read_stream(PATH, Trickle(bytes)));
     assert_eq!(piped, reader.read_stream(PATH, bytes), "chunked and whole reads differ");
     [&inventory, &piped].into_iter().filter(|inventory| is_new(inventory)).for_each(judge);
-    analyse(&reader, bytes, &inventory);
+    analyse(bytes, &inventory);
     if let (Ok(image), Some(target)) = (Image::read(&bytes), inventory.summary().targets.keys().next()) {
         image.kernels(target);
     }
@@ -61,22 +61,17 @@ fn judge(inventory: &Inventory) {
     assert!(!loads || inventory.problems().is_empty(), "it loads, though a part was not read");
 }
 
-fn analyse(reader: &Reader<'_>, bytes: &[u8], inventory: &Inventory) {
-    let everything = Question::default();
-    let streams = analysis::StreamReader::new(inventory);
-    reader.extract(PATH, &bytes, &streams.extraction());
-    analysis::size(inventory, &streams.finish(), &everything).unwrap();
+fn analyse(bytes: &[u8], inventory: &Inventory) {
+    let (build, everything) = (Build::new(PATH, inventory.clone(), (PATH, bytes)), Question::default());
+    build.size(&everything).unwrap();
 
     let plan = plan_extraction(inventory, &everything).unwrap();
     let receive = |extract: &Extract, _: &[u8]| assert!(!extract.name.contains(['/', '\\', '\0']), "an unsafe name");
-    reader.extract(PATH, &bytes, &Extraction::new(&plan, &receive));
+    let _ = build.extract(Extraction::new(&plan, &receive));
 
-    let kernels = KernelReader::new(inventory, &everything).unwrap();
-    reader.extract(PATH, &bytes, &kernels.extraction());
-    let table = kernels.finish();
-    let selection = Selection::new(&table, inventory, &everything, &Sorting::default()).unwrap();
-    analysis::write_csv(&selection, &table, io::sink()).unwrap();
-    selection.detail(&table, 0);
+    let kernels = build.kernels(&everything).unwrap();
+    kernels.write_csv(io::sink()).unwrap();
+    kernels.occupancy_curve(0);
 }
 
 /// Gives an awkward number of bytes at a time.

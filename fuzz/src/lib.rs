@@ -4,12 +4,7 @@ mod child;
 mod file;
 mod text;
 
-// Private to their crates, so they are compiled in here again.
-#[path = "../../core/src/analysis/kernels/demangle.rs"]
-mod demangle;
-#[allow(dead_code, unreachable_pub)]
-#[path = "../../core/src/limits.rs"]
-mod limits;
+// It is private to the bridge, so it is compiled in here again.
 #[allow(dead_code)]
 #[path = "../../runtime-bridge/src/protocol.rs"]
 mod protocol;
@@ -20,7 +15,7 @@ pub fn run(fuzzer: &str, bytes: &[u8]) -> bool {
     match fuzzer {
         "target-id" => text::target_id(&text()),
         "paste" => text::paste(&text()),
-        "kernel-name" => drop(demangle::demangled(&text())),
+        "kernel-name" => drop(gfxfit_core::analysis::demangle(&text())),
         "protocol" => child::conversation(bytes),
         _ if file::is_of(fuzzer, bytes) => file::examine(bytes),
         _ => return false,

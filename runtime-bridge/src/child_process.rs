@@ -10,7 +10,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use gfxfit_core::Source;
-use gfxfit_core::live::{Failure, FailureCode};
+use gfxfit_live::{Failure, FailureCode};
 
 use crate::CHILD_COMMAND;
 use crate::protocol::{self, ChildReply, ChildRequest};

@@ -11,15 +11,15 @@
 
 #[cfg(target_os = "linux")]
 mod child;
-mod inputs;
 mod child_process;
+mod inputs;
 mod protocol;
 mod selftest;
 mod session;
 mod verify;
 
-pub use inputs::{Inputs, Linker};
 pub use child_process::{Access, Control};
+pub use inputs::{Inputs, Linker};
 pub use session::Session;
 
 /// The argument that makes the program call [`run_child`].

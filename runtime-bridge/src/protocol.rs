@@ -4,7 +4,7 @@ use std::io::{self, BufRead, Read, Write};
 use std::path::PathBuf;
 
 use gfxfit_core::Loader;
-use gfxfit_core::live::{Dispatch, Failure, Host, LAUNCH_BYTES};
+use gfxfit_live::{Dispatch, Failure, Host, LAUNCH_BYTES};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -131,10 +131,8 @@ fn read_frame<T: DeserializeOwned>(input: &mut impl Read, limits: [u64; 2]) -> i
 
 #[cfg(not(target_os = "linux"))]
 pub(crate) fn answer_without_runtime() -> io::Result<()> {
-    let problem = Failure::new(
-        gfxfit_core::live::FailureCode::NoRuntime,
-        "There is no runtime: gfxfit drives ROCm on Linux only.",
-    );
+    let problem =
+        Failure::new(gfxfit_live::FailureCode::NoRuntime, "There is no runtime: gfxfit drives ROCm on Linux only.");
     greet(&mut io::stdout())?;
     while let Ok((request, _)) = read_request(&mut io::stdin()) {
         if let ChildRequest::Ask { .. } = request {

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use gfxfit_core::Source;
-use gfxfit_core::live::{Failure, FailureCode, Host, Request};
+use gfxfit_live::{Failure, FailureCode, Host, Request};
 
 use crate::child_process::{Access, ChildProcess, Control};
 use crate::protocol::{CallResult, ChildReply, ChildRequest, Configuration, RuntimeCall};

@@ -1,14 +1,14 @@
 //! Loading one image on each GPU, and launching one of its kernels.
 
-use gfxfit_core::live::{
-    Dispatch, Failure, FailureCode, GpuResult, Host, Image, Launch, Load, Observed, Prediction, Request, Signature,
-    Verification,
-};
 use gfxfit_core::{Loader, Source};
+use gfxfit_live::{
+    Dispatch, Failure, FailureCode, GpuResult, Host, Image, Launch, Load, Observed, Prediction, Request, Verification,
+};
 
 use crate::Session;
 use crate::protocol::{CallResult, ChildReply, RuntimeCall};
 use crate::session::unexpected_answer;
+use gfxfit_core::analysis::Signature;
 
 impl Session {
     /// `source` is one code object or bundle. `host` is what [`Session::agents`] gave.

@@ -11,7 +11,6 @@ use anyhow::{Context, Result, ensure};
 const TARGET: &str = "wasm32-unknown-unknown";
 const TOOLCHAIN_VARIABLE: &str = "GFXFIT_WASM_TOOLCHAIN";
 
-
 /// `name` is `cargo` or `rustc`, which cargo passes on as `CARGO` and `RUSTC`.
 fn tool(name: &str) -> OsString {
     match env::var_os(TOOLCHAIN_VARIABLE).filter(|folder| !folder.is_empty()) {

@@ -6,8 +6,8 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use gfxfit_core::live::{Failure, FailureCode};
 use gfxfit_core::{Source, Versioned};
+use gfxfit_live::{Failure, FailureCode};
 use reqwest::header::CONTENT_LENGTH;
 use reqwest::{Body, Certificate, Client, Response, StatusCode, Url, redirect};
 use serde::de::DeserializeOwned;

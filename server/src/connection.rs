@@ -4,7 +4,7 @@ use std::fs::File;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use gfxfit_core::live::{Failure, FailureCode, Fleet, Host, Request, Run, Submission, Verification};
+use gfxfit_live::{Failure, FailureCode, Fleet, Host, Request, Run, Submission, Verification};
 use serde::de::DeserializeOwned;
 use tokio::runtime::Runtime;
 use tokio::time::timeout;

@@ -1,6 +1,6 @@
 //! Who may ask. The token keeps strangers out, and the Host and Origin checks keep other sites' pages out.
 
-use gfxfit_core::live::FailureCode;
+use gfxfit_live::FailureCode;
 use std::net::IpAddr;
 use std::sync::Arc;
 

@@ -9,7 +9,7 @@ use aide::transform::TransformOperation;
 use axum::body::Body;
 use axum::extract::{Query, State};
 use gfxfit_core::Loader;
-use gfxfit_core::live::{Failure, Host, Request, Verification};
+use gfxfit_live::{Failure, Host, Request, Verification};
 use gfxfit_runtime_bridge::{Access, Control, Session};
 
 use crate::openapi::Inputs;

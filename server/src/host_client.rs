@@ -4,7 +4,7 @@ use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
 use gfxfit_core::Source;
-use gfxfit_core::live::{Failure, Host, Request, Verification};
+use gfxfit_live::{Failure, Host, Request, Verification};
 use gfxfit_runtime_bridge::{Access, Control, Session};
 use tokio::sync::oneshot;
 

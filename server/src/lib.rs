@@ -24,7 +24,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use axum::{Router, middleware};
-use gfxfit_core::live::{Failure, FailureCode, Host};
+use gfxfit_live::{Failure, FailureCode, Host};
 use gfxfit_runtime_bridge::Access;
 
 pub use crate::client::Remote;

@@ -5,7 +5,7 @@ use axum::http::HeaderMap;
 use axum::http::header::{ACCEPT_ENCODING, CACHE_CONTROL, CONTENT_ENCODING, CONTENT_TYPE, VARY};
 use axum::response::{AppendHeaders, Html, IntoResponse};
 use axum::routing::get;
-use gfxfit_core::live::FailureCode;
+use gfxfit_live::FailureCode;
 
 use crate::response::ApiError;
 

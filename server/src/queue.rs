@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use gfxfit_core::live::{Failure, FailureCode};
+use gfxfit_live::{Failure, FailureCode};
 use gfxfit_runtime_bridge::Control;
 use tokio::sync::{Mutex, OwnedSemaphorePermit, Semaphore};
 

@@ -9,7 +9,7 @@ use axum::http::StatusCode;
 use axum::http::header::{RETRY_AFTER, WWW_AUTHENTICATE};
 use axum::response::{IntoResponse, Response};
 use gfxfit_core::Versioned;
-use gfxfit_core::live::Failure;
+use gfxfit_live::{Failure, FailureCode};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 

@@ -1,6 +1,6 @@
 //! The secret that the API demands. It has no `Debug` or `Display`, so it cannot slip into a message.
 
-use gfxfit_core::live::Failure;
+use gfxfit_live::Failure;
 use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
 

@@ -9,7 +9,7 @@ use std::time::Duration;
 use axum::body::{Body, HttpBody};
 use futures_util::StreamExt;
 use gfxfit_core::Source;
-use gfxfit_core::live::{Failure, FailureCode, LAUNCH_BYTES};
+use gfxfit_live::{Failure, FailureCode, LAUNCH_BYTES};
 use positioned_io::ReadAt;
 use tokio::io::AsyncWriteExt;
 use tokio::time::{Instant, timeout_at};

@@ -1,6 +1,7 @@
 //! The libraries that an input links: on its own search path, on the system's, in its package, and in AMD's lists.
 
 use std::fs;
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::symlink;
 use std::path::PathBuf;
 use std::process::Command;
@@ -302,4 +303,111 @@ fn diff_fails_on_a_library_that_lost_its_code_or_no_longer_links() {
     fs::write(tree.at("empty/b.so"), "").unwrap();
     let code = |new: &str| run(&["diff", text(&tree.at("old")), text(&tree.at(new)), "--rocm", "6.4"]).code;
     assert_eq!(["old", "stub", "empty", "relinked"].map(code), [0, 1, 1, 1]);
+}
+
+impl Tree {
+    /// Compiles a library whose one function has each of these symbol versions, the last by default.
+    fn add_versioned(&self, path: &str, versions: &[&str]) {
+        let last = versions.len() - 1;
+        let node = |(index, name)| format!("{name} {{ {} }};", if index == last { "global: f;" } else { "" });
+        fs::write(self.at("versions.map"), versions.iter().enumerate().map(node).collect::<String>()).unwrap();
+        fs::write(self.at("f.c"), "void f(void) {}").unwrap();
+        let soname = format!("-Wl,-soname,{}", path.rsplit('/').next().unwrap());
+        self.tool(
+            "cc",
+            &["-shared", "-fPIC", "f.c", "-Wl,--version-script=versions.map", &soname, "-o", text(&self.at(path))],
+        );
+    }
+
+    /// Compiles a library that calls that function, and has the code of `gfx1030.hsaco` in its data.
+    fn add_caller(&self, path: &str, callee: &str) {
+        let code = format!(r#"asm(".section .rodata; .incbin \"{}\"; .text");"#, text(&fixture("gfx1030.hsaco")));
+        fs::write(self.at("g.c"), format!("{code} void f(void); void g(void) {{ f(); }}")).unwrap();
+        self.tool("cc", &["-shared", "-fPIC", "g.c", callee, "-Wl,-rpath,$ORIGIN", "-o", text(&self.at(path))]);
+    }
+
+    fn ldd_lacks_a_version(&self, path: &str) -> bool {
+        let listing = Command::new("ldd").arg(self.at(path)).output().unwrap();
+        String::from_utf8([listing.stdout, listing.stderr].concat()).unwrap().contains("version `DEP_2' not found")
+    }
+}
+
+#[test]
+#[ignore = "needs a C compiler and patchelf: run ./dev test"]
+fn a_library_that_lacks_a_symbol_version_is_refused_as_ld_so_refuses_it() {
+    let tree = Tree::new();
+    tree.add_versioned("new/libdep.so.1", &["DEP_1", "DEP_2"]);
+    tree.add_versioned("old/libdep.so.1", &["DEP_1"]);
+    for folder in ["new", "old"] {
+        let app = format!("{folder}/libapp.so");
+        tree.add_caller(&app, "new/libdep.so.1");
+        // It moves the tables to the file's end, as auditwheel's run of it does.
+        tree.tool("patchelf", &["--set-rpath", "$ORIGIN:$ORIGIN/../a/long/way/round", &app]);
+        tree.tool("tar", &["czf", &format!("{folder}.tar.gz"), folder]);
+    }
+    assert_eq!(["new/libapp.so", "old/libapp.so"].map(|path| tree.ldd_lacks_a_version(path)), [false, true]);
+    tree.assert_gists(&[
+        ("new --gpu gfx1030", "0 loads"),
+        ("new.tar.gz --gpu gfx1030", "0 loads"),
+        ("old --gpu gfx1030", "1 fails missing-symbol-version"),
+        ("old.tar.gz --gpu gfx1030", "1 fails missing-symbol-version"),
+        ("old/libapp.so --gpu gfx1030", "1 fails missing-symbol-version"),
+    ]);
+    let reason = &tree.verdict("old --gpu gfx1030")["reasons"][0];
+    assert_eq!((&reason["symbol"], &reason["libraries"][0]), (&"DEP_2".into(), &"libdep.so.1".into()));
+
+    // With no GPU named, nothing is asked that could be a no, and a broken file is still no pass.
+    let codes =
+        ["new", "old", "new --expect-targets gfx1030", "old --expect-targets gfx1030"].map(|line| tree.run(line).code);
+    assert_eq!(codes, [0, 3, 0, 3]);
+}
+
+#[test]
+#[ignore = "needs a C compiler: run ./dev test"]
+fn a_version_of_hips_symbols_tells_the_oldest_release() {
+    let tree = Tree::new();
+    tree.add_versioned("rocm/libamdhip64.so.6", &["hip_4.2", "hip_6.2"]);
+    tree.add_caller("libapp.so", "rocm/libamdhip64.so.6");
+    tree.assert_gists(&[
+        ("libapp.so --gpu gfx1030 --rocm 6.1", "1 fails needs-other-hip"),
+        ("libapp.so --gpu gfx1030 --rocm 6.2", "0 loads"),
+    ]);
+}
+
+#[test]
+#[ignore = "needs patchelf: run ./dev test"]
+fn diff_loses_a_library_whose_dependency_broke() {
+    let tree = Tree::new();
+    for build in ["old", "new"] {
+        tree.add(&format!("{build}/libapp.so"), "libradeon.so", &["--add-needed libdep.so", ORIGIN]);
+        tree.add(&format!("{build}/libdep.so"), "libhost.so", &[]);
+    }
+    let diff = || run(&["diff", text(&tree.at("old")), text(&tree.at("new")), "--gpu=gfx1030", "--json"]);
+    assert_eq!(diff().code, 0);
+    let mut damaged = fs::read(tree.at("new/libdep.so")).unwrap();
+    // FreeBSD's OS ABI.
+    damaged[7] = 9;
+    fs::write(tree.at("new/libdep.so"), damaged).unwrap();
+    assert_eq!((diff().code, &diff().json()["gpus_lost"]), (1, &serde_json::json!(["gfx1030"])));
+}
+
+#[test]
+#[ignore = "needs patchelf: run ./dev test"]
+fn libraries_are_found_whatever_their_folder_is_called() {
+    for name in [&b"wow!"[..], b"gfx1100", b"rocm63", b"caf\xe9"] {
+        let tree = Tree::new();
+        tree.add("in/libapp.so", "libhost.so", &["--add-needed libgpu.so", ORIGIN]).add(
+            "in/libgpu.so",
+            "libradeon.so",
+            &[],
+        );
+        let folder = tree.0.path().join(std::ffi::OsStr::from_bytes(name));
+        fs::rename(tree.at("in"), &folder).unwrap();
+        let codes = ["gfx1030", "gfx1010"].map(|gpu| {
+            let mut command = gfxfit(&["check", "--gpu", gpu]);
+            command.arg(folder.join("libapp.so"));
+            Run::of(command, b"").code
+        });
+        assert_eq!(codes, [0, 1], "{}", folder.display());
+    }
 }

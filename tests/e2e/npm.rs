@@ -26,7 +26,8 @@ fn output(folder: &TempDir, program: &str, arguments: &[&str]) -> String {
 }
 
 fn evaluated(folder: &TempDir, expression: &str) -> Value {
-    let imports = "import { readFileSync } from 'node:fs'; import { check, inspect, targets } from 'gfxfit'";
+    let imports = "import { readFileSync } from 'node:fs'; \
+        import { check, diff, explain, inspect, open, plan, targets } from 'gfxfit'";
     fs::write(folder.path().join("main.js"), format!("{imports}; console.log(JSON.stringify({expression}))")).unwrap();
     serde_json::from_str(&output(folder, "node", &["main.js"])).unwrap()
 }
@@ -71,6 +72,42 @@ fn has_xz(path: &str) -> bool {
 
 #[test]
 #[ignore = "needs Node and the wasm32 target: run ./dev test"]
+fn an_open_build_answers_every_question_as_the_command_does() {
+    let (project, names) = (project(), ["libradeon.so", "spills-1.hsaco"]);
+    let read = |name: &str| format!("readFileSync({})", json!(fixture(name)));
+    let files = names.map(|name| format!("{{ name: '{name}', bytes: {} }}", read(name))).join(",");
+    let calls = [
+        ("build.check({ gpus: 'gfx1030' })", "check --gpu gfx1030"),
+        ("build.check({ gpus: 'gfx1100', rocm: '6.1' })", "check --gpu gfx1100 --rocm 6.1"),
+        ("build.kernels({ sort: 'vgprs', filter: 'gfx' })", "kernels --sort vgprs --filter gfx"),
+        ("build.size()", "size"),
+        ("build.plan({ gpus: 'gfx1030' })", "plan --gpu gfx1030"),
+    ];
+    let ask = |calls: &str| evaluated(&project, &format!("(build => {calls})(open([{files}]))"));
+    let printed =
+        |line: &str, paths: &[&str]| run(&[&line.split(' ').collect::<Vec<_>>(), paths, &["--json"]].concat()).json();
+    let answers = ask(&format!("[{}]", calls.map(|(call, _)| call).join(",")));
+    assert_eq!(answers, json!(calls.map(|(_, line)| printed(line, &names))));
+
+    let spills = ["spills-0.hsaco", "spills-1.hsaco"];
+    assert_eq!(ask(&format!("diff({}, {})", read(spills[0]), read(spills[1]))), printed("diff", &spills));
+    assert_eq!(ask("explain('hipErrorNoBinaryForGpu')"), printed("explain hipErrorNoBinaryForGpu", &[]));
+    assert_eq!(ask("plan({ gpus: ['gfx1100', 'gfx1101'] })"), printed("plan --gpu gfx1100,gfx1101", &[]));
+
+    let to = project.path().join("out");
+    printed("extract --gpu gfx1030", &[names[0], names[1], "--to", text(&to)]);
+    let extracted = ask("build.extract({ gpus: 'gfx1030' }).files.map(file => [file.name, [...file.bytes]])");
+    let extracted: Vec<(String, Vec<u8>)> = serde_json::from_value(extracted).unwrap();
+    assert_eq!(extracted.len(), self::files(&to).count());
+    assert!(!extracted.is_empty() && extracted.iter().all(|(name, bytes)| fs::read(to.join(name)).unwrap() == *bytes));
+
+    let thrown =
+        ask("{ try { build.check({ gpus: '7900 xtz' }) } catch (error) { return [error.kind, error.candidates] } }");
+    assert!(thrown[0] == "unknown-gpu" && thrown[1].to_string().contains("7900 XTX"), "{thrown}");
+}
+
+#[test]
+#[ignore = "needs Node and the wasm32 target: run ./dev test"]
 fn mistakes_throw_and_say_what_was_meant() {
     let calls = [
         ("check(bytes, { gpu: 'gfx1030' })", "gpu is no option. They are gpus"),
@@ -102,6 +139,9 @@ fn the_readmes_example_has_the_right_types_and_runs() {
     let [compiler, types] = [".bin/tsc", "@types"].map(|path| in_repository("npm/node_modules").join(path));
     output(&project, text(&compiler), &["--strict", "--module", "nodenext", "--typeRoots", text(&types), "example.ts"]);
     let printed = output(&project, "node", &["example.js"]);
+    fs::write(project.path().join("several.ts"), readme.split("```").nth(3).unwrap().trim_start_matches("js")).unwrap();
+    output(&project, text(&compiler), &["--strict", "--module", "nodenext", "--typeRoots", text(&types), "several.ts"]);
+    assert!(output(&project, "node", &["several.js"]).starts_with("foo.whl loads on gfx1100"));
     assert!(printed.starts_with("fails HSA_OVERRIDE_GFX_VERSION=10.3.0\n") && printed.contains("gfx942"), "{printed}");
 }
 

@@ -12,7 +12,8 @@ pub(crate) fn release() -> String {
 }
 
 pub(crate) fn release_is_at_least(version: &str) -> bool {
-    *release() >= *version
+    let numbers = |text: &str| text.split(['.', '-']).map_while(|number| number.parse().ok()).collect::<Vec<u32>>();
+    numbers(&release()) >= numbers(version)
 }
 
 /// A host's GPUs as `SIMGPU` takes them, then any more variables: `gfx1030 SIMGPU_FAULT=hang`.

@@ -47,7 +47,8 @@ pub(crate) fn App() -> Html {
         let _ = address::write(parameters);
     });
 
-    let names_gpus = (*understood).as_ref().is_ok_and(|report| !report.survey || report.error_match.is_some());
+    let names_gpus =
+        (*understood).as_ref().is_ok_and(|understood| !understood.gpus.is_empty() || question.error.is_some());
     let answer = use_reply::<Checked>(reading.engine(), names_gpus.then_some(Request::Check(question)));
     let survey = use_reply::<Checked>(reading.engine(), Some(Request::Check(form.survey())));
     let is_busy = matches!(reading.phase, Phase::Busy(_)) || answer.pending || survey.pending;

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use gfxfit_core::analysis::{Diff, Kernel, OccupancyCurve, SortKey};
-use gfxfit_core::live::{Failure, Roster, Scope, Submission};
 use gfxfit_core::{Problem, Question, Report, Summary};
+use gfxfit_live::{Failure, Roster, Scope, Submission};
 use serde::{Deserialize, Serialize};
 use wasm_bindgen::JsValue;
 

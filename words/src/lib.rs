@@ -1,7 +1,20 @@
 //! Numbers, lists and untrusted names, as gfxfit's messages write them.
 
+pub mod markdown;
+pub mod privacy;
+
 use std::borrow::Cow;
 use std::fmt::Display;
+
+/// A `regex_lite::Regex` that is compiled once. It is slow, so give it short text.
+#[macro_export]
+macro_rules! pattern {
+    ($text:expr) => {{
+        static PATTERN: std::sync::LazyLock<regex_lite::Regex> =
+            std::sync::LazyLock::new(|| regex_lite::Regex::new($text).expect("a pattern in the source is malformed"));
+        &*PATTERN
+    }};
+}
 
 /// `409773` becomes `409,773`.
 pub fn number(value: u64) -> String {
@@ -53,9 +66,9 @@ pub fn short_list<T: Display>(items: impl IntoIterator<Item = T>, most: usize) -
     list(items, "and")
 }
 
-/// Gives a clause its capital and its full stop. Processor names keep their case.
+/// Gives a clause its capital and, unless it asks, its full stop. Processor names keep their case.
 pub fn sentence(clause: &str) -> String {
-    let mut text = format!("{}.", clause.trim_end_matches('.'));
+    let mut text = if clause.ends_with('?') { clause.to_owned() } else { format!("{}.", clause.trim_end_matches('.')) };
     if let Some(first) = text.get_mut(..1).filter(|_| !clause.starts_with("gfx")) {
         first.make_ascii_uppercase();
     }
@@ -114,7 +127,7 @@ pub fn mistake_at(text: &str, offset: usize, message: &str) -> (usize, String) {
     (index + 1, [message.trim_end(), cause].concat())
 }
 
-/// The last part of a path, inside a package or not.
+/// The last part of a path as it is shown, for a message. No rule may go by it: `!` can be part of a name.
 pub fn file_name(path: &str) -> &str {
     path.rsplit(['/', '\\', '!']).next().unwrap_or(path)
 }

@@ -5,10 +5,12 @@ use std::sync::{Arc, OnceLock};
 use super::kernels::{KernelTable, Kernels, picked_code};
 use super::plan::{BuildPlan, plan};
 use super::size::{SizeReport, StreamMaps, size};
-use crate::compat::{Question, QuestionError};
+use crate::compat::Question;
 use crate::extract::{Extract, ExtractError, Extraction, Sources, plan_extraction};
+use crate::file_path::FilePath;
 use crate::input::Source;
 use crate::inventory::Inventory;
+use crate::question_error::QuestionError;
 use crate::read::Reader;
 
 /// A file, a package or a folder of files that has been read, and is kept open for questions.
@@ -16,7 +18,7 @@ use crate::read::Reader;
 /// An inventory does not hold kernels, nor what each target takes of a compressed bundle. A build goes back to its files
 /// for each of these when it is first needed, and keeps it.
 pub struct Build<'a> {
-    name: String,
+    name: FilePath,
     inventory: Inventory,
     sources: Box<dyn Sources + Send + Sync + 'a>,
     preloaded_kernels: OnceLock<Arc<KernelTable>>,
@@ -35,7 +37,7 @@ impl<'a> Build<'a> {
     /// `name` is the path of the one file or folder. [`diff`](super::diff()) pairs files by the rest of their paths.
     pub fn new(name: &str, inventory: Inventory, sources: impl Sources + Send + Sync + 'a) -> Self {
         Self {
-            name: name.to_owned(),
+            name: name.into(),
             inventory,
             sources: Box::new(sources),
             preloaded_kernels: OnceLock::new(),
@@ -65,7 +67,7 @@ impl<'a> Build<'a> {
     /// If the question cannot be put, or names more than one kind of GPU.
     pub fn kernels(&self, question: &Question) -> Result<Kernels, QuestionError> {
         let (objects, gpu) = picked_code(&self.inventory, question)?;
-        let kept = self.inventory.filtered(&question.include, &question.exclude)?;
+        let kept = self.inventory.filtered(&question.filter()?)?;
         Ok(Kernels::new(self.kernel_table(&objects), &objects, gpu, kept.problems()))
     }
 
@@ -110,7 +112,7 @@ impl<'a> Build<'a> {
     }
 
     /// A file's path within the build.
-    pub(super) fn member<'p>(&self, path: &'p str) -> &'p str {
-        path.strip_prefix(&self.name).unwrap_or(path).trim_start_matches(['!', '/', '\\'])
+    pub(super) fn member(&self, path: &FilePath) -> FilePath {
+        path.below(&self.name)
     }
 }

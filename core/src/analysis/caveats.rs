@@ -1,6 +1,6 @@
 //! The limits of an answer, in the sentences that the headlines of `diff`, `size` and `plan` share.
 
-use words::{count, file_name, list, number, short_list};
+use words::{count, list, number, short_list};
 
 use crate::compat::{Reach, Reached};
 use crate::inventory::Inventory;
@@ -27,7 +27,7 @@ pub(super) fn loads_nowhere(reach: &Reach<'_>, reached: &[Reached<'_>]) -> Strin
 pub(super) fn idle_libraries(reach: &Reach<'_>, reached: &[Reached<'_>]) -> Option<String> {
     let idle = reach.idle_files(reached);
     let (names, verb) =
-        (short_list(idle.iter().map(|path| file_name(path)), 2), if idle.len() == 1 { "loads" } else { "load" });
+        (short_list(idle.iter().map(|path| path.file_name()), 2), if idle.len() == 1 { "loads" } else { "load" });
     (!idle.is_empty()).then(|| format!("{names} {verb} on {}, so no loss shows there.", no_gpu(reach, reached)))
 }
 

@@ -4,11 +4,11 @@ use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 
 use indexmap::IndexSet;
-use words::file_name;
 
-use crate::compat::{Outcome, Reached, Standing};
+use crate::compat::{FileOutcome, Outcome, Reached};
+use crate::file_path::FilePath;
 use crate::inventory::Inventory;
-use crate::paste::pattern;
+use words::pattern;
 
 /// The libraries of one build, by numbers that it shares with the build that it is compared with.
 pub(super) struct Libraries {
@@ -24,9 +24,9 @@ pub(super) struct Libraries {
 pub(super) struct Files<'a> {
     pub(super) inventory: &'a Inventory,
     /// Of each binary, within the build.
-    pub(super) paths: Vec<&'a str>,
+    pub(super) paths: Vec<FilePath>,
     /// The same, of the files that have no GPU code.
-    pub(super) other_paths: Vec<&'a str>,
+    pub(super) other_paths: Vec<FilePath>,
     /// Of each binary, a number for each kernel's name.
     pub(super) kernels: &'a dyn Fn(usize) -> Vec<usize>,
 }
@@ -43,8 +43,8 @@ pub(super) enum Blamed {
 impl Libraries {
     pub(super) fn of(inventory: &Inventory) -> Self {
         let mut names = IndexSet::new();
-        let number = |path: &str| names.insert_full(without_target(path)).0;
-        let of_file = inventory.binaries().iter().map(|binary| binary.path.as_str()).map(number).collect();
+        let number = |path: &FilePath| names.insert_full(without_target(&path.with_slashes())).0;
+        let of_file = inventory.binaries().iter().map(|binary| &binary.path).map(number).collect();
         Self { of_file, has: vec![true; names.len()], is_incomplete: !inventory.problems().is_empty() }
     }
 
@@ -52,18 +52,24 @@ impl Libraries {
     pub(super) fn paired(builds: &[Files<'_>; 2]) -> [Self; 2] {
         let mut names = IndexSet::new();
         let numbers = builds.each_ref().map(|build| {
-            build.paths.iter().map(|path| names.insert_full(without_target(path)).0).collect::<Vec<usize>>()
+            build
+                .paths
+                .iter()
+                .map(|path| names.insert_full(without_target(&path.with_slashes())).0)
+                .collect::<Vec<usize>>()
         });
         let mut pair = Pair { numbers, count: names.len() };
-        let name = |stray: Stray| names[stray.library].as_str();
-        pair.join(|stray| Some(without_versions(name(stray))));
-        pair.join(|stray| Some(without_versions(name(stray)).replace(|it: char| it.is_ascii_digit(), "")));
-        pair.join(|stray| Some(without_versions(file_name(name(stray)))));
+        let name = |unpaired: Unpaired| names[unpaired.library].as_str();
+        pair.join(|unpaired| Some(without_versions(name(unpaired))));
+        pair.join(|unpaired| Some(without_versions(name(unpaired)).replace(|it: char| it.is_ascii_digit(), "")));
+        pair.join(|unpaired| Some(without_versions(last_name(name(unpaired)))));
 
-        let kernels = |stray: Stray| (builds[stray.side].kernels)(stray.file);
-        let mut of_strays = [HashSet::new(), HashSet::new()];
-        pair.strays().into_iter().for_each(|stray| of_strays[stray.side].extend(kernels(stray)));
-        pair.join(|stray| kernels(stray).into_iter().filter(|name| of_strays[1 - stray.side].contains(name)).min());
+        let kernels = |unpaired: Unpaired| (builds[unpaired.side].kernels)(unpaired.file);
+        let mut of_unpaired = [HashSet::new(), HashSet::new()];
+        pair.unpaired_files().into_iter().for_each(|unpaired| of_unpaired[unpaired.side].extend(kernels(unpaired)));
+        pair.join(|unpaired| {
+            kernels(unpaired).into_iter().filter(|name| of_unpaired[1 - unpaired.side].contains(name)).min()
+        });
         if [0, 1].into_iter().all(|side| pair.has(side).into_iter().filter(|&has| has).count() == 1) {
             pair.join(|_| Some(()));
         }
@@ -72,27 +78,30 @@ impl Libraries {
             let (inventory, mut has) = (builds[side].inventory, pair.has(side));
             let catalogued = tensile_catalogues(inventory);
             for (library, name) in names.iter().enumerate() {
-                has[library] |= file_name(name).split_once('.').is_some_and(|(stem, _)| catalogued.contains(stem));
+                has[library] |= last_name(name).split_once('.').is_some_and(|(stem, _)| catalogued.contains(stem));
             }
             // A library that is still there, but with no GPU code, has not gone: every GPU has lost it.
-            let emptied = builds[side].other_paths.iter().filter_map(|path| names.get_index_of(&without_target(path)));
+            let emptied = builds[side]
+                .other_paths
+                .iter()
+                .filter_map(|path| names.get_index_of(&without_target(&path.with_slashes())));
             emptied.for_each(|library| has[library] = true);
             Self { of_file: pair.numbers[side].clone(), has, is_incomplete: !inventory.problems().is_empty() }
         })
     }
 
-    fn standings(&self, reached: &Reached<'_>) -> Vec<Standing> {
-        let mut standings = vec![Standing::of(Outcome::NoGpuCode); self.has.len()];
-        self.of_file.iter().zip(&reached.files).for_each(|(&library, &file)| standings[library].add(file));
-        standings
+    fn outcomes(&self, reached: &Reached<'_>) -> Vec<FileOutcome> {
+        let mut outcomes = vec![FileOutcome::of(Outcome::NoGpuCode); self.has.len()];
+        self.of_file.iter().zip(&reached.files).for_each(|(&library, &file)| outcomes[library].add(file));
+        outcomes
     }
 }
 
 /// The files in which a GPU fares worse `after` than `before`. With none, it is not lost.
 pub(super) fn losses(before: (&Libraries, &Reached<'_>), after: (&Libraries, &Reached<'_>)) -> Vec<Blamed> {
     let ((old, reached_before), (new, reached_after)) = (before, after);
-    let (was, is) = (old.standings(reached_before), new.standings(reached_after));
-    let whole_is_worse = Standing::of(reached_after.outcome).is_worse_than(Standing::of(reached_before.outcome));
+    let (was, is) = (old.outcomes(reached_before), new.outcomes(reached_after));
+    let whole_is_worse = FileOutcome::of(reached_after.outcome).is_worse_than(FileOutcome::of(reached_before.outcome));
     let is_lost = |library: usize| match (old.has[library], new.has[library]) {
         _ if new.is_incomplete && is[library].outcome == Outcome::NoGpuCode => false,
         (true, true) => is[library].is_worse_than(was[library]),
@@ -101,7 +110,7 @@ pub(super) fn losses(before: (&Libraries, &Reached<'_>), after: (&Libraries, &Re
         (false, _) => whole_is_worse && falls_short(is[library]),
     };
 
-    let files = |libraries: &Libraries, reached: &Reached<'_>, is_to_blame: &dyn Fn(usize, Standing) -> bool| {
+    let files = |libraries: &Libraries, reached: &Reached<'_>, is_to_blame: &dyn Fn(usize, FileOutcome) -> bool| {
         let all = libraries.of_file.iter().zip(&reached.files).enumerate();
         all.filter(|&(_, (&library, &file))| is_to_blame(library, file)).map(|(index, _)| index).collect::<Vec<_>>()
     };
@@ -118,8 +127,8 @@ pub(super) fn losses(before: (&Libraries, &Reached<'_>), after: (&Libraries, &Re
     failing.into_iter().map(Blamed::After).chain(gone.into_iter().map(Blamed::Before)).collect()
 }
 
-fn falls_short(standing: Standing) -> bool {
-    standing.outcome.is_no() || standing.outcome == Outcome::Depends
+fn falls_short(fared: FileOutcome) -> bool {
+    fared.outcome.is_no() || fared.outcome == Outcome::Depends
 }
 
 /// Two builds' libraries while they are being paired.
@@ -131,7 +140,7 @@ struct Pair {
 
 /// A file whose library the other build lacks.
 #[derive(Clone, Copy)]
-struct Stray {
+struct Unpaired {
     side: usize,
     file: usize,
     library: usize,
@@ -144,10 +153,10 @@ impl Pair {
         has
     }
 
-    fn strays(&self) -> Vec<Stray> {
+    fn unpaired_files(&self) -> Vec<Unpaired> {
         let of_side = |side: usize| {
             let (others, files) = (self.has(1 - side), self.numbers[side].iter().enumerate());
-            files.filter(move |&(_, &library)| !others[library]).map(move |(file, &library)| Stray {
+            files.filter(move |&(_, &library)| !others[library]).map(move |(file, &library)| Unpaired {
                 side,
                 file,
                 library,
@@ -156,13 +165,13 @@ impl Pair {
         of_side(0).chain(of_side(1)).collect()
     }
 
-    /// Strays with one likeness become one library, if both builds have some.
-    fn join<K: Hash + Eq>(&mut self, likeness: impl Fn(Stray) -> Option<K>) {
+    /// Unpaired files with one likeness become one library, if both builds have some.
+    fn join<K: Hash + Eq>(&mut self, likeness: impl Fn(Unpaired) -> Option<K>) {
         let (mut groups, mut grouped) = (HashMap::<K, [Vec<usize>; 2]>::new(), HashSet::new());
-        for stray in self.strays() {
-            if let Some(key) = (!grouped.contains(&stray.library)).then(|| likeness(stray)).flatten() {
-                grouped.insert(stray.library);
-                groups.entry(key).or_default()[stray.side].push(stray.library);
+        for unpaired in self.unpaired_files() {
+            if let Some(key) = (!grouped.contains(&unpaired.library)).then(|| likeness(unpaired)).flatten() {
+                grouped.insert(unpaired.library);
+                groups.entry(key).or_default()[unpaired.side].push(unpaired.library);
             }
         }
         let mut joined: Vec<usize> = (0..self.count).collect();
@@ -179,20 +188,23 @@ pub(super) fn target_in_path() -> &'static regex_lite::Regex {
 }
 
 fn without_target(path: &str) -> String {
-    let path = path.replace('\\', "/");
-    if path.contains("gfx") { target_in_path().replace_all(&path, "").into_owned() } else { path }
+    if path.contains("gfx") { target_in_path().replace_all(path, "").into_owned() } else { path.to_owned() }
+}
+
+fn last_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
 }
 
 /// Less version numbers and hashes: auditwheel puts one in a library's name, and Triton names a folder by one.
 fn without_versions(path: &str) -> String {
-    let path = pattern!(r"(^|[/!])[\w-]{32,}/").replace_all(path, "$1/");
+    let path = pattern!(r"(^|/)[\w-]{32,}/").replace_all(path, "$1/");
     let path = pattern!(r"\.so(\.\d+)+").replace_all(&path, ".so");
     pattern!(r"[-_.]?[\da-f]{8,}|\d+(\.\d+)+").replace_all(&path, "").into_owned()
 }
 
 /// A Tensile catalogue asks for the code object of its own name, whether or not that is there.
 fn tensile_catalogues(inventory: &Inventory) -> HashSet<String> {
-    let names = inventory.other_files().iter().map(|file| file_name(&file.path));
+    let names = inventory.other_files().iter().map(|file| file.path.file_name());
     let catalogues = names.filter(|name| name.starts_with("TensileLibrary"));
     catalogues.filter_map(|name| Some(without_target(name.split_once(".dat")?.0))).collect()
 }

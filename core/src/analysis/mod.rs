@@ -46,5 +46,6 @@ pub use self::diff::{
 pub use self::kernels::{Kernel, Kernels, Metric, OccupancyCurve, SortKey, demangle};
 pub use self::plan::{BuildPlan, GenericChoice, Saving, plan};
 pub use self::size::{ByteRange, Bytes, FileSize, SizeReport, TargetSize};
-pub use crate::mach::{Figures, Parameter};
+pub use crate::compat::{Cover, shortest_cover};
+pub use crate::mach::{Figures, Parameter, Signature};
 pub use crate::registry::occupancy::Limit;

@@ -1,84 +1,83 @@
-//! What a program would hand to the runtime on each GPU of a host, so that it can be tried for real.
+//! What a program would hand to the runtime on each GPU, so that it can be taken out or tried for real.
 
 use std::borrow::Cow;
 
-use super::question::Setting;
 use super::replay::{Cause, Scenario};
-use super::subject::{Pattern, Piece, Role, Subject};
-use super::{Loader, Outcome, Question, QuestionError, release};
+use super::subject::{GroupShape, Loadable, Role, Subject};
+use super::{Loader, Outcome, ParsedQuestion};
+use crate::file_path::FilePath;
 use crate::inventory::{Bundle, CodeObject, Inventory};
+use crate::release;
 
 pub(crate) struct Attempt<'a> {
-    /// Its place in the question's host.
+    /// Its place in its machine.
     pub(crate) gpu: usize,
     pub(crate) loader: Loader,
-    pub(crate) what: Loadable<'a>,
-    /// What the host's loader alone makes of all that this GPU is sent.
+    pub(crate) what: Attempted<'a>,
+    /// What the loader alone makes of all that this GPU is given.
     pub(crate) predicted: Outcome,
 }
 
-/// What a verdict knows of the input besides its GPU code.
-pub(crate) struct Surroundings {
-    /// `2 of 3 files`, if a filter left some out.
-    pub(crate) selection: Option<String>,
-    pub(crate) ships_runtime: bool,
-}
-
-impl Surroundings {
-    /// `judged` is what a filter has left of `whole`.
-    pub(crate) fn of(judged: &Inventory, whole: &Inventory) -> Self {
-        let subject = Subject::of_selection(judged, whole);
-        Self { ships_runtime: subject.shipped_release.is_some(), selection: subject.selection }
-    }
-}
-
-#[derive(Clone)]
-pub(crate) enum Loadable<'a> {
+pub(crate) enum Attempted<'a> {
     Bundle(&'a Bundle),
     Object(&'a CodeObject),
     /// The input is one file, which cannot be read.
     Broken,
-    /// The code of this part is in no form that a runtime takes, or is not here.
-    Nothing(String),
+    /// The code at this path is in no form that a runtime takes, or is not here.
+    Nothing(FilePath),
 }
 
-pub(crate) fn attempts<'a>(inventory: &'a Inventory, question: &Question) -> Result<Vec<Attempt<'a>>, QuestionError> {
-    let (subject, setting) = (Subject::of(inventory), Setting::of(question)?);
+pub(crate) fn attempts<'a>(inventory: &'a Inventory, question: &ParsedQuestion) -> Vec<Attempt<'a>> {
+    let subject = Subject::of(inventory);
     // Only GPU code is loaded, and by the host's runtime, whichever one the input links or ships.
-    let release = setting.release.clone().unwrap_or_else(|| release::for_soname(&setting.releases, None));
-    let patterns: Vec<Pattern> =
-        subject.patterns.iter().map(|pattern| Pattern { hip_soname: None, ..pattern.clone() }).collect();
+    let release = question.release.clone().unwrap_or_else(|| release::for_soname(&question.releases, None));
+    let for_any_hip = |shape: &GroupShape| GroupShape { hip_soname: None, ..shape.clone() };
+    let group_shapes: Vec<GroupShape> = subject.group_shapes.iter().map(for_any_hip).collect();
 
     let mut attempts = Vec::new();
-    for scenario in setting.scenarios(&subject, &release) {
-        let (gpu, judged) = (scenario.gpu, Scenario { patterns: Cow::Borrowed(&patterns), ..scenario }.judge());
-        for part in &subject.parts {
-            let (trial, role) = (&judged.telling().patterns[part.pattern], &patterns[part.pattern].role);
+    for scenario in question.scenarios(&subject, &release) {
+        let (gpu, judged) = (scenario.gpu, Scenario { group_shapes: Cow::Borrowed(&group_shapes), ..scenario }.judge());
+        for group in &subject.groups {
+            let trial = &judged.typical_trial().group_shapes[group.group_shape];
+            let is_a_choice = group_shapes[group.group_shape].role != Role::Required;
             for (shape, load) in &trial.loads {
-                let cause = load.refusal.as_ref().map(|refusal| &refusal.cause);
-                if matches!(cause, Some(Cause::Hidden { .. })) {
-                    continue;
-                }
-                // Where none of many alternatives is for this GPU, one refusal stands for them all.
-                let stands_for_all = *role != Role::Required && matches!(cause, Some(Cause::NoCode { .. }));
-                for piece in part.pieces[*shape].iter().take(if stands_for_all { 1 } else { usize::MAX }) {
-                    let nothing = || Loadable::Nothing(part.path.clone());
-                    let (what, loader) = match piece {
-                        Piece::Bundle(bundle) => (Loadable::Bundle(bundle), trial.loader),
-                        Piece::Object(object) => (Loadable::Object(object), trial.loader),
-                        Piece::Broken(_) => (Loadable::Broken, trial.loader),
+                let most = match load.refusal.as_ref().map(|refusal| &refusal.cause) {
+                    Some(Cause::Hidden { .. }) => 0,
+                    // Where none of many alternatives is for this GPU, one refusal stands for them all.
+                    Some(Cause::NoCode { .. }) if is_a_choice => 1,
+                    _ => usize::MAX,
+                };
+                for loadable in group.loadables[*shape].iter().take(most) {
+                    let (what, loader) = match loadable {
+                        Loadable::Bundle(bundle) => (Attempted::Bundle(bundle), trial.loader),
+                        Loadable::Object(object) => (Attempted::Object(object), trial.loader),
+                        Loadable::Broken(_) => (Attempted::Broken, trial.loader),
                         // HIP takes the object out of its archive and loads it bare.
-                        _ => (piece.object(load.entry).map_or_else(nothing, Loadable::Object), Loader::HipModule),
+                        Loadable::Kpack(_) | Loadable::Described(_) | Loadable::Input(_) => {
+                            let nothing = || Attempted::Nothing(group.path.clone());
+                            (loadable.object(load.entry).map_or_else(nothing, Attempted::Object), Loader::HipModule)
+                        }
                     };
-                    attempts.push(Attempt {
-                        gpu,
-                        loader: setting.loader.unwrap_or(loader),
-                        what,
-                        predicted: judged.outcome,
-                    });
+                    let loader = question.loader.unwrap_or(loader);
+                    attempts.push(Attempt { gpu, loader, what, predicted: judged.outcome });
                 }
             }
         }
     }
-    Ok(attempts)
+    attempts
+}
+
+/// The code objects that would be loaded on the question's GPUs. `None` if it names none.
+pub(crate) fn picked_objects<'a>(inventory: &'a Inventory, question: &ParsedQuestion) -> Option<Vec<&'a CodeObject>> {
+    if question.machines.is_empty() {
+        return None;
+    }
+    let subject = Subject::of(inventory);
+    let (release, builds) = question.releases_for(&subject);
+    let releases = if builds.is_empty() { vec![release] } else { builds };
+    let mut objects = Vec::new();
+    for scenario in releases.iter().flat_map(|release| question.scenarios(&subject, release)) {
+        objects.extend(scenario.judge().trials().flat_map(|trial| subject.loaded_objects(trial)));
+    }
+    Some(objects)
 }

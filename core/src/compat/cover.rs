@@ -2,30 +2,29 @@
 
 use std::collections::BTreeSet;
 
-use super::question::Setting;
+use super::replay::Scenario;
 use super::subject::{Shape, Subject};
-use super::{Loader, Outcome, Question, QuestionError};
+use super::{Loader, Outcome, ParsedQuestion};
 use crate::inventory::Inventory;
 use crate::registry::{EntryId, Registry};
 
 /// What to build for.
-pub(crate) struct Cover {
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Cover {
     /// In the registry's order.
-    pub(crate) targets: Vec<String>,
+    pub targets: Vec<String>,
     /// The code object version to ask for, if some release does not read the one that compilers now write.
-    pub(crate) version: Option<u8>,
+    pub version: Option<u8>,
     /// Processors on which, in some question, not even their own code loads.
-    pub(crate) unreachable: Vec<String>,
+    pub unreachable: Vec<String>,
 }
 
-/// Each of `questions` is some GPUs on one release.
-pub(crate) fn shortest_cover(questions: &[Question]) -> Result<Cover, QuestionError> {
-    let settings =
-        questions.iter().map(|question| Setting::of(&Question { loader: Some(Loader::Hip), ..question.clone() }));
-    let settings = settings.collect::<Result<Vec<_>, _>>()?;
-    let registry = settings.first().map_or(Registry::built_in(), |setting| &setting.registry);
+/// The shortest list of targets that HIP loads on unlike hosts. Each of `questions` is some GPUs on one release.
+pub fn shortest_cover(questions: &[ParsedQuestion]) -> Cover {
+    let registry = questions.first().map_or(Registry::built_in(), |question| &question.registry);
     let try_build = |targets: &BTreeSet<String>, version| {
-        settings.iter().flat_map(|setting| loads(setting, targets, version)).collect::<Vec<_>>()
+        questions.iter().flat_map(|question| loads(question, targets, version)).collect::<Vec<_>>()
     };
 
     let presented = try_build(&BTreeSet::new(), None).into_iter().map(|(processor, _)| processor).collect();
@@ -56,21 +55,22 @@ pub(crate) fn shortest_cover(questions: &[Question]) -> Result<Cover, QuestionEr
     };
     let loses_none = |version| lost_by(&targets, Some(version)).is_empty();
     let version = (!loses_none(6)).then(|| if loses_none(5) { 5 } else { 4 });
-    Ok(Cover { version, targets: ordered(targets), unreachable: ordered(with(false)) })
+    Cover { version, targets: ordered(targets), unreachable: ordered(with(false)) }
 }
 
 /// For each GPU, the processor that the runtime takes it for, and whether the build loads.
-fn loads(setting: &Setting, targets: &BTreeSet<String>, version: Option<u8>) -> Vec<(String, bool)> {
+fn loads(question: &ParsedQuestion, targets: &BTreeSet<String>, version: Option<u8>) -> Vec<(String, bool)> {
     // One generic makes the whole build code object v6, which older releases refuse.
-    let has_generic = targets.iter().filter_map(|name| setting.registry.named(name)).any(|known| known.is_generic());
+    let has_generic = targets.iter().filter_map(|name| question.registry.named(name)).any(|known| known.is_generic());
     let ids = targets.iter().map(|target| format!("hipv4-{}{target}", EntryId::USUAL_TRIPLE));
     let version = version.unwrap_or(if has_generic { 6 } else { 4 });
-    let (shape, nothing) = (Shape::compiled(ids, version, &setting.registry), Inventory::default());
+    let (shape, nothing) = (Shape::compiled(ids, version, &question.registry), Inventory::default());
     let subject = Subject::of_shape("", shape, &nothing);
-    let (release, _) = setting.releases_for(&subject);
-    let judged = setting.scenarios(&subject, &release).into_iter().map(|scenario| {
+    let (release, _) = question.releases_for(&subject);
+    let judged = question.scenarios(&subject, &release).into_iter().map(|scenario| {
+        let scenario = Scenario { loader: Some(Loader::Hip), ..scenario };
         let judgement = scenario.judge();
-        let presented = judgement.telling().agent.as_ref().map(|agent| &agent.isa.processor);
+        let presented = judgement.typical_trial().agent.as_ref().map(|agent| &agent.isa.processor);
         (presented.unwrap_or(&scenario.real(scenario.gpu).name).clone(), judgement.outcome == Outcome::Loads)
     });
     judged.collect()

@@ -7,9 +7,11 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use words::{count, list};
 
+use super::Question;
 use super::subject::{Content, EntryShape, Role, Shape, Subject};
-use super::{Question, QuestionError};
-use crate::paste::{Paste, build_targets};
+use crate::file_path::FilePath;
+use crate::machine::paste::{Paste, build_targets};
+use crate::question_error::{QuestionError, QuestionErrorKind};
 use crate::registry::{Registry, TargetId};
 
 /// The answer to [`Question::expect_targets`] or [`Question::require_targets`].
@@ -17,7 +19,7 @@ use crate::registry::{Registry, TargetId};
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct ExpectedTargets {
-    /// `None` if nothing differs, but there is no GPU code or some of the input could not be read.
+    /// `None` if nothing differs, but there is no GPU code, or some of the input is unread or cannot be loaded.
     pub passed: Option<bool>,
     /// The answer in a sentence.
     pub message: String,
@@ -31,7 +33,7 @@ pub struct ExpectedTargets {
 #[non_exhaustive]
 pub struct TargetMismatch {
     /// A file, or the folder or package of a set of loose code objects.
-    pub path: String,
+    pub path: FilePath,
     /// How many bundles. A set of loose code objects counts as one.
     pub bundles: u64,
     /// Expected, and not there.
@@ -52,54 +54,67 @@ impl fmt::Display for TargetMismatch {
 
 /// How a bundle's targets must stand to the list.
 #[derive(Clone, Copy, PartialEq)]
-enum Form {
+enum ListKind {
     Exactly,
     AtLeast,
 }
 
-/// `None` if the question has no list of targets.
-pub(super) fn check(
-    subject: &Subject<'_>,
-    question: &Question,
-    registry: &Registry,
-) -> Result<Option<ExpectedTargets>, QuestionError> {
-    let (text, form) = match (&question.expect_targets, &question.require_targets) {
-        (None, None) => return Ok(None),
-        (Some(text), None) => (text, Form::Exactly),
-        (None, Some(text)) => (text, Form::AtLeast),
-        (Some(_), Some(_)) => {
-            let message = "give either the exact list of targets or the required ones, not both";
-            return Err(QuestionError(message.to_owned()));
-        }
-    };
-    let expected = build_targets(Paste::new(text)?.text(), registry)?.into_iter().collect();
-    Ok(Some(compare(subject, &expected, form, registry)))
+/// What a question expects of every bundle.
+#[derive(Clone)]
+pub(crate) struct TargetList {
+    targets: BTreeSet<TargetId>,
+    kind: ListKind,
 }
 
-fn compare(subject: &Subject<'_>, expected: &BTreeSet<TargetId>, form: Form, registry: &Registry) -> ExpectedTargets {
+impl TargetList {
+    /// `None` if the question has no list of targets.
+    pub(super) fn of(question: &Question, registry: &Registry) -> Result<Option<Self>, QuestionError> {
+        let (text, kind) = match (&question.expect_targets, &question.require_targets) {
+            (None, None) => return Ok(None),
+            (Some(text), None) => (text, ListKind::Exactly),
+            (None, Some(text)) => (text, ListKind::AtLeast),
+            (Some(_), Some(_)) => {
+                let message = "give either the exact list of targets or the required ones, not both";
+                return Err(QuestionError::new(QuestionErrorKind::Option, message));
+            }
+        };
+        Ok(Some(Self { targets: build_targets(Paste::new(text)?.text(), registry)?.into_iter().collect(), kind }))
+    }
+
+    pub(super) fn compare(&self, subject: &Subject<'_>, registry: &Registry) -> ExpectedTargets {
+        compare(subject, &self.targets, self.kind, registry)
+    }
+}
+
+fn compare(
+    subject: &Subject<'_>,
+    expected: &BTreeSet<TargetId>,
+    kind: ListKind,
+    registry: &Registry,
+) -> ExpectedTargets {
     let (mut differing, mut total) = (IndexMap::<_, u64>::new(), 0);
     let mut is_complete = subject.inventory.problems().is_empty();
-    for part in &subject.parts {
-        let pattern = &subject.patterns[part.pattern];
-        let known = pattern
+    for group in &subject.groups {
+        let group_shape = &subject.group_shapes[group.group_shape];
+        let known = group_shape
             .shapes
             .iter()
-            .zip(&part.pieces)
-            .filter_map(|(shape, pieces)| Some((held(shape, registry)?, pieces.len() as u64)));
+            .zip(&group.loadables)
+            .filter_map(|(shape, loadables)| Some((held(shape, registry)?, loadables.len() as u64)));
         let mut units: Vec<(BTreeSet<TargetId>, u64)> = known.collect();
-        is_complete &= units.len() == pattern.shapes.len();
-        if pattern.role != Role::Required && !units.is_empty() {
+        is_complete &= units.len() == group_shape.shapes.len();
+        if group_shape.role != Role::Required && !units.is_empty() {
             units = vec![(units.into_iter().flat_map(|(targets, _)| targets).collect(), 1)];
         }
         for (mut targets, bundles) in units {
-            targets.retain(|target| form == Form::Exactly || expected.contains(target));
+            targets.retain(|target| kind == ListKind::Exactly || expected.contains(target));
             total += bundles;
-            *differing.entry((&part.path, targets)).or_default() += bundles;
+            *differing.entry((&group.path, targets)).or_default() += bundles;
         }
     }
 
     differing.retain(|(_, targets), _| targets != expected);
-    let mismatch = |((path, targets), bundles): ((&String, BTreeSet<TargetId>), u64)| TargetMismatch {
+    let mismatch = |((path, targets), bundles): ((&FilePath, BTreeSet<TargetId>), u64)| TargetMismatch {
         path: path.clone(),
         bundles,
         missing: expected.difference(&targets).cloned().collect(),
@@ -108,12 +123,12 @@ fn compare(subject: &Subject<'_>, expected: &BTreeSet<TargetId>, form: Form, reg
     let mismatches: Vec<TargetMismatch> = differing.into_iter().map(mismatch).collect();
     let wrong: u64 = mismatches.iter().map(|mismatch| mismatch.bundles).sum();
     let (all, names) = (count(total, "bundle"), list(expected, "and"));
-    let holds = if form == Form::Exactly { "holds exactly" } else { "holds at least" };
-    let differ = match (form, wrong) {
-        (Form::Exactly, 1) => "differs",
-        (Form::Exactly, _) => "differ",
-        (Form::AtLeast, 1) => "falls short",
-        (Form::AtLeast, _) => "fall short",
+    let holds = if kind == ListKind::Exactly { "holds exactly" } else { "holds at least" };
+    let differ = match (kind, wrong) {
+        (ListKind::Exactly, 1) => "differs",
+        (ListKind::Exactly, _) => "differ",
+        (ListKind::AtLeast, 1) => "falls short",
+        (ListKind::AtLeast, _) => "fall short",
     };
     let objects = || subject.inventory.binaries().iter().flat_map(|binary| binary.all_code_objects());
     let is_sound = objects().all(|object| object.damage.is_none() && !object.stripped);
@@ -122,6 +137,9 @@ fn compare(subject: &Subject<'_>, expected: &BTreeSet<TargetId>, form: Form, reg
         0 if total == 0 => (None, format!("There is no GPU code here to compare with {names}.")),
         0 if !is_sound => {
             (None, format!("Every bundle {holds} {names}, but some of that code is damaged or stripped."))
+        }
+        0 if subject.linking.problems.iter().any(|problem| problem.what.is_fatal()) => {
+            (None, format!("Every bundle {holds} {names}, but the dynamic linker cannot load some of the files."))
         }
         0 if !is_complete => (None, format!("What could be read {holds} {names}, but some of the code could not.")),
         0 => (Some(true), format!("Every bundle {holds} {names} ({checked} checked).")),

@@ -49,6 +49,10 @@ pub(crate) fn hostcall(objects: &[&CodeObject]) -> Option<String> {
     let example = short_list(users.first().map(|kernels| &kernels.first), 1);
     let (kernels, verb) = (count(total, "kernel"), if total == 1 { "asks" } else { "ask" });
     (total > 0).then(|| {
-        format!("{kernels} ({example}{}) {verb} for a hostcall buffer, which needs PCIe atomics. On a host without them, as some virtual machines are, the launch fails with hipErrorIllegalState", if total > 1 { " and others" } else { "" })
+        let others = if total > 1 { " and others" } else { "" };
+        format!(
+            "{kernels} ({example}{others}) {verb} for a hostcall buffer, which needs PCIe atomics. \
+             On a host without them, as some virtual machines are, the launch fails with hipErrorIllegalState"
+        )
     })
 }

@@ -1,40 +1,17 @@
-//! A report as Markdown, for a bug thread. All Markdown takes its text through [`escaped`] or [`fenced`].
+//! A report as Markdown, for a bug thread.
 
-use words::{printable, printable_lines};
+use words::markdown::{escaped, fenced};
+use words::privacy::home_owner;
 
 use super::{Report, Verdict};
-use crate::privacy::{home_owner, scrubbed};
-
-/// Text for a public thread: [`scrubbed`], with no invisible character, markup, mention or link.
-///
-/// Only what has meaning within a line is escaped, since text never begins one.
-pub(crate) fn escaped(text: &str) -> String {
-    let mut safe = String::new();
-    for character in printable(&scrubbed(text).replace(['\n', '\r', '\t'], " ")).chars() {
-        match character {
-            '\\' | '`' | '*' | '_' | '[' | ']' | '<' | '>' | '|' | '~' | '&' | '$' | '#' | '!' => {
-                safe.extend(['\\', character])
-            }
-            '@' => safe.push_str("@\u{200b}"),
-            _ => safe.push(character),
-        }
-    }
-    safe.replace("://", ":\u{200b}//").replace("www.", "www\u{200b}.")
-}
-
-/// The same for lines to paste, as a block within a list's item.
-fn fenced(text: &str) -> String {
-    // Longer than any run of backticks in a file's name.
-    let fence = "`".repeat(3 + text.matches('`').count());
-    let lines = printable_lines(&scrubbed(text)).replace('\n', "\n  ");
-    format!("  {fence}\n  {lines}\n  {fence}")
-}
 
 impl Report {
     /// A sentence about the input, which begins with its name. A home folder's name is that of its user.
     fn anonymous(&self, sentence: &str) -> String {
         let path = self.verdicts.iter().flat_map(|verdict| &verdict.binaries).next().map(|binary| &binary.path);
-        let rest = path.and_then(|path| sentence.strip_prefix(home_owner(path)?)).filter(|rest| rest.starts_with(' '));
+        let rest = path
+            .and_then(|path| sentence.strip_prefix(home_owner(path.as_str())?))
+            .filter(|rest| rest.starts_with(' '));
         rest.map_or_else(|| sentence.to_owned(), |rest| format!("The home folder{rest}"))
     }
 

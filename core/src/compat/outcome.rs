@@ -42,8 +42,7 @@ impl Outcome {
         matches!(self, Self::Fails | Self::Partial)
     }
 
-    /// The one whose sign and colour a pass, a failure or a doubt takes.
-    #[doc(hidden)]
+    /// `Loads` for a pass, `Fails` for a failure and `Unknown` for neither, so that all are shown alike.
     pub fn of_passing(passed: Option<bool>) -> Self {
         passed.map_or(Self::Unknown, |passed| if passed { Self::Loads } else { Self::Fails })
     }
@@ -61,7 +60,7 @@ impl Outcome {
     }
 
     /// For things that must all load. A "no" outranks a doubt.
-    pub(crate) fn of_all(outcomes: impl IntoIterator<Item = Self>) -> Self {
+    pub fn of_all(outcomes: impl IntoIterator<Item = Self>) -> Self {
         outcomes.into_iter().fold(Self::NoGpuCode, |one, other| match (one, other) {
             (Self::NoGpuCode, only) | (only, Self::NoGpuCode) => only,
             (Self::Partial, _) | (_, Self::Partial) => Self::Partial,

@@ -2,9 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{ExpectedTargets, Loader, Outcome, Table};
+use super::{Action, Code, ExpectedTargets, Fix, Loader, Note, Outcome};
+use crate::file_path::FilePath;
 use crate::problem::Problem;
 use crate::registry::TargetId;
+use crate::release::Table;
 
 /// What [`check`](crate::check) answers.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -15,6 +17,9 @@ pub struct Report {
     pub message: String,
     /// How the GPUs, the release and the variables were read, for the user to confirm.
     pub understood: Vec<String>,
+    /// The same, less what only names a GPU as its verdict does. JSON leaves it out.
+    #[serde(skip)]
+    pub remarks: Vec<String>,
     /// No GPU was named, so the verdicts cover every GPU that has a product or appears in the input.
     pub survey: bool,
     /// One for each GPU, in the order given.
@@ -28,6 +33,19 @@ pub struct Report {
 }
 
 impl Report {
+    /// The whole answer, as the command's exit code gives it. `None` is undecided.
+    ///
+    /// A survey asks nothing that could be answered "no". It passes unless a file is unread or broken.
+    pub fn passed(&self) -> Option<bool> {
+        let is_sound = || self.problems.is_empty() && !self.verdicts.iter().any(Verdict::finds_a_broken_file);
+        let on_gpus = if self.survey { is_sound().then_some(true) } else { Verdict::all_pass(&self.verdicts) };
+        match self.expected_targets.as_ref().map_or(Some(true), |expected| expected.passed) {
+            Some(true) => on_gpus,
+            Some(false) => Some(false),
+            None => on_gpus.filter(|&passed| !passed),
+        }
+    }
+
     /// The warnings that every verdict has, which are about the input and not about a GPU.
     pub fn shared_warnings(&self) -> Vec<&Note> {
         let first = self.verdicts.iter().take(1).flat_map(|verdict| &verdict.warnings);
@@ -93,19 +111,32 @@ pub struct Verdict {
 
 impl Verdict {
     /// The override that makes the input load with no other change, if there is one.
-    #[doc(hidden)]
     pub fn lone_override(&self) -> Option<&Fix> {
-        self.fixes.iter().find(|fix| fix.safety.is_some() && !fix.text.contains('\n'))
+        let sets_variable = |action: &Action| matches!(action, Action::SetVariable { .. });
+        self.fixes.iter().find(|fix| fix.safety.is_some() && fix.actions.iter().all(sets_variable))
     }
 
-    /// Those that decide a report's answer. A GPU that the user hid has no vote while its host has another.
-    pub fn deciding(verdicts: &[Self]) -> impl Iterator<Item = &Self> {
-        let is_hidden = |verdict: &Self| verdict.reasons.iter().any(|reason| reason.code == "gpu-hidden");
+    /// Whether the input loads on all of these GPUs. `None` if it fails on none, but is in doubt on some.
+    ///
+    /// A GPU that the user hid has no vote while its host has another.
+    pub fn all_pass(verdicts: &[Self]) -> Option<bool> {
+        let is_hidden = |verdict: &Self| verdict.reasons.iter().any(|reason| reason.code == Code::GpuHidden);
         let hosts = verdicts.chunk_by(|one, next| one.device.is_some_and(|device| next.device == Some(device + 1)));
-        hosts.flat_map(move |host| {
+        let voting = hosts.flat_map(|host| {
             let are_all_hidden = host.iter().all(is_hidden);
             host.iter().filter(move |verdict| are_all_hidden || !is_hidden(verdict))
-        })
+        });
+        let outcomes: Vec<Outcome> = voting.map(|verdict| verdict.outcome).collect();
+        match outcomes.iter().any(|outcome| outcome.is_no()) {
+            true => Some(false),
+            false => outcomes.iter().all(|&outcome| outcome == Outcome::Loads).then_some(true),
+        }
+    }
+
+    /// Whether a file is unfit to load on any GPU, and not merely built for another.
+    fn finds_a_broken_file(&self) -> bool {
+        let codes = [Code::Damaged, Code::HostBinaryRefused, Code::MissingLibrary, Code::MissingSymbolVersion];
+        self.outcome.is_no() && self.reasons.iter().any(|reason| codes.contains(&reason.code))
     }
 
     /// The releases on which the outcome is another, in a sentence. `None` if there are none.
@@ -113,7 +144,7 @@ impl Verdict {
         let outcomes = [Outcome::Loads, Outcome::Partial, Outcome::Depends, Outcome::Unknown, Outcome::Fails];
         let clause = |outcome: Outcome| {
             let spans =
-                super::release::spans(self.releases.iter().map(|(name, other)| (name.as_str(), *other == outcome)));
+                crate::release::spans(self.releases.iter().map(|(name, other)| (name.as_str(), *other == outcome)));
             (outcome != self.outcome && !spans.is_empty()).then(|| format!("{} {spans}", outcome.verb()))
         };
         let clauses: Vec<String> = outcomes.into_iter().filter_map(clause).collect();
@@ -130,59 +161,6 @@ pub struct Picked {
     pub target: TargetId,
     /// 1 to 6.
     pub code_object_version: u8,
-}
-
-/// A reason, a warning or a possible cause.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-#[non_exhaustive]
-pub struct Note {
-    /// A stable name for scripts. docs/verdicts.md lists them.
-    pub code: String,
-    /// For people. The wording may change.
-    pub message: String,
-}
-
-impl Note {
-    #[doc(hidden)]
-    pub fn new(code: &str, message: impl Into<String>) -> Self {
-        Self { code: code.to_owned(), message: message.into() }
-    }
-}
-
-/// Something that makes the input load.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-#[non_exhaustive]
-pub struct Fix {
-    /// What to paste: variables, flags or a command. A fix of several sorts has a line for each.
-    pub text: String,
-    /// What it does, and at what price.
-    pub message: String,
-    /// For an override, how far the other processor's code can be trusted on the real one.
-    pub safety: Option<Safety>,
-}
-
-/// How code for one processor fares on another, going by LLVM's feature sets.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-#[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum Safety {
-    /// The feature sets are equal.
-    Identical,
-    /// The real GPU has all that the code uses, and the code works around all of its bugs.
-    Safe,
-    /// Safe for kernels that fit the real GPU's smaller register file.
-    KernelDependent,
-    /// Neither. Such an override is never offered.
-    Unsafe,
-}
-
-impl Safety {
-    pub(crate) fn name(self) -> &'static str {
-        ["identical", "safe", "kernel-dependent", "unsafe"][self as usize]
-    }
 }
 
 /// One of the loader's steps.
@@ -238,7 +216,7 @@ impl StepKind {
 #[non_exhaustive]
 pub struct BinaryOutcome {
     /// A file, or the folder or package that holds a set of loose code objects.
-    pub path: String,
+    pub path: FilePath,
     /// Its outcome alone.
     pub outcome: Outcome,
 }

@@ -11,6 +11,7 @@ pub use self::pass::Observer;
 pub(crate) use self::pass::Pass;
 pub(crate) use self::recipient::{Place, Recipient};
 use crate::codec::{Codec, ZstdDecoders};
+use crate::file_path::FilePath;
 use crate::input::{Budget, Window, clamped};
 use crate::inventory::{CodeObject, Origin};
 use crate::limits::{BZIP2_WEIGHT, NAME_BYTES, NESTING};
@@ -19,7 +20,7 @@ use crate::problem::{Fault, ProblemKind, Result};
 #[derive(Clone)]
 pub(crate) struct Context<'a> {
     pass: &'a Pass<'a>,
-    path: Arc<str>,
+    path: Arc<FilePath>,
     origin: Arc<Origin>,
     depth: u32,
     /// The offset in the file of the bundle that is being read.
@@ -29,10 +30,10 @@ pub(crate) struct Context<'a> {
 impl<'a> Context<'a> {
     pub(crate) fn new(pass: &'a Pass<'a>, path: &str) -> Self {
         let origin = Origin { input: path.to_owned(), offsets: Vec::new() };
-        Self { pass, path: path.into(), origin: origin.into(), depth: 0, bundle: None }
+        Self { pass, path: Arc::new(path.into()), origin: origin.into(), depth: 0, bundle: None }
     }
 
-    pub(crate) fn path(&self) -> &str {
+    pub(crate) fn path(&self) -> &FilePath {
         &self.path
     }
 
@@ -60,7 +61,7 @@ impl<'a> Context<'a> {
     pub(crate) fn member(&self, name: &str, offset: u64) -> Result<Self> {
         self.budget().member(offset)?;
         let name = words::clipped(name.trim_start_matches("./"), clamped(NAME_BYTES));
-        Ok(Self { path: format!("{}!{name}", self.path).into(), ..self.inside(offset)? })
+        Ok(Self { path: self.path.member(&name).into(), ..self.inside(offset)? })
     }
 
     /// For what is stored from `offset` on in this file.

@@ -4,11 +4,12 @@ use std::collections::HashSet;
 use std::ptr;
 
 use serde::Serialize;
-use words::file_name;
 
 use super::Location;
-use crate::compat::{self, Question, QuestionError};
+use crate::compat::{self, Question};
+use crate::file_path::FilePath;
 use crate::inventory::{Binary, Bundle, CodeObject, Inventory};
+use crate::question_error::QuestionError;
 use crate::registry::TargetId;
 
 /// Keeps a whole name within the 100 bytes of a plain tar header, and so within any file system's limit.
@@ -24,7 +25,7 @@ pub struct Extract {
     /// From its ELF header.
     pub target: TargetId,
     /// The path of the binary that holds it.
-    pub source: String,
+    pub source: FilePath,
     /// The offset there of its bundle, if it is in one.
     pub bundle_offset: Option<u64>,
     /// As [`CodeObject::offset`].
@@ -40,9 +41,10 @@ pub struct Extract {
 ///
 /// If the question cannot be put.
 pub fn plan_extraction(inventory: &Inventory, question: &Question) -> Result<Vec<Extract>, QuestionError> {
-    let kept = inventory.filtered(&question.include, &question.exclude)?;
+    let question = question.parse()?;
+    let kept = inventory.filtered(&question.filter)?;
     let picked: Option<HashSet<*const CodeObject>> =
-        compat::picked_objects(&kept, question)?.map(|objects| objects.into_iter().map(ptr::from_ref).collect());
+        compat::picked_objects(&kept, &question).map(|objects| objects.into_iter().map(ptr::from_ref).collect());
     let is_picked = |object: &CodeObject| picked.as_ref().is_none_or(|picked| picked.contains(&ptr::from_ref(object)));
 
     // Those that are not picked are numbered too, so that a name does not depend on the GPU.
@@ -70,7 +72,7 @@ fn distinct_objects(binary: &Binary) -> impl Iterator<Item = (Option<&Bundle>, &
 
 impl Extract {
     fn new(number: usize, binary: &Binary, bundle: Option<&Bundle>, object: &CodeObject) -> Self {
-        let stem = safe_name(file_name(&binary.path), STEM_BYTES);
+        let stem = safe_name(binary.path.file_name(), STEM_BYTES);
         let target = safe_name(&object.target.to_string(), TARGET_BYTES);
         let extension = if object.linked { "hsaco" } else { "o" };
         Self {

@@ -39,7 +39,7 @@ pub(crate) fn has_broken_magic(head: &[u8]) -> bool {
 }
 
 /// A bundle whose table has been read and whose payloads have not.
-pub(crate) struct Table {
+pub(crate) struct EntryTable {
     base: u64,
     bytes: u64,
     rows: Vec<Row>,
@@ -53,7 +53,7 @@ struct Row {
     misplaced: Option<&'static str>,
 }
 
-impl Table {
+impl EntryTable {
     /// Reads the table at `extent.start`. The payloads must lie within `extent`.
     pub(crate) fn read(window: &mut Window<'_>, extent: Range<u64>) -> Result<Self> {
         let base = extent.start;

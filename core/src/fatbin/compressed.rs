@@ -3,7 +3,7 @@
 use std::io::Read;
 
 use super::Finds;
-use super::bundle::Table;
+use super::bundle::EntryTable;
 use crate::codec::{Codec, ZSTD_MAGIC};
 use crate::context::Context;
 use crate::input::{Cursor, Fields, Window};
@@ -12,9 +12,6 @@ use crate::mach::Usage;
 use crate::problem::{Fault, ProblemKind, Result};
 
 pub(crate) const MAGIC: &[u8] = b"CCOB";
-
-const ZLIB: &str = "zlib";
-const ZSTD: &str = "zstd";
 
 pub(crate) struct Header {
     base: u64,
@@ -29,7 +26,9 @@ pub(crate) fn is_plausible(head: &[u8]) -> bool {
     Header::parse(head, 0).is_ok_and(|header| {
         let stream = head.get(crate::input::clamped(header.length)..).unwrap_or_default();
         match (header.compression.method, stream) {
-            (ZLIB, &[method, flags, ..]) => method & 0x8f == 8 && u16::from_be_bytes([method, flags]) % 31 == 0,
+            (Compression::ZLIB, &[method, flags, ..]) => {
+                method & 0x8f == 8 && u16::from_be_bytes([method, flags]) % 31 == 0
+            }
             _ => stream.starts_with(ZSTD_MAGIC),
         }
     })
@@ -48,8 +47,8 @@ impl Header {
             _ => return Err(Fault::unsupported(base, format!("gfxfit reads versions 1 to 3, and this is {version}"))),
         };
         let method = match head.u16_at(6).ok_or_else(short)? {
-            0 => ZLIB,
-            1 => ZSTD,
+            0 => Compression::ZLIB,
+            1 => Compression::ZSTD,
             method => return Err(Fault::unsupported(base, format!("compression method {method} is not zlib or zstd"))),
         };
         Ok(Self { base, length, total_size, compression: Compression { version, method, unpacked_size } })
@@ -89,12 +88,12 @@ impl Header {
             return (Finds::default(), Some(fault));
         }
         let decoder: Box<dyn Read + Send> = match self.compression.method {
-            ZLIB => Codec::Zlib.decoder(stream, context.budget()),
+            Compression::ZLIB => Codec::Zlib.decoder(stream, context.budget()),
             _ => Box::new(context.zstd().frame(stream)),
         };
         // One byte more than promised is enough to show a lie.
         let mut plain = Window::along(decoder.take(size.saturating_add(1)), ProblemKind::Damaged);
-        let finds = Table::read(&mut plain, 0..size)
+        let finds = EntryTable::read(&mut plain, 0..size)
             .map(|table| table.read_payloads(usage, &mut plain, &context.in_bundle(self.base)));
         let misdeclared = (plain.finish() != size)
             .then(|| Fault::damaged(self.base, format!("it does not unpack to the {size} bytes that its header says")));

@@ -1,7 +1,7 @@
 //! AOTriton's `.aks2`: a short header, then a directory and one kernel's code objects in an xz stream.
 
 use super::Finds;
-use super::scan::{Plan, scan};
+use super::scan::{ScanPlan, scan};
 use crate::codec::Codec;
 use crate::context::Context;
 use crate::input::{Cursor, Fields, Window};
@@ -25,7 +25,7 @@ pub(crate) fn read(window: &mut Window<'_>, context: &Context<'_>) -> Result<Fin
         expected += usize::from(row.u32_at(12) != Some(0));
         position += ROW_BYTES + u64::from(row.u32_at(16).unwrap_or_default());
     }
-    let mut finds = scan(&mut plain, Plan::within(position..u64::MAX), context).0;
+    let mut finds = scan(&mut plain, ScanPlan::within(position..u64::MAX), context).0;
     plain.finish();
     let found = finds.objects.len();
     let miscounted = (found != expected && finds.faults.is_empty())

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::Finds;
-use super::scan::{Plan, scan};
+use super::scan::{ScanPlan, scan};
 use crate::codec::{Codec, ZSTD_MAGIC};
 use crate::context::Context;
 use crate::input::{Cursor, Fields, Window, c_string, clamped};
@@ -54,7 +54,7 @@ pub(crate) fn read_archive<'a>(window: &mut Window<'a>, context: &Context<'a>) -
     let is_compressed = table > DATA_START + 8 && window.peek(DATA_START + 8, 4)? == ZSTD_MAGIC;
     let (mut finds, frames) = match is_compressed {
         true => read_frames(window, table, context)?,
-        false => (scan(window, Plan::within(DATA_START.min(table)..table), context).0, Vec::new()),
+        false => (scan(window, ScanPlan::within(DATA_START.min(table)..table), context).0, Vec::new()),
     };
 
     window.pass_to(table.saturating_add(1), "its table of contents")?;

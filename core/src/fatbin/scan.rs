@@ -31,7 +31,7 @@ static MAGICS: LazyLock<[Finder<'static>; 5]> = LazyLock::new(|| {
 });
 
 /// Where to scan, and what is known of the file around it.
-pub(crate) struct Plan<'m> {
+pub(crate) struct ScanPlan<'m> {
     pub(super) ranges: Vec<Range<u64>>,
     /// Where the file's own headers say that it ends. Nothing that begins before there may reach past it.
     pub(super) declared_end: u64,
@@ -42,7 +42,7 @@ pub(crate) struct Plan<'m> {
     pub(super) usage: Usage,
 }
 
-impl Plan<'_> {
+impl ScanPlan<'_> {
     pub(super) fn everything() -> Self {
         Self {
             ranges: std::iter::once(0..u64::MAX).collect(),
@@ -66,7 +66,11 @@ impl Plan<'_> {
 }
 
 /// Returns the finds in file order, and the stretches that they and the zeros after them account for.
-pub(crate) fn scan<'a>(window: &mut Window<'a>, mut plan: Plan<'_>, context: &Context<'a>) -> (Finds, Vec<Range<u64>>) {
+pub(crate) fn scan<'a>(
+    window: &mut Window<'a>,
+    mut plan: ScanPlan<'_>,
+    context: &Context<'a>,
+) -> (Finds, Vec<Range<u64>>) {
     let (mut covered, finds) = run_jobs(|jobs| {
         let ranges = std::mem::take(&mut plan.ranges);
         let mut scanner = Scanner { window, jobs, context, plan, covered: Vec::new(), faults: 0 };
@@ -94,7 +98,7 @@ struct Scanner<'s, 'j, 'm, 'a> {
     window: &'s mut Window<'a>,
     jobs: &'s mut Jobs<'j, 'a, Finds>,
     context: &'s Context<'a>,
-    plan: Plan<'m>,
+    plan: ScanPlan<'m>,
     covered: Vec<Range<u64>>,
     faults: usize,
 }
@@ -187,7 +191,7 @@ impl Scanner<'_, '_, '_, '_> {
     }
 
     fn take_bundle(&mut self, extent: Range<u64>) -> Result<u64> {
-        let (table, context) = (bundle::Table::read(self.window, extent)?, self.context.clone());
+        let (table, context) = (bundle::EntryTable::read(self.window, extent)?, self.context.clone());
         let (extent, usage) = (table.extent(), self.plan.usage);
         self.jobs.start(self.window, extent.clone(), move |window| {
             table.read_payloads(usage, window, &context).listed_in(&context)

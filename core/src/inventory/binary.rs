@@ -5,6 +5,7 @@ use std::fmt;
 use serde::Serialize;
 
 use super::{CodeObject, FileKind, HostFacts, Kpack, Module, OffloadModel, Origin};
+use crate::file_path::FilePath;
 use crate::problem::ProblemKind;
 use crate::registry::EntryId;
 
@@ -14,7 +15,7 @@ use crate::registry::EntryId;
 #[non_exhaustive]
 pub struct Binary {
     /// As it was given; `outer.whl!lib/inner.so` for a member of a package.
-    pub path: String,
+    pub path: FilePath,
     #[serde(skip)]
     pub(crate) origin: Origin,
     /// In bytes.
@@ -57,7 +58,7 @@ impl Binary {
 #[non_exhaustive]
 pub struct OtherFile {
     /// As for [`Binary::path`].
-    pub path: String,
+    pub path: FilePath,
     /// In bytes.
     pub size: u64,
     /// What sort of file it is, going by its content.
@@ -119,6 +120,11 @@ pub struct Compression {
     pub method: &'static str,
     /// The size of the plain bundle inside.
     pub unpacked_size: u64,
+}
+
+impl Compression {
+    pub(crate) const ZLIB: &str = "zlib";
+    pub(crate) const ZSTD: &str = "zstd";
 }
 
 /// One entry of a [`Bundle`].

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::Damage;
 use crate::registry::{TargetId, Version, Waves};
@@ -31,7 +31,7 @@ pub struct CodeObject {
     /// Symbols that it uses and does not define; the first 16 at most.
     pub undefined_symbols: Vec<String>,
     /// What is wrong inside it, if a loader would refuse it or crash for that. Left out if nothing is.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none", serialize_with = "super::damage::as_clause")]
     #[cfg_attr(feature = "schema", schemars(with = "Option<String>"))]
     pub(crate) damage: Option<Damage>,
     #[serde(skip)]
@@ -49,8 +49,8 @@ pub struct CodeObject {
 
 impl CodeObject {
     /// What is wrong inside it, if a loader would refuse it or crash for that: "its metadata note is malformed".
-    pub fn damage(&self) -> Option<&'static str> {
-        self.damage.map(|damage| damage.what)
+    pub fn damage(&self) -> Option<&str> {
+        self.damage.as_ref().map(|damage| &*damage.what)
     }
 }
 
@@ -73,7 +73,7 @@ impl fmt::Display for CodeObject {
 }
 
 /// All that a loader reads to tell an object's ISA.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Header {
     /// R600 code is ELF32.
     pub(crate) is_64_bit: bool,
@@ -85,7 +85,7 @@ pub(crate) struct Header {
     pub(crate) legacy_isa: Option<LegacyIsa>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct LegacyIsa {
     pub(crate) version: Version,
     /// Made by the HSAIL finalizer, which keeps XNACK in the flags and not in the stepping.
@@ -93,14 +93,14 @@ pub(crate) struct LegacyIsa {
 }
 
 /// Some kernels that have something in common, and the name of the first.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct NamedKernels {
     pub(crate) first: String,
     pub(crate) count: u64,
 }
 
 /// Kernels with so many registers that some GPU of their family cannot launch them in the largest workgroup.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct HeavyKernels {
     pub(crate) kernels: NamedKernels,
     pub(crate) waves: Waves,

@@ -1,19 +1,21 @@
 //! What is wrong inside a code object, and which loaders trip over it.
 
-use serde::{Serialize, Serializer};
-use words::{count, file_name};
+use std::borrow::Cow;
+
+use serde::{Deserialize, Serialize, Serializer};
+use words::count;
 
 use super::{Binary, CodeObject, Inventory};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Damage {
     /// A clause about the object, such as "its metadata note is malformed".
-    pub(crate) what: &'static str,
+    pub(crate) what: Cow<'static, str>,
     pub(crate) breaks: Breaks,
 }
 
 /// Each includes those before it, since HIP hands what it has read to ROCr.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) enum Breaks {
     /// `hipModuleLoad`, which also has comgr list the dynamic symbols.
     HipModules,
@@ -23,10 +25,11 @@ pub(crate) enum Breaks {
 }
 
 impl Damage {
-    pub(crate) const GARBLED: Self = Self { what: "it does not begin as an ELF file does", breaks: Breaks::Rocr };
+    pub(crate) const GARBLED: Self =
+        Self { what: Cow::Borrowed("it does not begin as an ELF file does"), breaks: Breaks::Rocr };
     /// Nothing in it is corrupt, but it is not the code object.
     pub(crate) const DEBUG_FILE: Self =
-        Self { what: "it has only debug information, and its code was left out", breaks: Breaks::Rocr };
+        Self { what: Cow::Borrowed("it has only debug information, and its code was left out"), breaks: Breaks::Rocr };
 }
 
 impl Inventory {
@@ -40,7 +43,7 @@ impl Inventory {
     /// What follows the summary's first sentence, if anything is damaged.
     pub(super) fn damage_remark(&self) -> Option<String> {
         let (binary, first) = self.damaged_objects().next()?;
-        let (target, name, what) = (&first.target, file_name(&binary.path), first.damage()?);
+        let (target, name, what) = (&first.target, binary.path.file_name(), first.damage()?);
         let others = match self.damaged_objects().count() - 1 {
             0 => String::new(),
             others => format!(" There is damage in {} too.", count(others, "other code object")),
@@ -49,8 +52,7 @@ impl Inventory {
     }
 }
 
-impl Serialize for Damage {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.what.serialize(serializer)
-    }
+/// An answer's JSON has only the clause.
+pub(super) fn as_clause<S: Serializer>(damage: &Option<Damage>, serializer: S) -> Result<S::Ok, S::Error> {
+    damage.as_ref().map(|damage| &damage.what).serialize(serializer)
 }

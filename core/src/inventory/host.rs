@@ -1,9 +1,66 @@
 //! What a host ELF file asks of the dynamic linker, and how its GPU code gets loaded.
 
+use std::borrow::Cow;
 use std::fmt;
 
-/// What ld.so goes by, apart from the libraries that the file needs.
+use serde::{Deserialize, Serialize};
+
+use super::{FileKind, Inventory};
+use crate::file_path::FilePath;
+
+/// A host ELF file, with or without GPU code.
+#[derive(Clone, Copy)]
+pub(crate) struct HostFile<'a> {
+    pub(crate) path: &'a FilePath,
+    pub(crate) kind: FileKind,
+    pub(crate) needs: &'a [String],
+    pub(crate) facts: &'a HostFacts,
+    pub(crate) has_gpu_code: bool,
+}
+
+/// What the dynamic linker goes by to find a file's libraries.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Linkage {
+    /// `e_machine`. The linker passes over a library for another machine.
+    pub machine: u16,
+    /// `DT_NEEDED`.
+    pub needs: Vec<String>,
+    /// `DT_RPATH`, as written.
+    pub rpath: Option<String>,
+    /// `DT_RUNPATH`, as written.
+    pub runpath: Option<String>,
+}
+
+impl Inventory {
+    pub(crate) fn host_files(&self) -> impl Iterator<Item = HostFile<'_>> {
+        let with_code = self.binaries.iter().map(|file| (&file.path, file.kind, &file.needs, &file.host, true));
+        let others = self.other_files.iter().map(|file| (&file.path, file.kind, &file.needs, &file.host, false));
+        with_code.chain(others).filter_map(|(path, kind, needs, facts, has_gpu_code)| {
+            Some(HostFile { path, kind, needs, facts: facts.as_deref()?, has_gpu_code })
+        })
+    }
+
+    /// Each host ELF file, with what the dynamic linker goes by to find its libraries. Those in a container image are
+    /// left out, since they see no folder but the image's.
+    pub fn linkages(&self) -> impl Iterator<Item = (&FilePath, Linkage)> {
+        self.host_files().filter(|file| !self.is_in_image(file.path)).map(|HostFile { path, needs, facts, .. }| {
+            let (rpath, runpath) = (facts.rpath.clone(), facts.runpath.clone());
+            (path, Linkage { machine: facts.machine, needs: needs.to_vec(), rpath, runpath })
+        })
+    }
+}
+
+impl HostFile<'_> {
+    /// The folders of its `DT_RUNPATH`, or else of its `DT_RPATH`.
+    pub(crate) fn search_path(&self) -> impl Iterator<Item = &str> {
+        let list = self.facts.runpath.as_deref().or(self.facts.rpath.as_deref());
+        list.unwrap_or_default().split(':').filter(|folder| !folder.is_empty())
+    }
+}
+
+/// What ld.so goes by, apart from the libraries that the file needs.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct HostFacts {
     /// `e_machine`. ld.so passes over a library for another machine.
     pub(crate) machine: u16,
@@ -15,10 +72,30 @@ pub(crate) struct HostFacts {
     /// glibc 2.41 and later will not `dlopen` such a library. A program may have one, and so may what it links.
     pub(crate) executable_stack: bool,
     pub(crate) defect: Option<HostDefect>,
+    /// The symbol versions that it cannot load without.
+    pub(crate) version_needs: Vec<VersionNeed>,
+    /// The hashes of the versions that it defines. With none, ld.so only warns of a version that is asked for.
+    pub(crate) versions: Vec<u32>,
+}
+
+impl HostFacts {
+    /// About the memory that its symbol versions take.
+    pub(crate) fn version_bytes(&self) -> usize {
+        let needs = self.version_needs.iter().map(|need| size_of_val(need) + need.library.len() + need.name.len());
+        needs.sum::<usize>() + size_of_val(&self.versions[..])
+    }
+}
+
+/// A symbol version that a file asks of one of its libraries, such as `GLIBC_2.38` of `libc.so.6`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct VersionNeed {
+    pub(crate) library: String,
+    pub(crate) name: String,
+    pub(crate) hash: u32,
 }
 
 /// Why ld.so refuses a file, or crashes on it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) enum HostDefect {
     IdentVersion,
     OsAbi(u8),
@@ -35,15 +112,15 @@ pub(crate) enum HostDefect {
     /// What must be read, written or run lies in a segment that forbids it.
     SegmentPermissions,
     /// It points at something that no segment loads. Holds a name for that.
-    NotLoaded(&'static str),
+    NotLoaded(Cow<'static, str>),
     NoDynamicSection,
     /// Holds the entry that is missing or impossible.
-    DynamicEntry(&'static str),
+    DynamicEntry(Cow<'static, str>),
 }
 
 impl HostDefect {
     /// What ld.so prints. `None` where it crashes, or passes over the file.
-    pub(crate) fn linker_message(self) -> Option<&'static str> {
+    pub(crate) fn linker_message(&self) -> Option<&'static str> {
         Some(match self {
             Self::IdentVersion => "ELF file version ident does not match current one",
             Self::OsAbi(_) => "ELF file OS ABI invalid",
@@ -83,7 +160,7 @@ impl fmt::Display for HostDefect {
 }
 
 /// Whose OpenMP runtime loads a host binary's GPU code, in place of HIP.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) enum OffloadModel {
     /// libomptarget.
     LlvmOpenMp,

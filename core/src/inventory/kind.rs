@@ -1,9 +1,9 @@
 //! What sort of file something is, and how to say so.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// What a file is, going by its content and never by its name.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]

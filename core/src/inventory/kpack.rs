@@ -1,6 +1,8 @@
 //! The two halves of a library whose GPU code is kept in kpack archives.
 
-#[derive(Clone, Debug, PartialEq)]
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Kpack {
     /// The library: an archive knows its bundles as `name#N`.
     Reference { name: String, bundles: Vec<u32>, search_paths: Vec<String> },
@@ -8,7 +10,7 @@ pub(crate) enum Kpack {
     Archive { targets: Vec<String>, entries: Vec<KpackEntry> },
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) struct KpackEntry {
     /// `name#N`.
     pub(crate) key: String,

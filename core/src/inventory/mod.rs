@@ -10,6 +10,8 @@ mod kpack;
 mod link;
 mod module;
 mod origin;
+mod paths;
+mod saved;
 mod search;
 mod summary;
 
@@ -21,20 +23,25 @@ pub use binary::{Binary, Bundle, Compression, Entry, OtherFile, Payload};
 pub use code_object::CodeObject;
 pub(crate) use code_object::{Header, HeavyKernels, LegacyIsa, NamedKernels};
 pub(crate) use damage::{Breaks, Damage};
-pub(crate) use host::{HostDefect, HostFacts, OffloadModel};
+pub(crate) use filter::Filter;
+pub use host::Linkage;
+pub(crate) use host::{HostDefect, HostFacts, HostFile, OffloadModel, VersionNeed};
 pub use kind::FileKind;
 pub(crate) use kpack::{Kpack, KpackEntry};
 pub use link::Link;
 pub use module::{Module, ModuleForm};
 pub(crate) use origin::Origin;
+pub use saved::LoadError;
 pub use search::{FoundLibraries, SearchScope};
 pub use summary::{Summary, TargetSummary};
 
+use crate::file_path::FilePath;
 use crate::problem::{Fault, Problem};
 
 /// The GPU code in one or more files.
 ///
-/// It serializes as `gfxfit inspect --json` prints it. Collect several inventories to judge their files as one input.
+/// It serializes as `gfxfit inspect --json` prints it. [`Inventory::save`] keeps the rest too. Collect several inventories
+/// to judge their files as one input.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[cfg_attr(feature = "schema", schemars(with = "WithSummary<'static>"))]
@@ -44,23 +51,23 @@ pub struct Inventory {
     pub(crate) links: Vec<Link>,
     pub(crate) problems: Vec<Problem>,
     /// The inputs that end too early.
-    pub(crate) cut_short: Vec<String>,
+    pub(crate) cut_short: Vec<FilePath>,
     /// The paths of the container images among them.
-    pub(crate) images: BTreeSet<String>,
+    pub(crate) images: BTreeSet<FilePath>,
     /// Set if the libraries that these files link were looked for.
-    pub(crate) search: Option<search::Search>,
+    pub(crate) search: Option<search::LibrarySearch>,
 }
 
 impl Inventory {
     /// Stands for a file that could not be opened, so that verdicts take it as unknown and not as absent.
     pub fn unreadable(path: &str, error: &std::io::Error) -> Self {
-        let problem = Fault::unreadable(0, error).within("the file", 0).in_file(path);
+        let problem = Fault::unreadable(0, error).within("the file", 0).in_file(&path.into());
         Self { problems: vec![problem], ..Self::default() }
     }
 
     /// Stands for a link in a folder. Collect it with the folder's files; `target` is as [`Link::target`].
     pub fn link(path: &str, target: Option<&str>) -> Self {
-        Self { links: vec![Link { path: path.to_owned(), target: target.map(str::to_owned) }], ..Self::default() }
+        Self { links: vec![Link { path: path.into(), target: target.map(FilePath::from) }], ..Self::default() }
     }
 
     /// The files that hold AMD GPU code.
@@ -79,7 +86,7 @@ impl Inventory {
     }
 
     /// The paths of the whole inputs that end too early, as a broken download does. Each has a `truncated` problem.
-    pub(crate) fn cut_short(&self) -> &[String] {
+    pub(crate) fn cut_short(&self) -> &[FilePath] {
         &self.cut_short
     }
 
@@ -95,14 +102,6 @@ impl Inventory {
 
     pub(crate) fn has_no_files(&self) -> bool {
         self.binaries.is_empty() && self.other_files.is_empty() && self.problems.is_empty()
-    }
-
-    /// Every path in it, for moving a package's member to its final place.
-    pub(crate) fn paths_mut(&mut self) -> impl Iterator<Item = &mut String> {
-        let binaries = self.binaries.iter_mut().map(|binary| &mut binary.path);
-        let other_files = self.other_files.iter_mut().map(|file| &mut file.path);
-        let links = self.links.iter_mut().flat_map(|Link { path, target }| target.iter_mut().chain([path]));
-        binaries.chain(other_files).chain(links).chain(self.problems.iter_mut().map(|problem| &mut problem.path))
     }
 
     /// About the memory that it takes, going by the length of all its fields written out.

@@ -1,13 +1,16 @@
 //! Libraries that a front end found on disk, because the input links them.
 
 use std::borrow::Cow;
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 
-use super::{HostFacts, Inventory};
-use crate::fatbin::host::Linkage;
+use serde::{Deserialize, Serialize};
+
+use super::Inventory;
+use crate::file_path::FilePath;
 
 /// Where libraries were looked for, which decides what it means that one was not found.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum SearchScope {
     /// In the folders that the files themselves name. A library that is not there may yet be installed.
@@ -42,11 +45,11 @@ impl FoundLibraries {
 
 /// The same, once the libraries have joined the inventory.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Search {
+pub(crate) struct LibrarySearch {
     pub(crate) scope: SearchScope,
     pub(crate) glibc: Option<(u32, u32)>,
-    found: HashSet<String>,
-    installed: HashSet<String>,
+    pub(super) found: BTreeSet<FilePath>,
+    pub(super) installed: BTreeSet<FilePath>,
 }
 
 impl Inventory {
@@ -54,36 +57,18 @@ impl Inventory {
     #[must_use]
     pub fn with_libraries(self, found: FoundLibraries) -> Self {
         let FoundLibraries { scope, libraries, installed, glibc } = found;
-        let paths = |inventory: &Self| inventory.paths().map(str::to_owned).collect::<HashSet<_>>();
-        let search =
-            Search { scope, glibc, found: &paths(&libraries) | &paths(&installed), installed: paths(&installed) };
+        let paths = |inventory: &Self| inventory.paths().cloned().collect::<BTreeSet<_>>();
+        let search = LibrarySearch {
+            scope,
+            glibc,
+            found: &paths(&libraries) | &paths(&installed),
+            installed: paths(&installed),
+        };
         Self { search: Some(search), ..[self, libraries, installed].into_iter().collect() }
     }
 
-    /// Each host ELF file, with what the dynamic linker goes by to find its libraries. Those in a container image are
-    /// left out, since they see no folder but the image's.
-    pub fn linkages(&self) -> impl Iterator<Item = (&str, Linkage)> {
-        let with_code = self.binaries.iter().map(|file| (&file.path, &file.needs, &file.host));
-        let others = self.other_files.iter().map(|file| (&file.path, &file.needs, &file.host));
-        with_code.chain(others).filter(|(path, ..)| !self.is_in_image(path)).filter_map(|(path, needs, facts)| {
-            let HostFacts { machine, rpath, runpath, .. } = facts.as_deref()?.clone();
-            Some((path.as_str(), Linkage { machine, needs: needs.clone(), rpath, runpath }))
-        })
-    }
-
-    /// Each library's path, with the name that it gives itself.
-    pub(crate) fn sonames(&self) -> impl Iterator<Item = (&str, &str)> {
-        let with_code = self.binaries.iter().map(|file| (&file.path, &file.host));
-        let files = with_code.chain(self.other_files.iter().map(|file| (&file.path, &file.host)));
-        files.filter_map(|(path, facts)| Some((path.as_str(), facts.as_deref()?.soname.as_deref()?)))
-    }
-
-    pub(crate) fn is_in_image(&self, path: &str) -> bool {
-        path.match_indices('!').any(|(end, _)| self.images.contains(&path[..end]))
-    }
-
     /// Whether the file was found by a search, and not given.
-    pub(crate) fn was_found(&self, path: &str) -> bool {
+    pub(crate) fn was_found(&self, path: &FilePath) -> bool {
         self.search.as_ref().is_some_and(|search| search.found.contains(path))
     }
 
@@ -97,7 +82,7 @@ impl Inventory {
         self.without_unasked(|search| &search.installed)
     }
 
-    fn without_unasked(&self, which: impl Fn(&Search) -> &HashSet<String>) -> Cow<'_, Self> {
+    fn without_unasked(&self, which: impl Fn(&LibrarySearch) -> &BTreeSet<FilePath>) -> Cow<'_, Self> {
         let unasked = self.search.as_ref().filter(|search| search.scope == SearchScope::OwnPaths).map(which);
         let Some(unasked) = unasked.filter(|paths| !paths.is_empty()) else { return Cow::Borrowed(self) };
         let mut kept = self.clone();
@@ -107,22 +92,5 @@ impl Inventory {
         kept.problems.retain(|problem| !unasked.contains(&problem.path));
         kept.cut_short.retain(|path| !unasked.contains(path));
         Cow::Owned(kept)
-    }
-
-    /// Of every file that was read or could not be. One with problems comes more than once.
-    pub(crate) fn file_paths(&self) -> impl Iterator<Item = &str> {
-        let binaries = self.binaries.iter().map(|binary| binary.path.as_str());
-        let others = self.other_files.iter().map(|file| file.path.as_str());
-        binaries.chain(others).chain(self.problems.iter().map(|problem| problem.path.as_str()))
-    }
-
-    /// Those, and every link that leads somewhere: a file with several names is listed under only one of them.
-    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
-        let links = self.links.iter().filter(|link| link.target.is_some());
-        self.file_paths().chain(links.map(|link| link.path.as_str()))
-    }
-
-    fn paths(&self) -> impl Iterator<Item = &str> {
-        self.file_paths().chain(self.links.iter().map(|link| link.path.as_str()))
     }
 }

@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use words::{count, file_name, short_list};
+use words::{count, short_list};
 
 use super::{CodeObject, Inventory, Payload};
+use crate::file_path::FilePath;
 use crate::registry::TargetId;
 
 /// Totals over an [`Inventory`].
@@ -79,9 +80,8 @@ impl Summary {
 
 fn describe(inventory: &Inventory) -> String {
     let Inventory { binaries, other_files, problems, .. } = inventory;
-    let named = |path| if path == "-" { "The input" } else { file_name(path) };
     if let cut @ [_, rest @ ..] = inventory.cut_short() {
-        let names = short_list(cut.iter().map(|path| named(path)), 3);
+        let names = short_list(cut.iter().map(named), 3);
         let (is, it) = if rest.is_empty() { ("is", "it") } else { ("are", "them") };
         return format!("{names} {is} cut short. Download or copy {it} again.");
     }
@@ -93,7 +93,7 @@ fn describe(inventory: &Inventory) -> String {
         }
         ([], [], [problem, ..]) => format!("{} could not be read. {}", named(&problem.path), problem.message),
         ([], files, _) => {
-            let cuda = files.iter().filter(|file| file.kind == super::FileKind::Cuda).map(|file| file_name(&file.path));
+            let cuda = files.iter().filter(|file| file.kind == super::FileKind::Cuda).map(|file| file.path.file_name());
             let cuda = Some(short_list(cuda, 2)).filter(|names| !names.is_empty());
             let cuda = cuda.map(|names| format!(" There is CUDA code, for NVIDIA GPUs, in {names}."));
             let read = if problems.is_empty() { "" } else { " that could be read" };
@@ -107,4 +107,8 @@ fn describe(inventory: &Inventory) -> String {
             format!("AMD GPU code is in {} of {files}.{remark}", words::number(binaries.len() as u64))
         }
     }
+}
+
+fn named(path: &FilePath) -> &str {
+    if *path == "-" { "The input" } else { path.file_name() }
 }

@@ -8,8 +8,8 @@ pub(super) struct Findings(pub(super) Option<Damage>);
 
 impl Findings {
     pub(super) fn add(&mut self, breaks: Breaks, what: &'static str) {
-        if self.0.is_none_or(|worst| breaks > worst.breaks) {
-            self.0 = Some(Damage { what, breaks });
+        if self.0.as_ref().is_none_or(|worst| breaks > worst.breaks) {
+            self.0 = Some(Damage { what: what.into(), breaks });
         }
     }
 

@@ -10,6 +10,7 @@ use crate::problem::Result;
 
 /// A kernel as its metadata declares it.
 #[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
 pub struct Signature {
     /// What HIP knows it by.
     pub name: String,
@@ -17,9 +18,12 @@ pub struct Signature {
     pub symbol: String,
     /// Hidden ones included.
     pub parameters: Vec<Parameter>,
-    pub(crate) kernarg_bytes: u32,
-    pub(crate) max_workgroup: Option<u32>,
-    pub(crate) required_workgroup: Option<Vec<u32>>,
+    /// The size of its argument segment.
+    pub kernarg_bytes: u32,
+    /// The most threads that it was compiled for.
+    pub max_workgroup: Option<u32>,
+    /// The one shape of workgroup that it takes, if it demands one.
+    pub required_workgroup: Option<Vec<u32>>,
 }
 
 /// One of a kernel's arguments.
@@ -63,8 +67,12 @@ impl Parameter {
 }
 
 impl Signature {
-    /// Those of a whole code object. One from before v3 has none.
-    pub(crate) fn all_in(object: &[u8]) -> Result<Vec<Self>> {
+    /// Those of a whole code object. One from before v3 has none, nor has one whose metadata cannot be read.
+    pub fn all_in(object: &[u8]) -> Vec<Self> {
+        Self::read_all(object).unwrap_or_default()
+    }
+
+    fn read_all(object: &[u8]) -> Result<Vec<Self>> {
         let (window, mut signatures) = (&mut Window::over(&object), Vec::new());
         let elf = Elf::open(window, 0..u64::MAX)?;
         let (segments, sections) = (elf.segments(window)?, elf.sections(window)?);

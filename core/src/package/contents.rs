@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::image;
 use super::tree::{Rules, Tree};
+use crate::file_path::FilePath;
 use crate::input::Budget;
 use crate::inventory::{FileKind, Inventory, Link};
 use crate::problem::Fault;
@@ -12,7 +13,7 @@ use crate::read;
 
 #[derive(Clone, Default)]
 pub(crate) struct Contents {
-    pub(super) path: String,
+    pub(super) path: FilePath,
     pub(super) size: u64,
     /// Every path in it begins with `path`.
     pub(crate) inventory: Inventory,
@@ -41,20 +42,20 @@ pub(super) enum Body {
 }
 
 impl Contents {
-    pub(crate) fn of_file(path: &str, inventory: Inventory, text: Option<Box<str>>) -> Self {
-        Self { path: path.to_owned(), inventory, text, ..Self::default() }
+    pub(crate) fn of_file(path: &FilePath, inventory: Inventory, text: Option<Box<str>>) -> Self {
+        Self { path: path.clone(), inventory, text, ..Self::default() }
     }
 
-    pub(super) fn of_package(path: &str, members: Vec<Member>) -> Self {
-        Self { path: path.to_owned(), members: Some(members), ..Self::default() }
+    pub(super) fn of_package(path: &FilePath, members: Vec<Member>) -> Self {
+        Self { path: path.clone(), members: Some(members), ..Self::default() }
     }
 
-    pub(super) fn unread(path: &str, fault: Fault) -> Self {
+    pub(super) fn unread(path: &FilePath, fault: Fault) -> Self {
         let problems = vec![fault.within("the file", 0).in_file(path)];
         Self::of_file(path, Inventory { problems, ..Inventory::default() }, None)
     }
 
-    pub(super) fn unread_package(path: &str, fault: Fault) -> Self {
+    pub(super) fn unread_package(path: &FilePath, fault: Fault) -> Self {
         let mut contents = Self::of_file(path, Inventory::default(), None);
         contents.add_fault(fault);
         contents
@@ -70,9 +71,9 @@ impl Contents {
         self.inventory.problems.push(fault.within("the package", offset).in_file(&self.path));
     }
 
-    pub(super) fn move_to(&mut self, path: String) {
+    pub(super) fn move_to(&mut self, path: FilePath) {
         if path != self.path {
-            self.inventory.paths_mut().for_each(|inner| inner.replace_range(..self.path.len(), &path));
+            self.inventory.paths_mut().for_each(|inner| *inner = inner.moved(&self.path, &path));
             self.path = path;
         }
     }

@@ -2,11 +2,12 @@
 
 use std::collections::{HashMap, HashSet};
 
-use words::{clipped, file_name};
+use words::clipped;
 
 use super::contents::{Contents, Files, Member};
-use super::manifest::{DOCKER_MANIFEST, Image, Layout, OCI_MARKER};
+use super::manifest::{ContainerImage, DOCKER_MANIFEST, ImageLayout, OCI_MARKER};
 use super::tree::{Rules, Tree};
+use crate::file_path::FilePath;
 use crate::input::Budget;
 use crate::inventory::FileKind;
 use crate::problem::{Fault, Result};
@@ -15,25 +16,24 @@ use crate::problem::{Fault, Result};
 const EMPTY_TAR_BYTES: u64 = 10240;
 
 /// Takes the files that make up images out of `files`, and returns each image's path and its own files.
-pub(super) fn take_all(files: &mut Files, budget: &Budget) -> Vec<(String, Files)> {
+pub(super) fn take_all(files: &mut Files, budget: &Budget) -> Vec<(FilePath, Files)> {
     let marker = |file: &Contents| {
-        let name = file_name(&file.path);
-        let marks_image = file.text.is_some() && [DOCKER_MANIFEST, OCI_MARKER].contains(&name);
-        marks_image.then(|| file.path[..file.path.len() - name.len()].to_owned())
+        let marks_image = file.text.is_some() && [DOCKER_MANIFEST, OCI_MARKER].contains(&file.path.file_name());
+        marks_image.then(|| file.path.parent())
     };
-    let tops: indexmap::IndexSet<String> = files.files.iter().filter_map(marker).collect();
+    let tops: indexmap::IndexSet<FilePath> = files.files.iter().filter_map(marker).collect();
     if tops.is_empty() {
         return Vec::new();
     }
-    let mut found = Found::default();
+    let mut found = FoundImages::default();
     let by_path = index(files);
     for top in &tops {
         Folder { top, files: &files.files, by_path: &by_path, budget }.read(&mut found);
     }
 
-    let Found { images, mut faults, parts, artifacts, tops } = found;
-    let is_part = |path: &str| {
-        let path = with_slashes(path);
+    let FoundImages { images, mut faults, parts, artifacts, tops } = found;
+    let is_part = |path: &FilePath| {
+        let path = path.with_slashes();
         // Blobs that no manifest names are left from older images, and old Dockers give each layer a folder.
         let top_of_blob = path.rfind("blobs/sha").map(|at| &path[..at]);
         let is_spare = top_of_blob.or_else(|| top_of_layer_folder(&path)).is_some_and(|top| tops.contains(top));
@@ -49,18 +49,18 @@ pub(super) fn take_all(files: &mut Files, budget: &Budget) -> Vec<(String, Files
 /// Each file by its path, and by its links' paths.
 fn index(files: &Files) -> HashMap<String, usize> {
     let mut by_path: HashMap<String, usize> =
-        files.files.iter().enumerate().map(|(index, file)| (with_slashes(&file.path), index)).collect();
+        files.files.iter().enumerate().map(|(index, file)| (file.path.with_slashes(), index)).collect();
     for link in &files.links {
-        if let Some(&index) = link.target.as_ref().and_then(|target| by_path.get(&with_slashes(target))) {
-            by_path.insert(with_slashes(&link.path), index);
+        if let Some(&index) = link.target.as_ref().and_then(|target| by_path.get(&target.with_slashes())) {
+            by_path.insert(link.path.with_slashes(), index);
         }
     }
     by_path
 }
 
 #[derive(Default)]
-struct Found<'b> {
-    images: Vec<(String, Tree<'b>)>,
+struct FoundImages<'b> {
+    images: Vec<(FilePath, Tree<'b>)>,
     /// What could not be read, as files that hold nothing but problems.
     faults: Vec<Contents>,
     /// The paths of the layers and of the files that describe them.
@@ -71,16 +71,15 @@ struct Found<'b> {
 }
 
 struct Folder<'f, 'b> {
-    /// Its path, up to and with the last separator.
-    top: &'f str,
+    top: &'f FilePath,
     files: &'f [Contents],
     by_path: &'f HashMap<String, usize>,
     budget: &'b Budget,
 }
 
 impl<'b> Folder<'_, 'b> {
-    fn read(&self, found: &mut Found<'b>) {
-        let path = self.top.strip_suffix(['/', '\\', '!']).unwrap_or(".");
+    fn read(&self, found: &mut FoundImages<'b>) {
+        let path = &self.top.clone().or_dot();
         let text = |name: &str| {
             let text = self.file(name)?.text.as_deref()?;
             // Links can offer one long manifest under any number of names.
@@ -88,7 +87,7 @@ impl<'b> Folder<'_, 'b> {
             self.budget.check(0).ok().map(|()| text)
         };
         let read =
-            Layout::read(text).and_then(|layout| layout.map_or(Ok(()), |layout| self.unpack(path, layout, found)));
+            ImageLayout::read(text).and_then(|layout| layout.map_or(Ok(()), |layout| self.unpack(path, layout, found)));
         if let Err(fault) = read.and_then(|()| self.budget.check(0)) {
             found.faults.push(Contents::unread_package(path, fault));
         }
@@ -96,9 +95,9 @@ impl<'b> Folder<'_, 'b> {
 
     fn unpack(
         &self,
-        path: &str,
-        Layout { images, descriptions, artifacts }: Layout,
-        found: &mut Found<'b>,
+        path: &FilePath,
+        ImageLayout { images, descriptions, artifacts }: ImageLayout,
+        found: &mut FoundImages<'b>,
     ) -> Result<()> {
         let layers = || images.iter().flat_map(|image| &image.layers);
         // A manifest with none of its layers beside it is only a note about an image.
@@ -108,30 +107,30 @@ impl<'b> Folder<'_, 'b> {
         {
             return Ok(());
         }
-        found.tops.insert(with_slashes(self.top));
+        found.tops.insert(self.key(""));
         found.parts.extend(descriptions.iter().map(|name| self.key(name)));
         found.artifacts.extend(artifacts.iter().map(|name| self.key(name)));
         let mut names = HashSet::new();
         for (number, image) in images.iter().enumerate() {
             let path = match names.insert(&image.name) {
-                _ if images.len() == 1 => path.to_owned(),
-                true => format!("{path}!{}", image.name),
-                false => format!("{path}!{} ({})", image.name, number + 1),
+                _ if images.len() == 1 => path.clone(),
+                true => path.member(&image.name),
+                false => path.member(&format!("{} ({})", image.name, number + 1)),
             };
             self.unpack_image(path, image, found)?;
         }
         Ok(())
     }
 
-    fn unpack_image(&self, path: String, image: &Image, found: &mut Found<'b>) -> Result<()> {
-        self.budget.listed(size_of::<Tree<'_>>() + size_of::<Files>() + path.len());
+    fn unpack_image(&self, path: FilePath, image: &ContainerImage, found: &mut FoundImages<'b>) -> Result<()> {
+        self.budget.listed(size_of::<Tree<'_>>() + size_of::<Files>() + path.as_str().len());
         let (mut tree, mut lacking) = (Tree::new(path.clone(), Rules::Image, self.budget), None);
         for name in &image.layers {
             let Some(layer) = self.file(name) else {
                 lacking.get_or_insert((name, "missing"));
                 continue;
             };
-            let is_new = found.parts.insert(with_slashes(&layer.path));
+            let is_new = found.parts.insert(layer.path.with_slashes());
             if is_new && !layer.inventory.problems.is_empty() {
                 found.faults.push(layer.problems_alone());
             }
@@ -154,7 +153,8 @@ impl<'b> Folder<'_, 'b> {
     }
 
     fn key(&self, name: &str) -> String {
-        with_slashes(self.top) + name.trim_start_matches("./")
+        let (top, name) = (self.top.with_slashes(), name.trim_start_matches("./"));
+        if top.is_empty() { name.to_owned() } else { format!("{top}/{name}") }
     }
 
     fn file(&self, name: &str) -> Option<&Contents> {
@@ -170,11 +170,6 @@ fn is_empty_tar(layer: &Contents) -> bool {
 /// For `top/ID/json` and its like, `top/`.
 fn top_of_layer_folder(path: &str) -> Option<&str> {
     let folder = ["/json", "/VERSION", "/layer.tar"].into_iter().find_map(|name| path.strip_suffix(name))?;
-    let id = Some(file_name(folder)).filter(|id| id.len() == 64)?;
+    let id = folder.rsplit('/').next().filter(|id| id.len() == 64)?;
     folder.strip_suffix(id)
-}
-
-/// Manifests have slashes, and a folder on Windows has not.
-fn with_slashes(path: &str) -> String {
-    path.replace('\\', "/")
 }

@@ -12,7 +12,7 @@ pub(super) const DOCKER_MANIFEST: &str = "manifest.json";
 pub(super) const OCI_MARKER: &str = "oci-layout";
 const OCI_INDEX: &str = "index.json";
 
-pub(super) struct Image {
+pub(super) struct ContainerImage {
     /// What tells it from the others in the folder.
     pub(super) name: String,
     /// Paths from the top folder, the lowest layer first.
@@ -20,8 +20,8 @@ pub(super) struct Image {
 }
 
 #[derive(Default)]
-pub(super) struct Layout {
-    pub(super) images: Vec<Image>,
+pub(super) struct ImageLayout {
+    pub(super) images: Vec<ContainerImage>,
     /// The files that only describe the images.
     pub(super) descriptions: Vec<String>,
     /// Blobs that are files in their own right, such as a wheel that was pushed to a registry.
@@ -77,7 +77,7 @@ pub(super) fn could_be_one(head: &[u8]) -> bool {
         && keys.iter().any(|key| memchr::memmem::find(head, key.as_bytes()).is_some())
 }
 
-impl Layout {
+impl ImageLayout {
     /// `text` gives a file by its path from the top folder. `None` if the folder is no image.
     pub(super) fn read<'t>(text: impl Fn(&str) -> Option<&'t str>) -> Result<Option<Self>> {
         let top = text(DOCKER_MANIFEST).unwrap_or_default();
@@ -102,7 +102,7 @@ impl Layout {
         let mut layout = Self::default();
         for DockerImage { config, repo_tags, layers } in images {
             let id = config.rsplit('/').next().unwrap_or_default().chars().take(12).collect();
-            layout.images.push(Image { name: repo_tags.into_iter().flatten().next().unwrap_or(id), layers });
+            layout.images.push(ContainerImage { name: repo_tags.into_iter().flatten().next().unwrap_or(id), layers });
             layout.descriptions.push(config);
         }
         layout
@@ -146,7 +146,7 @@ impl Layout {
         if !is_image {
             self.artifacts.extend(layers.into_iter().map(path));
         } else if !layers.is_empty() {
-            self.images.push(Image { name, layers: layers.into_iter().map(path).collect() });
+            self.images.push(ContainerImage { name, layers: layers.into_iter().map(path).collect() });
         }
     }
 }

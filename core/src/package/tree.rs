@@ -6,6 +6,7 @@ use std::sync::Arc;
 use words::clipped;
 
 use super::contents::{Body, Contents, Files, Member, owned};
+use crate::file_path::FilePath;
 use crate::input::Budget;
 use crate::inventory::Link;
 use crate::limits::{FOLDER_DEPTH, LINK_HOPS};
@@ -29,7 +30,7 @@ pub(super) enum Rules {
 }
 
 pub(super) struct Tree<'a> {
-    path: String,
+    path: FilePath,
     rules: Rules,
     budget: &'a Budget,
     /// In the order of unpacking. A deleted node stays here, with no way to it from the root.
@@ -57,7 +58,7 @@ enum Kind {
 }
 
 impl<'a> Tree<'a> {
-    pub(super) fn new(path: String, rules: Rules, budget: &'a Budget) -> Self {
+    pub(super) fn new(path: FilePath, rules: Rules, budget: &'a Budget) -> Self {
         let root = Node { parent: ROOT, kind: Kind::Folder(HashMap::new()), layer: 0 };
         Self { path, rules, budget, nodes: vec![root], files: Vec::new(), layer: 0, fault: None }
     }
@@ -235,8 +236,8 @@ impl<'a> Tree<'a> {
             let Some(owner) = *owner else { continue };
             let (mut file, path) = (owned(file, self.budget)?, self.path_of(owner, &names)?);
             // A link can put a member under a far longer path than the one that was paid for.
-            if path.len() > file.path.len() {
-                self.budget.listed((path.len() - file.path.len()) * (1 + file.inventory.paths_mut().count()));
+            if let Some(longer @ 1..) = path.as_str().len().checked_sub(file.path.as_str().len()) {
+                self.budget.listed(longer * (1 + file.inventory.paths_mut().count()));
                 self.budget.check(0)?;
             }
             file.move_to(path);
@@ -255,7 +256,10 @@ impl<'a> Tree<'a> {
                 path: self.path_of(node, &names)?,
                 target: end.map(|end| self.path_of(end, &names)).transpose()?,
             };
-            self.budget.listed(size_of::<Link>() + link.path.len() + link.target.as_ref().map_or(0, String::len));
+            self.budget.listed(
+                size_of::<Link>()
+                    + [&link.path].into_iter().chain(&link.target).map(|path| path.as_str().len()).sum::<usize>(),
+            );
             self.budget.check(0)?;
             into.links.push(link);
         }
@@ -291,8 +295,8 @@ impl<'a> Tree<'a> {
         Ok(steps)
     }
 
-    fn path_of(&self, node: usize, names: &[Option<&str>]) -> Result<String> {
-        Ok(format!("{}!{}", self.path, self.steps_to(node, names)?.join("/")))
+    fn path_of(&self, node: usize, names: &[Option<&str>]) -> Result<FilePath> {
+        Ok(self.path.member(&self.steps_to(node, names)?.join("/")))
     }
 }
 

@@ -8,10 +8,11 @@ use super::sniff::{self, Format, sniff};
 use super::stub::{self, Behind};
 use crate::context::Context;
 use crate::fatbin::host::{self, Coff, HostElf};
-use crate::fatbin::scan::{Plan, scan};
+use crate::fatbin::scan::{ScanPlan, scan};
 use crate::fatbin::{Finds, ir, kernel_archive, kpack};
+use crate::file_path::FilePath;
 use crate::input::{Cursor, Window};
-use crate::inventory::{Binary, FileKind, Inventory, Kpack, ModuleForm, OtherFile};
+use crate::inventory::{Binary, FileKind, HostFacts, Inventory, Kpack, ModuleForm, OtherFile};
 use crate::limits::PROBLEMS_PER_FILE;
 use crate::package::{Contents, Package, text_to_keep};
 use crate::problem::{Fault, Problem, ProblemKind, Result};
@@ -60,7 +61,7 @@ fn with_stub(
     let mut contents = part(window, start..u64::MAX, inside, |rest, inside| package.read(rest, inside));
     let size = window.finish();
     let problems = &mut contents.inventory.problems;
-    let own_problems = problems.iter_mut().filter(|problem| problem.path == context.path());
+    let own_problems = problems.iter_mut().filter(|problem| problem.path == *context.path());
     own_problems.for_each(|problem| problem.offset = problem.offset.saturating_add(start));
     problems.extend(window.failure().map(|fault| fault.within("the rest of the file", size).in_file(context.path())));
     let inventories =
@@ -89,7 +90,7 @@ fn read_as<'a>(
         Ok(Format::Flat(kind @ FileKind::Aotriton)) => whole(kind, kernel_archive::read(window, context)),
         // SQLite splits its values over pages, so a search would find only pieces.
         Ok(Format::Flat(kind @ FileKind::KernelDatabase)) => (kind, Finds::default()),
-        Ok(Format::Flat(kind)) => (kind, scan(window, Plan::for_flat_file(kind), context).0),
+        Ok(Format::Flat(kind)) => (kind, scan(window, ScanPlan::for_flat_file(kind), context).0),
         Ok(Format::Opaque(what)) => whole(
             FileKind::Data,
             Err(Fault::unsupported(0, format!("it is {what}, which gfxfit does not open. Give it the files inside"))),
@@ -101,14 +102,18 @@ fn read_as<'a>(
     finds.faults.extend(window.failure().map(|fault| fault.within("the rest of the file", size)));
     let is_sound =
         finds.faults.iter().all(|fault| fault.kind != ProblemKind::Unsupported) && window.failure().is_none();
-    let missed = is_sound.then(|| stub::missed(window, size, context.path(), kind == FileKind::Data)).flatten();
+    let missed =
+        is_sound.then(|| stub::missed(window, size, context.path().file_name(), kind == FileKind::Data)).flatten();
     let unread = unread.or(missed.map(|why| Fault::unsupported(0, why)));
     finds.faults.extend(unread.map(|fault| fault.within("the file", 0)));
     context.budget().listed(text.as_deref().map_or(0, str::len));
     let needs: usize = finds.needs.iter().map(|name| size_of_val(name) + name.len()).sum();
+    let needs = needs + finds.host.as_deref().map_or(0, HostFacts::version_bytes);
     // Each problem repeats the path.
     context.budget().listed(
-        (1 + finds.faults.len()) * (FILE_BYTES + context.path().len()) + needs + size_of_val(&finds.modules[..]),
+        (1 + finds.faults.len()) * (FILE_BYTES + context.path().as_str().len())
+            + needs
+            + size_of_val(&finds.modules[..]),
     );
     Contents::of_file(context.path(), catalogue(context, size, kind, finds), text)
 }
@@ -126,7 +131,7 @@ fn catalogue(context: &Context<'_>, size: u64, kind: FileKind, finds: Finds) -> 
         _ => None,
     };
 
-    let path = path.to_owned();
+    let path = path.clone();
     let broken_gpu_file = !problems.is_empty() && matches!(kind, FileKind::CodeObject | FileKind::Bundle);
     if !bundles.is_empty() || !objects.is_empty() || !modules.is_empty() || kpack_archives.is_some() || broken_gpu_file
     {
@@ -162,14 +167,14 @@ fn catalogue(context: &Context<'_>, size: u64, kind: FileKind, finds: Finds) -> 
 fn not_downloaded(file: &OtherFile) -> Option<Problem> {
     const NEVER_CODE: &str = "safetensors gguf onnx pt pth ckpt h5 npy npz parquet csv json txt png jpg jpeg gif svg webp \
         mp3 mp4 wav flac pdf ttf";
-    let ending = file.path.rsplit_once('.').map_or("", |(_, ending)| ending);
+    let ending = file.path.file_name().rsplit_once('.').map_or("", |(_, ending)| ending);
     let may_be_code = || !NEVER_CODE.split(' ').any(|known| known.eq_ignore_ascii_case(ending));
     let clause = "it is a Git LFS pointer, not the file itself. Run `git lfs pull` to get that";
     (file.kind == FileKind::GitLfsPointer && may_be_code())
         .then(|| Fault::new(ProblemKind::Unreadable, 0, clause).in_file(&file.path))
 }
 
-pub(crate) fn other_file(path: String, size: u64, kind: FileKind) -> OtherFile {
+pub(crate) fn other_file(path: FilePath, size: u64, kind: FileKind) -> OtherFile {
     OtherFile { path, size, kind, description: kind.without_amd_code(), needs: Vec::new(), host: None }
 }
 

@@ -1,5 +1,6 @@
 //! Files that lie side by side, and so may be the parts of a container image.
 
+use crate::file_path::FilePath;
 use crate::input::Budget;
 use crate::inventory::Inventory;
 use crate::package::{Contents, Files};
@@ -39,7 +40,7 @@ impl FromIterator<FolderEntry> for Inventory {
                 }
                 EntryContents::Listed(mut inventory) => {
                     links.append(&mut inventory.links);
-                    Contents::of_file("", inventory, None)
+                    Contents::of_file(&FilePath::default(), inventory, None)
                 }
             });
         }

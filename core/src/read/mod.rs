@@ -12,6 +12,7 @@ pub use folder::FolderEntry;
 
 use crate::codec::ZstdDecoders;
 use crate::context::{Context, Observer, Pass, Recipient};
+use crate::file_path::FilePath;
 use crate::input::{Budget, Source, Window};
 use crate::inventory::Inventory;
 use crate::package::Contents;
@@ -47,6 +48,12 @@ impl<'a> Reader<'a> {
         contents.into_inventory(&budget)
     }
 
+    /// As [`Reader::read`], but only if the file begins as a code object or a bundle. A package is never unpacked.
+    pub fn read_if_gpu_code(&self, path: &str, source: &impl Source) -> Option<Inventory> {
+        let is_gpu_code = Window::over(source).peek(0, sniff::HEAD).is_ok_and(sniff::is_gpu_code);
+        is_gpu_code.then(|| self.read(path, source))
+    }
+
     /// As [`Reader::read`], for one of the files in a folder, which together may be a container image.
     pub fn read_entry(&self, path: &str, source: &impl Source) -> FolderEntry {
         let (contents, _) = read_input(path, Window::over(source), self.pass(Some(source.size())));
@@ -76,8 +83,12 @@ fn read_input(path: &str, window: Window<'_>, pass: Pass<'_>) -> (Contents, Budg
     let read = || rayon::scope(|_| read());
     let mut contents = read();
     let inventory = &mut contents.inventory;
-    if inventory.problems.iter().any(|problem| problem.kind == ProblemKind::Truncated && problem.path == path) {
-        inventory.cut_short.push(path.to_owned());
+    if inventory
+        .problems
+        .iter()
+        .any(|problem| problem.kind == ProblemKind::Truncated && problem.path == FilePath::from(path))
+    {
+        inventory.cut_short.push(path.into());
     }
     (contents, pass.finish())
 }

@@ -10,7 +10,7 @@ use crate::{elf, mach};
 pub(super) const HEAD: u64 = 4096;
 
 /// Containers that may hold GPU code where a search cannot see it.
-const OPAQUE: [(&[u8], &str); 12] = [
+const OPAQUE: [(&[u8], &str); 15] = [
     (b"!<thin>\n", "a thin archive"),
     (b"7z\xbc\xaf\x27\x1c", "a 7-Zip archive"),
     (b"Rar!\x1a\x07", "a RAR archive"),
@@ -23,6 +23,9 @@ const OPAQUE: [(&[u8], &str); 12] = [
     (b"MSWIM\0\0\0", "a Windows image"),
     (b"hsqs", "a SquashFS image"),
     (b"MSCF\0\0\0\0", "a Windows cabinet"),
+    (b"QFI\xfb\0\0\0", "a QEMU disk image"),
+    (b"KDMV\x01\0\0\0", "a VMware disk image"),
+    (b"vhdxfile", "a Hyper-V disk image"),
 ];
 
 const BY_MAGIC: [(&[u8], FileKind); 8] = [
@@ -76,6 +79,10 @@ pub(super) fn sniff(head: &[u8]) -> Format {
         _ if is_text(head) => FileKind::Text,
         _ => BY_MAGIC.iter().find(|(magic, _)| head.starts_with(magic)).map_or(FileKind::Data, |&(_, kind)| kind),
     })
+}
+
+pub(super) fn is_gpu_code(head: &[u8]) -> bool {
+    matches!(sniff(head), Format::Flat(FileKind::CodeObject | FileKind::Bundle))
 }
 
 pub(super) fn opaque(head: &[u8]) -> Option<&'static str> {

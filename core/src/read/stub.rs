@@ -1,13 +1,12 @@
 //! Archives behind a stub: a script or a small program that unpacks or runs what follows it.
 
-use words::file_name;
-
 use super::sniff::{self, Format, is_text};
-use crate::fatbin::host::{Coff, Host, HostElf};
+use crate::fatbin::host::{Coff, HostElf, HostFormat};
 use crate::input::{Window, clamped};
+use crate::inventory::FileKind;
 use crate::limits::{STUB_BYTES, TAIL_BYTES};
 use crate::package::{Package, zip_ending_of};
-use crate::paste::pattern;
+use words::pattern;
 
 const SCRIPT: &[u8] = b"#!";
 /// An archive's first zero byte comes within this many of its start.
@@ -22,6 +21,21 @@ const INSTALLERS: [(usize, &[u8], &str); 4] = [
     (0, b"Inno Setup Setup Data", "an Inno Setup installer"),
     (0, b";!@Install@!UTF-8!", "a 7-Zip installer"),
 ];
+
+/// File systems whose mark is not at their start, and where it is.
+const DISK_IMAGES: [(u64, &[u8], &str); 5] = [
+    (512, b"EFI PART", "a disk image"),
+    (1024, b"\xe2\xe1\xf5\xe0", "an EROFS image"),
+    // The magic, and that it was cleanly unmounted.
+    (1080, b"\x53\xef\x01\0", "an ext4 image"),
+    (0x8001, b"CD001", "an ISO image"),
+    (0x8001, b"BEA01", "a UDF image"),
+];
+
+/// How gzip, zip, xz, bzip2, zstd and ELF begin in Base64.
+const ENCODED_MAGICS: [&str; 6] = ["H4sI", "UEsDB", "/Td6WFoA", "Qlpo", "KLUv/", "f0VMR"];
+/// A shorter run of Base64 is too small for GPU code, and a longer one is no key or certificate.
+const ENCODED_BYTES: std::ops::Range<usize> = 512..8192;
 
 pub(super) enum Behind {
     /// With its offset.
@@ -40,6 +54,7 @@ pub(super) fn behind(window: &mut Window<'_>, format: &Format) -> Option<Behind>
         Format::Windows => behind_program::<Coff>(window),
         // Every JDK has these modules.
         Format::Flat(_) if matches!(window.peek(0, 6), Ok(b"JM\x01\0PK")) => Some(Behind::Package(Package::Zip, 4)),
+        Format::Flat(FileKind::Data) => behind_script(window, 0).or_else(|| disk_image(window).map(opaque)),
         Format::Flat(_) => behind_script(window, 0),
         _ => None,
     }
@@ -49,7 +64,26 @@ fn opaque(what: &str) -> Behind {
     Behind::Opaque(format!("{what}, which gfxfit does not open. Give it the files inside"))
 }
 
-fn behind_program<H: Host>(window: &mut Window<'_>) -> Option<Behind> {
+fn disk_image(window: &mut Window<'_>) -> Option<&'static str> {
+    let mut is_marked = |at, mark: &[u8]| window.peek(at, mark.len() as u64).is_ok_and(|bytes| bytes == mark);
+    DISK_IMAGES.into_iter().find(|&(at, mark, _)| is_marked(at, mark)).map(|(.., what)| what)
+}
+
+/// Whether a script holds a file in Base64 or as uuencode writes it.
+fn has_encoded_file(script: &[u8]) -> bool {
+    let is_base64 = |byte: &u8| byte.is_ascii_alphanumeric() || b"+/\r\n".contains(byte);
+    let has_magic =
+        |run: &[u8]| ENCODED_MAGICS.iter().any(|magic| memchr::memmem::find(run, magic.as_bytes()).is_some());
+    let is_file = |run: &[u8]| run.len() >= ENCODED_BYTES.end || (run.len() >= ENCODED_BYTES.start && has_magic(run));
+    let begins_uuencode = |at: usize| {
+        let lines = String::from_utf8_lossy(&script[at..script.len().min(at + 512)]);
+        pattern!(r"^\nbegin [0-7]{3,4} [^\n]+\nM[ -`]{60}\r?\n").is_match(&lines)
+    };
+    script.split(|byte| !is_base64(byte)).any(is_file)
+        || memchr::memmem::find_iter(script, b"\nbegin ").any(begins_uuencode)
+}
+
+fn behind_program<H: HostFormat>(window: &mut Window<'_>) -> Option<Behind> {
     let end = Some(H::open(window).ok()?.declared_end()).filter(|end| (1..=STUB_BYTES).contains(end))?;
     // A Windows program's last section is padded.
     let end = end + window.peek(end, sniff::HEAD).ok()?.iter().position(|&byte| byte != 0)? as u64;
@@ -88,15 +122,15 @@ fn behind_script(window: &mut Window<'_>, start: u64) -> Option<Behind> {
     let is_shell = pattern!(r"^#![^\n]*[/ ](?:(?:ba|da|k|z)?sh|run-singularity)\s").is_match(&first_lines);
     let turns_into_data =
         zero.is_some_and(|zero| bytes[zero..].chunks(16).take(64).filter(|piece| !is_text(piece)).count() > 16);
-    let is_installer = makeself_sizes.is_some() || (is_shell && turns_into_data);
+    let is_installer = makeself_sizes.is_some() || (is_shell && (turns_into_data || has_encoded_file(bytes)));
     found.or_else(|| is_installer.then(|| opaque("a script with packed data behind it")))
 }
 
 /// Why a file that was read as plain data is not: its end or its name shows an archive that its start did not.
-pub(super) fn missed(window: &mut Window<'_>, size: u64, path: &str, is_data: bool) -> Option<&'static str> {
+pub(super) fn missed(window: &mut Window<'_>, size: u64, file_name: &str, is_data: bool) -> Option<&'static str> {
     let tail = window.peek(size.saturating_sub(TAIL_BYTES), TAIL_BYTES.min(size)).ok()?;
     // The middle parts of a split archive have no mark but their names.
-    let is_part = is_data && pattern!(r"(?i)\.(?:z\d\d+|(?:zip|7z)\.\d\d\d)$").is_match(file_name(path));
+    let is_part = is_data && pattern!(r"(?i)\.(?:z\d\d+|(?:zip|7z)\.\d\d\d)$").is_match(file_name);
     let part = is_part.then_some("it is one part of a split archive. Join the parts first");
     let packed = is_pyinstaller_single_file(tail).is_some_and(|is| is).then_some(
         "it is a program that PyInstaller packed into one file, which gfxfit does not open. Give it a --onedir build",

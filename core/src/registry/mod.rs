@@ -14,6 +14,7 @@ use serde::de::DeserializeOwned;
 
 pub(crate) use isa_name::EntryId;
 pub use isa_name::IsaName;
+pub use overrides::Safety;
 pub(crate) use processor::{Processor, Version, Waves};
 pub(crate) use target_id::Feature;
 pub use target_id::{NameError, TargetId};

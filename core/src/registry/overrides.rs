@@ -1,10 +1,32 @@
 //! Whether code for one processor can run on another that pretends to be it.
 
+use serde::{Deserialize, Serialize};
 use words::short_list;
 
 use super::Processor;
 use super::features::{Patterns, ROLES, SETS};
-use crate::compat::Safety;
+
+/// How code for one processor fares on another, going by LLVM's feature sets.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Safety {
+    /// The feature sets are equal.
+    Identical,
+    /// The real GPU has all that the code uses, and the code works around all of its bugs.
+    Safe,
+    /// Safe for kernels that fit the real GPU's smaller register file.
+    KernelDependent,
+    /// Neither. Such an override is never offered.
+    Unsafe,
+}
+
+impl Safety {
+    pub(crate) fn name(self) -> &'static str {
+        ["identical", "safe", "kernel-dependent", "unsafe"][self as usize]
+    }
+}
 
 /// The label for running `pretended`'s code on `real`, and a clause that gives the reason.
 pub(crate) fn assess(real: &Processor, pretended: &Processor) -> (Safety, String) {

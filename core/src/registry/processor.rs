@@ -42,7 +42,7 @@ fn first_generic_version() -> u8 {
 }
 
 /// How a kernel's waves occupy a compute unit.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) struct Waves {
     pub(crate) size: u32,
     pub(crate) vgprs: u32,

@@ -7,7 +7,6 @@ use crate::registry::features::MEANINGS;
 
 impl Target {
     /// All but its LLVM features, each with a label. What does not apply is empty.
-    #[doc(hidden)]
     pub fn facts(&self) -> Vec<(&'static str, String)> {
         let generic = self
             .generic
@@ -44,7 +43,7 @@ impl Target {
                 ),
             ),
             ("Generic", generic.unwrap_or_default()),
-            ("Gives up", self.generic.iter().map(|_| self.sacrifice()).collect()),
+            ("Gives up", self.generic.iter().map(|_| self.lost_under_generic()).collect()),
             ("Members", list(&self.members, "and")),
             ("LLVM", self.llvm.clone().unwrap_or_default()),
             ("ROCm", self.rocm.clone().unwrap_or("no release is known to list it".to_owned())),
@@ -54,8 +53,7 @@ impl Target {
     }
 
     /// What it gives up under its generic.
-    #[doc(hidden)]
-    pub fn sacrifice(&self) -> String {
+    pub fn lost_under_generic(&self) -> String {
         match (self.gives_up.as_deref(), self.generic.as_deref()) {
             (Some([]), _) => "nothing".to_owned(),
             (Some(features), _) => {

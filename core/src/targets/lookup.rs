@@ -4,11 +4,14 @@ use serde::{Deserialize, Serialize};
 use words::list;
 
 use super::{Target, targets};
-use crate::compat::{QuestionError, overlay};
 use crate::inventory::Header;
-use crate::paste::{Paste, pattern};
+use crate::machine::paste::Paste;
+use crate::question_error::QuestionError;
+use crate::question_error::QuestionErrorKind;
 use crate::registry::features::{MEANINGS, SETS};
 use crate::registry::{Feature, Registry, TargetId, Version};
+use crate::release::overlay;
+use words::pattern;
 
 /// LLVM's earlier names for features that it still has.
 const RENAMED: [(&str, &str); 2] = [
@@ -114,7 +117,7 @@ pub fn look_up(names: &[&str], registry: Option<&str>) -> Result<Lookup, Questio
 pub fn compare_targets(names: [&str; 2], registry: Option<&str>) -> Result<Comparison, QuestionError> {
     let one = |name| {
         <[Target; 1]>::try_from(look_up(&[name], registry)?.targets)
-            .map_err(|_| QuestionError("a comparison takes two targets".to_owned()))
+            .map_err(|_| QuestionError::new(QuestionErrorKind::Option, "a comparison takes two targets"))
     };
     let ([first], [second]) = (one(names[0])?, one(names[1])?);
     let lacking = |has: &Vec<String>, other: &Vec<String>| {
@@ -220,7 +223,12 @@ fn decode_flags(flags: u32, registry: &Registry) -> Result<Option<(String, Strin
         legacy_isa: None,
     };
     let (old, new) = (header(1).target(registry), header(4));
-    let unknown = || QuestionError(format!("no processor that gfxfit knows has the mach value {:#04x}", new.mach()));
+    let unknown = || {
+        QuestionError::new(
+            QuestionErrorKind::UnknownGpu,
+            format!("no processor that gfxfit knows has the mach value {:#04x}", new.mach()),
+        )
+    };
     let processor = registry.with_mach(new.mach()).ok_or_else(unknown)?;
     let generic = Some(new.generic_version())
         .filter(|&version| version > 0)

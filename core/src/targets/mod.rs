@@ -9,10 +9,11 @@ use serde::{Deserialize, Serialize};
 pub(crate) use self::lookup::squeezed;
 pub use self::lookup::{Comparison, FeatureEntry, Lookup, compare_targets, look_up};
 pub use self::tools::{GccDefaults, IsaReport};
-use crate::compat::{QuestionError, first_release_with, overlay};
-use crate::paste::{targets_named, unknown_name};
+use crate::machine::paste::{targets_named, unknown_name};
+use crate::question_error::QuestionError;
 use crate::registry::features::{ROLES, SETS};
 use crate::registry::{Feature, Processor, Registry};
+use crate::release::{first_release_with, overlay};
 
 /// A processor or a generic target.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

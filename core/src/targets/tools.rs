@@ -58,7 +58,7 @@ pub struct GccDefaults {
 }
 
 #[derive(Deserialize)]
-struct Table {
+struct GccTable {
     group: Vec<Group>,
 }
 
@@ -71,7 +71,7 @@ struct Group {
 
 impl GccDefaults {
     pub(super) fn of(name: &str) -> Option<Self> {
-        static TABLE: LazyLock<Table> = LazyLock::new(|| built_in_table(include_str!("../../data/gcc.toml")));
+        static TABLE: LazyLock<GccTable> = LazyLock::new(|| built_in_table(include_str!("../../data/gcc.toml")));
         TABLE
             .group
             .iter()

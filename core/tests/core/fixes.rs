@@ -131,8 +131,9 @@ fn then_releases_and_rebuilds() {
     assert_eq!(fixes(&verdict(&fixture("bitcode.bundle"), "gfx1030"))[0], "-fno-gpu-rdc");
 }
 
+/// `every_offered_variable_really_loads`, among the live tests, asks a real runtime.
 #[test]
-fn every_offered_variable_really_loads() {
+fn every_offered_variable_is_a_yes_once_pasted_back() {
     let file = library(&[bundle("gfx900:xnack- gfx90a:xnack+ gfx1010 gfx1030 gfx1100 gfx1150 gfx1200")]);
     let mut tried = 0;
     for (gpu, release) in targets(&[], None)

@@ -1,8 +1,8 @@
 //! What may leave the user.
 
-use gfxfit_core::privacy::scrubbed;
 use gfxfit_core::{Inventory, Question, Reader, check};
 use words::printable;
+use words::privacy::scrubbed;
 
 use crate::support::{assert_mentions, fixture, question};
 

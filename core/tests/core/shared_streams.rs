@@ -1,7 +1,7 @@
 //! What targets take of a stream that they share, against compressing the bundle again without them.
 
-use gfxfit_core::analysis::{SizeReport, StreamReader, plan, size};
-use gfxfit_core::{Question, Reader};
+use gfxfit_core::Question;
+use gfxfit_core::analysis::{Build, SizeReport, plan};
 
 use crate::support::read;
 use crate::synth::{ZLIB, ZSTD, compressed, labelled, object};
@@ -22,10 +22,7 @@ fn bundle(targets: &[&str], method: u16) -> Vec<u8> {
 }
 
 fn sizes(bytes: &[u8]) -> SizeReport {
-    let inventory = read(bytes);
-    let streams = StreamReader::new(&inventory);
-    Reader::new().extract("input", &bytes, &streams.extraction());
-    size(&inventory, &streams.finish(), &Question::default()).unwrap()
+    Build::new("input", read(bytes), ("input", bytes)).size(&Question::default()).unwrap()
 }
 
 #[test]

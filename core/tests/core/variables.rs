@@ -1,6 +1,6 @@
 //! Variables as people set them.
 
-use gfxfit_core::live::{Request, shareable};
+use gfxfit_core::variables::shareable;
 use gfxfit_core::{Outcome, Question, Report, check};
 
 use crate::paste::{sample, understand};
@@ -177,11 +177,4 @@ fn no_other_variables_value_is_ever_shown() {
     }
     let typed = "export HF_TOKEN=s3cret HSA_XNACK=1 ROCM_KPACK_PATH=/home/me; unset HIP_VISIBLE_DEVICES";
     assert_eq!(shareable(typed), "HSA_XNACK=1 ROCM_KPACK_PATH=...; unset HIP_VISIBLE_DEVICES");
-}
-
-#[test]
-fn a_request_sets_no_variable_that_names_a_path() {
-    let can_set = |assignment| Request::default().set_variable(assignment).is_ok();
-    let assignments = ["ROCM_KPACK_DISABLE=1", "ROCM_KPACK_PATH=a", "ROCM_KPACK_PATH_PREFIX=a", "HSA_MODEL_TOPOLOGY=a"];
-    assert_eq!(assignments.map(can_set), [true, false, false, false]);
 }

@@ -2,12 +2,14 @@
 
 use std::env;
 
-use gfxfit_core::live::{Failure, FailureCode, Host, SkippedGpu, affects_loading};
+use gfxfit_live::{Failure, FailureCode, Host};
 
 use super::hsa::Hsa;
 use super::libraries::{self, OpenLibrary, RuntimeLibraries};
 use super::topology;
 use super::worker::CallError;
+use gfxfit_core::SkippedGpu;
+use gfxfit_core::variables::affects_loading;
 
 pub(super) fn installation(libraries: &RuntimeLibraries) -> Host {
     let (hsa, hip) = (libraries.hsa.as_ref(), libraries.hip());

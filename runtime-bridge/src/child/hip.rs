@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::ptr::null_mut;
 
-use gfxfit_core::live::{Dispatch, Failure};
+use gfxfit_live::{Dispatch, Failure};
 
 use super::libraries::{RuntimeLibraries, functions};
 use super::worker::CallError;

@@ -3,12 +3,13 @@
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::ptr::{null, null_mut};
 
-use gfxfit_core::live::{Agent, Failure, FailureCode};
+use gfxfit_live::{Failure, FailureCode};
 
 use super::hsa_launch::HsaQueue;
 use super::libraries::{RuntimeLibraries, functions};
 use super::topology::pci_address;
 use super::worker::CallError;
+use gfxfit_core::Agent;
 
 /// Each of HSA's handles is a struct of one such number.
 pub(super) type Handle = u64;

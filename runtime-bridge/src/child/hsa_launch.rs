@@ -6,7 +6,7 @@ use std::ffi::{c_int, c_void};
 use std::ptr::{null, null_mut};
 use std::sync::atomic::{AtomicI32, AtomicU32, Ordering};
 
-use gfxfit_core::live::{Dispatch, Failure, FailureCode};
+use gfxfit_live::{Dispatch, Failure, FailureCode};
 
 use super::hsa::{Handle, Hsa};
 use super::worker::CallError;

@@ -5,7 +5,7 @@ use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use gfxfit_core::live::{Failure, FailureCode};
+use gfxfit_live::{Failure, FailureCode};
 use libloading::os::unix::{Library, RTLD_LOCAL, RTLD_NOW};
 
 const HSA_NAMES: [&str; 2] = ["libhsa-runtime64.so.1", "libhsa-runtime64.so"];
@@ -22,7 +22,7 @@ macro_rules! functions {
         }
 
         impl $name {
-            fn bind(library: &super::libraries::OpenLibrary) -> Result<Self, gfxfit_core::live::Failure> {
+            fn bind(library: &super::libraries::OpenLibrary) -> Result<Self, gfxfit_live::Failure> {
                 // SAFETY: each type is that of the function in the runtime's headers.
                 unsafe { Ok(Self { $($function: library.function(stringify!($function))?,)* }) }
             }
@@ -161,7 +161,7 @@ pub(super) fn release(hsa: &OpenLibrary, hip: Option<&OpenLibrary>) -> Option<St
     if folder.join("../../share/doc/libhsa-runtime64-1").exists() {
         return numbers(&version).map(|(major, minor)| format!("{major}.{minor}-debian"));
     }
-    gfxfit_core::live::release_name(&version)
+    gfxfit_core::look_up_release(&version).ok().map(|release| release.name)
 }
 
 fn numbers(version: &str) -> Option<(u32, u32)> {

@@ -1,6 +1,6 @@
 //! The GPUs that the kernel driver has, whatever a runtime makes of them.
 
-use gfxfit_core::live::{Failure, FailureCode};
+use gfxfit_live::{Failure, FailureCode};
 use std::fs::{self, File};
 use std::io::{self, ErrorKind};
 

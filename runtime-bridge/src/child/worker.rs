@@ -4,7 +4,7 @@ use std::io;
 use std::os::unix::net::UnixStream;
 
 use gfxfit_core::Loader;
-use gfxfit_core::live::{Failure, can_be_set_from_afar};
+use gfxfit_live::{Failure, can_be_set_remotely};
 
 use super::hip::Hip;
 use super::hsa::Hsa;
@@ -37,7 +37,7 @@ struct Runtimes {
 pub(super) fn work(mut socket: UnixStream, configuration: &Configuration, image: Vec<u8>) -> io::Result<()> {
     let given = configuration.env.iter().map(|(name, value)| (name.as_str(), value.as_str()));
     // With its cache on, comgr has handed HIP another bundle's code and reported success.
-    for (name, value) in given.filter(|(name, _)| can_be_set_from_afar(name)).chain([("AMD_COMGR_CACHE", "0")]) {
+    for (name, value) in given.filter(|(name, _)| can_be_set_remotely(name)).chain([("AMD_COMGR_CACHE", "0")]) {
         // SAFETY: no runtime has started a thread yet.
         unsafe { std::env::set_var(name, value) };
     }

@@ -2,8 +2,8 @@
 
 mod bundles;
 
-use gfxfit_core::live::{Failure, GpuResult, Host, Launch, Number, Request, Verification};
 use gfxfit_core::{Loader, Outcome};
+use gfxfit_live::{Failure, GpuResult, Host, Launch, Number, Request, Verification};
 use words::count;
 
 use self::bundles::{OBJECTS, SelftestObject, compressed, object, plain};

@@ -9,7 +9,7 @@ use axum::body::Body;
 use axum::extract::{Path, Query, State};
 use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
-use gfxfit_core::live::{Failure, Fleet, Request, Run, Verification};
+use gfxfit_live::{Failure, Fleet, Request, Run, Verification};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use words::clipped;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use gfxfit_core::live::{Failure, FailureCode};
+use gfxfit_live::{Failure, FailureCode};
 use tokio::net::lookup_host;
 use tokio::time::timeout;
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use gfxfit_core::live::{Failure, Host};
+use gfxfit_live::{Failure, Host};
 use gfxfit_runtime_bridge::Access;
 use reqwest::Client;
 use serde::Deserialize;

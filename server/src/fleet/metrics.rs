@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use gfxfit_core::live::{Fleet, Member, Status};
+use gfxfit_live::{Fleet, Member, Status};
 use words::clipped;
 
 /// A sample's label besides `host`, if it has one, and its value.

@@ -15,7 +15,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, SystemTime};
 
-use gfxfit_core::live::Failure;
+use gfxfit_live::Failure;
 
 use self::api::DashboardApi;
 pub(crate) use self::api::routes;

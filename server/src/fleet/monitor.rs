@@ -5,7 +5,7 @@ use std::net::SocketAddr;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use gfxfit_core::live::{Failure, Fleet, Member, Request, SelftestRecord, Status};
+use gfxfit_live::{Failure, Fleet, Member, Request, SelftestRecord, Status};
 use tokio::sync::Notify;
 use tokio::task::AbortHandle;
 use tokio::time::{sleep, timeout};

@@ -4,8 +4,8 @@ use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use gfxfit_core::live::{Assignment, Failure, FailureCode, HostRun, Request, Run, Stage, Submission, Verification};
 use gfxfit_core::{Outcome, Source};
+use gfxfit_live::{Failure, FailureCode, HostPlan, HostRun, Request, Run, Stage, Submission, Verification};
 use tokio::sync::Notify;
 use tokio::task::JoinSet;
 use words::{clipped, sentence};
@@ -38,7 +38,7 @@ struct OpenRun {
 struct HostJob {
     place: usize,
     host: String,
-    assignment: Arc<Assignment>,
+    assignment: Arc<HostPlan>,
     images: Arc<[SpooledBody]>,
     timeout: Option<f64>,
 }

@@ -1,6 +1,6 @@
 //! The database's schema, as the steps that lead to it.
 
-use gfxfit_core::live::{HostRun, Run, Verification};
+use gfxfit_live::{HostRun, Run, Verification};
 use rusqlite::{Connection, params};
 use serde::Serialize;
 use serde::de::DeserializeOwned;

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use gfxfit_core::live::{Failure, FailureCode, HostRun, Member, Run, Verification};
+use gfxfit_live::{Failure, FailureCode, HostRun, Member, Run, Verification};
 use rusqlite::types::Type;
 use rusqlite::{Connection, ErrorCode, OptionalExtension, Row, params};
 use serde::Serialize;

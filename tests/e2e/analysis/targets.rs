@@ -13,7 +13,7 @@ fn every_name_that_other_projects_use_resolves() {
     let names = std::fs::read_to_string(fixture("target-names.txt")).unwrap();
     let squeezed = |text: &str| text.to_lowercase().replace(['-', '_', '.'], "");
     let resolves = |name: &str| {
-        let found = gfxfit_core::analysis::look_up(&[name], None).unwrap_or_default();
+        let found = gfxfit_core::look_up(&[name], None).unwrap_or_default();
         let of_targets = found.targets.iter().flat_map(|target| target.aliases.iter().chain([&target.name]));
         let is_named = of_targets.chain(found.features.iter().map(|feature| &feature.name)).any(|known| {
             let (known, name) = (squeezed(known), squeezed(name.split(':').next().unwrap()));
@@ -35,7 +35,7 @@ fn every_feature_of_every_target_has_a_meaning() {
             .llvm_features
             .iter()
             .flatten()
-            .find(|name| gfxfit_core::analysis::FeatureEntry::named(name).meaning.is_empty());
+            .find(|name| gfxfit_core::FeatureEntry::named(name).meaning.is_empty());
         assert_eq!(unexplained, None);
     }
 }

@@ -2,6 +2,7 @@
 
 mod agents;
 mod faults;
+mod fixes;
 mod fleet;
 mod loading;
 mod programs;

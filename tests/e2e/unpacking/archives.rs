@@ -76,6 +76,10 @@ fn an_archive_behind_a_stub_is_read_or_named() {
         (echo '#!/bin/sh' && echo exit && cat /bin/true app.zip && echo) >installer.sh
         cat <(head -c 100000 /dev/zero) app.zip >after-data
         cat <(printf 'JM\1\0') app.zip >app.jmod
+        (echo '#!/bin/bash' && echo 'base64 -d <<E | tar xz' && tar cz app | base64 && echo E) >heredoc.sh
+        (echo '#!/bin/sh' && echo "DATA=$(base64 -w0 app.zip)") >variable.sh
+        gzip -k bad.so && bsdtar --format iso9660 -cf disk.iso bad.so.gz
+        mkdir root && cp bad.so.gz root && /sbin/mkfs.ext4 -q -d root disk.ext4 1M
         lzma -k bad.so"#,
     );
     for name in
@@ -84,7 +88,16 @@ fn an_archive_behind_a_stub_is_read_or_named() {
         bench.assert_same(name, &format!("{name}!"), "app", &[]);
     }
     assert_eq!(bench.outcome("bad.so.lzma", &["good.so"]), "partial");
-    for name in ["base64.run", "app.AppImage", "installer.sh", "after-data"] {
+    for name in [
+        "base64.run",
+        "app.AppImage",
+        "installer.sh",
+        "after-data",
+        "heredoc.sh",
+        "variable.sh",
+        "disk.iso",
+        "disk.ext4",
+    ] {
         assert!(bench.problems(name).contains("unsupported"), "{name}");
         assert_eq!(bench.outcome(name, &["good.so"]), "unknown", "{name}");
     }

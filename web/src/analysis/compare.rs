@@ -69,7 +69,7 @@ fn comparison(Compared { diff, tally, markdown }: &Compared<'_>) -> Html {
                 <h2 class="signed">{outcome_icon(outcome)}{&diff.message}</h2><CopyButton label="Copy as Markdown" text={markdown.clone()} />
             </div>
             if !diff.losses_by_file().is_empty() {
-                <Few rows={diff.losses.iter().map(|loss| notice(Outcome::Fails, &loss.sentence())).collect::<Vec<_>>()} first={5} />
+                <Few rows={diff.losses.iter().map(|loss| notice(Outcome::Fails, &loss.to_string())).collect::<Vec<_>>()} first={5} />
             }
             if !diff.unused_lines.is_empty() {
                 <Few rows={diff.unused_lines.iter().map(|unused| notice(Outcome::Unknown, &unused.message)).collect::<Vec<_>>()} first={5} />
@@ -84,7 +84,7 @@ fn comparison(Compared { diff, tally, markdown }: &Compared<'_>) -> Html {
                     <tbody>
                         for (target, change) in &diff.targets {
                             <tr>
-                                <th scope="row">{target.to_string()}</th>for cell in change.cells() { <td class="number">{cell}</td> }
+                                <th scope="row">{target.to_string()}</th>for cell in change.in_words() { <td class="number">{cell}</td> }
                                 <td class="share">{bar("old", change.old_bytes)}{bar("", change.new_bytes)}</td>
                             </tr>
                         }

@@ -153,11 +153,11 @@ fn table(report: &SizeReport) -> Html {
                     for (place, (target, size)) in report.targets.iter().enumerate() {
                         <tr>
                             <th scope="row"><i class="swatch" style={hue(place)} />{target.to_string()}</th>{sizes(size.bytes)}
-                            <td class="unbroken muted">{size.generic.clone()}</td><td class="unbroken">{size.saves.in_words()}</td>
+                            <td class="unbroken muted">{size.generic.clone()}</td><td class="unbroken">{size.saves.to_string()}</td>
                             <td class="wide" title={size.products_lost.join(", ")}>{report.loss(size)}</td>
                         </tr>
                     }
-                    for (name, size) in report.rest() { <tr><th scope="row" class="muted">{name}</th>{sizes(size)}<td /><td /><td /></tr> }
+                    for (name, size) in report.other_parts() { <tr><th scope="row" class="muted">{name}</th>{sizes(size)}<td /><td /><td /></tr> }
                 </tbody>
                 <tfoot><tr><th scope="row">{"Total"}</th>{sizes(report.total)}</tr></tfoot>
             </table>

@@ -10,7 +10,8 @@ use super::controls::TextBox;
 use super::icons::{outcome_icon, tone};
 use crate::app::edit;
 use crate::form::Form;
-use crate::messages::Checked;
+use crate::form::Understood;
+use gfxfit_core::QuestionError;
 
 const LOADERS: [(&str, &str); 4] = [
     ("", "The usual one for the code"),
@@ -22,7 +23,7 @@ const LOADERS: [(&str, &str); 4] = [
 #[derive(PartialEq, Properties)]
 pub(crate) struct Props {
     pub(crate) form: UseReducerHandle<Form>,
-    pub(crate) understood: Rc<Checked>,
+    pub(crate) understood: Rc<Result<Understood, QuestionError>>,
     /// Presets.
     #[prop_or_default]
     pub(crate) children: Html,
@@ -34,9 +35,8 @@ pub(crate) fn QuestionForm(Props { form, understood, children }: &Props) -> Html
     let gate_starts_open = use_state(|| {
         [&form.expect_targets, &form.require_targets, &form.include, &form.exclude].iter().any(|text| !text.is_empty())
     });
-    let has_several = (**understood).as_ref().is_ok_and(|report| !report.survey && report.verdicts.len() > 1);
-    let is_pasted_host = !form.together
-        && (**understood).as_ref().is_ok_and(|report| report.verdicts.iter().any(|verdict| verdict.device.is_some()));
+    let has_several = (**understood).as_ref().is_ok_and(|understood| understood.gpus.len() > 1);
+    let is_pasted_host = !form.together && (**understood).as_ref().is_ok_and(|understood| understood.has_gpus_together);
     let together =
         edit(form, |form, event: Event| form.together = event.target_unchecked_into::<HtmlInputElement>().checked());
     html! {
@@ -80,14 +80,13 @@ pub(crate) fn QuestionForm(Props { form, understood, children }: &Props) -> Html
     }
 }
 
-fn how_it_was_read(understood: &Checked) -> Html {
+fn how_it_was_read(understood: &Result<Understood, QuestionError>) -> Html {
     let (outcome, text) = match understood {
-        Err(error) if error.ends_with('?') => (Outcome::Fails, error.clone()),
-        Err(error) => (Outcome::Fails, words::sentence(error)),
-        Ok(report) if report.understood.is_empty() => {
+        Err(error) => (Outcome::Fails, words::sentence(&error.to_string())),
+        Ok(understood) if understood.sentences.is_empty() => {
             return html! { <p class="understood">{"Name no GPU to see them all."}</p> };
         }
-        Ok(report) => (Outcome::Loads, report.understood.join(" ")),
+        Ok(understood) => (Outcome::Loads, understood.sentences.join(" ")),
     };
     html! { <p id="understood" class={classes!("understood", tone(outcome))}>{outcome_icon(outcome)}<span>{text}</span></p> }
 }

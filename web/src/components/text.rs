@@ -1,7 +1,7 @@
 //! Ways of showing text.
 
 use gfxfit_core::Outcome;
-use gfxfit_core::live::Failure;
+use gfxfit_live::Failure;
 use yew::prelude::*;
 
 use super::controls::CopyButton;

@@ -3,9 +3,9 @@
 mod choice;
 mod sharing;
 
-use gfxfit_core::live::shareable;
-use gfxfit_core::privacy::scrubbed;
-use gfxfit_core::{Inventory, Question, Report};
+use gfxfit_core::variables::shareable;
+use gfxfit_core::{Gpu, Question, QuestionError};
+use words::privacy::scrubbed;
 
 pub(crate) use self::choice::{Choice, Detail, Tab, View};
 
@@ -38,6 +38,16 @@ fn filled(text: &str) -> Option<String> {
     (!text.trim().is_empty()).then(|| text.to_owned())
 }
 
+/// What the page shows and shares of a question that can be put.
+#[derive(PartialEq)]
+pub(crate) struct Understood {
+    /// With none, it is about every GPU.
+    pub(crate) gpus: Vec<Gpu>,
+    /// Several of them are in one machine.
+    pub(crate) has_gpus_together: bool,
+    pub(crate) sentences: Vec<String>,
+}
+
 impl Form {
     pub(crate) fn from_parameters(get: impl Fn(&str) -> Option<String>) -> Self {
         let text = |name| get(name).unwrap_or_default();
@@ -65,7 +75,7 @@ impl Form {
     }
 
     /// With nothing private: in place of a paste, the address gets what was `understood` of it.
-    pub(crate) fn parameters(&self, understood: Option<&Report>) -> Vec<(&'static str, String)> {
+    pub(crate) fn parameters(&self, understood: Option<&Understood>) -> Vec<(&'static str, String)> {
         let ((gpu, together), target) = (sharing::gpus(self, understood), sharing::name(&self.target));
         let all = [
             match self.view {
@@ -118,9 +128,14 @@ impl Form {
         Self { loader, registry, include, exclude, ..Self::default() }.question()
     }
 
-    /// How the question reads with no file at hand, or why it cannot be put.
-    pub(crate) fn understand(&self) -> Result<Report, String> {
-        gfxfit_core::check(&Inventory::default(), &self.question()).map_err(|error| error.to_string())
+    /// How the question reads, or why it cannot be put.
+    pub(crate) fn understand(&self) -> Result<Understood, QuestionError> {
+        let parsed = self.question().parse()?;
+        Ok(Understood {
+            gpus: parsed.gpus().cloned().collect(),
+            has_gpus_together: parsed.machines().iter().any(|machine| machine.gpus().len() > 1),
+            sentences: parsed.understood().to_vec(),
+        })
     }
 }
 

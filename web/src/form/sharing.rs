@@ -2,10 +2,10 @@
 //!
 //! A box may hold any paste, so the address gets what was understood of it, and its own text only if that says no more.
 
-use gfxfit_core::privacy::scrubbed;
-use gfxfit_core::{Inventory, Question, Report};
+use gfxfit_core::Question;
+use words::privacy::scrubbed;
 
-use super::Form;
+use super::{Form, Understood};
 
 /// A longer text is a paste.
 const LONGEST: usize = 200;
@@ -26,19 +26,18 @@ fn words(text: &str) -> impl Iterator<Item = String> {
 }
 
 /// The GPUs, and whether they are one machine's. `understood` is `None` if any box has a mistake.
-pub(super) fn gpus(form: &Form, understood: Option<&Report>) -> (String, bool) {
+pub(super) fn gpus(form: &Form, understood: Option<&Understood>) -> (String, bool) {
     let typed = form.gpu.trim();
     let alone = (understood.is_none() && is_short(typed)).then(|| {
         let Form { gpu, together, registry, .. } = form.clone();
-        gfxfit_core::check(&Inventory::default(), &Form { gpu, together, registry, ..Form::default() }.question()).ok()
+        Form { gpu, together, registry, ..Form::default() }.understand().ok()
     });
-    let Some(report) = understood.or(alone.as_ref().and_then(Option::as_ref)).filter(|report| !report.survey) else {
+    let Some(understood) = understood.or(alone.as_ref().and_then(Option::as_ref)).filter(|it| !it.gpus.is_empty())
+    else {
         return (String::new(), form.together);
     };
-    let names = report
-        .verdicts
-        .iter()
-        .flat_map(|verdict| [verdict.gpu.to_string(), verdict.product.clone().unwrap_or_default()]);
+    let names =
+        understood.gpus.iter().flat_map(|gpu| [gpu.target.to_string(), gpu.product.clone().unwrap_or_default()]);
     let names: String = names.map(|name| words(&name).collect::<String>()).collect();
     let is_known = |word: String| {
         let is_release = word.len() <= 2 && word.parse::<u8>().is_ok();
@@ -47,8 +46,8 @@ pub(super) fn gpus(form: &Form, understood: Option<&Report>) -> (String, bool) {
     if !typed.is_empty() && is_plain(typed) && words(typed).all(is_known) {
         return (typed.to_owned(), form.together);
     }
-    let targets: Vec<String> = report.verdicts.iter().map(|verdict| verdict.gpu.to_string()).collect();
-    (targets.join(","), form.together || report.verdicts.iter().any(|verdict| verdict.device.is_some()))
+    let targets: Vec<String> = understood.gpus.iter().map(|gpu| gpu.target.to_string()).collect();
+    (targets.join(","), form.together || understood.has_gpus_together)
 }
 
 /// The names of the statuses that a line shows, or its number if it is no more than that.

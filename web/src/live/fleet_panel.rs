@@ -1,7 +1,7 @@
 //! The files against every host of a dashboard: predicted here, and then verified there.
 
-use gfxfit_core::live::{Failure, Forecast, GroupForecast, Run, Scope};
 use gfxfit_core::{Outcome, Question};
+use gfxfit_live::{Failure, Forecast, GroupForecast, Run, Scope};
 use words::{count, sentence, short_list};
 use yew::prelude::*;
 

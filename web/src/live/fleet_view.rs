@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use gfxfit_core::Outcome;
-use gfxfit_core::live::{Fleet, Group, Member, Status};
+use gfxfit_live::{Fleet, Group, Member, Status};
 use words::{count, number};
 use yew::prelude::*;
 

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use gfxfit_core::Question;
-use gfxfit_core::live::{Failure, Group, Host, Request as Asked, Roster, Scope, Verification};
+use gfxfit_live::{Failure, Group, Host, Request as Asked, Roster, Scope, Verification};
 use js_sys::{Array, Uint8Array};
 use web_sys::Blob;
 use yew::prelude::*;

@@ -1,7 +1,7 @@
 //! The GPUs of the host that serves the page, and its self-test.
 
 use gfxfit_core::Outcome;
-use gfxfit_core::live::{Host, Verification};
+use gfxfit_live::{Host, Verification};
 use yew::prelude::*;
 
 use super::job::use_job;

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use gfxfit_core::live::Failure;
+use gfxfit_live::Failure;
 use wasm_bindgen_futures::spawn_local;
 use web_sys::{AbortController, AbortSignal};
 use yew::prelude::*;

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use gfxfit_core::live::{Failure, Launch, NUMBER_FILE_BYTES, Number, tolerance};
+use gfxfit_live::{Failure, Launch, NUMBER_FILE_BYTES, Number, tolerance};
 use js_sys::Uint8Array;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::HtmlInputElement;

@@ -12,7 +12,7 @@ mod verification;
 
 use std::time::Duration;
 
-use gfxfit_core::live::{Fleet, Host};
+use gfxfit_live::{Fleet, Host};
 use yew::prelude::*;
 
 pub(crate) use self::fleet_panel::FleetPanel;

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use gfxfit_core::Outcome;
-use gfxfit_core::live::{HostRun, Run, Stage, Verification};
+use gfxfit_live::{HostRun, Run, Stage, Verification};
 use serde::Deserialize;
 use yew::prelude::*;
 

@@ -1,6 +1,6 @@
 //! What stands in for the server's answer until there is one: the sign-in box, a wait or a failure.
 
-use gfxfit_core::live::FailureCode;
+use gfxfit_live::FailureCode;
 use web_sys::HtmlInputElement;
 use yew::prelude::*;
 

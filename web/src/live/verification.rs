@@ -1,7 +1,7 @@
 //! What was seen on one host, beside what was predicted.
 
 use gfxfit_core::Outcome;
-use gfxfit_core::live::{GpuResult, Observed, Verification};
+use gfxfit_live::{GpuResult, Observed, Verification};
 use yew::prelude::*;
 
 use crate::components::{CopyButton, Few, badge, facts, notice};

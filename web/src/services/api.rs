@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::rc::Rc;
 use std::time::Duration;
 
-use gfxfit_core::live::{Failure, FailureCode};
+use gfxfit_live::{Failure, FailureCode};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use wasm_bindgen::{JsCast, JsValue};
@@ -12,7 +12,6 @@ use wasm_bindgen_futures::{JsFuture, spawn_local};
 use web_sys::{AbortSignal, Blob, Headers, RequestInit, Response, Storage, UrlSearchParams};
 use yew::platform::time::sleep;
 use yew::prelude::*;
-
 
 const STORED_AS: &str = "gfxfit-token";
 const BUSY_PAUSE: Duration = Duration::from_secs(1);
@@ -117,7 +116,8 @@ impl Api {
 }
 
 fn understood<T: DeserializeOwned>(json: &str) -> Result<T, Failure> {
-    serde_json::from_str(json).ok()
+    serde_json::from_str(json)
+        .ok()
         .ok_or_else(|| Failure::new(FailureCode::BadReply, "the server's answer makes no sense. Reload the page"))
 }
 

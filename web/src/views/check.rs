@@ -10,16 +10,18 @@ use super::results::Results;
 use crate::analysis::{Compare, Kernels, Size};
 use crate::app::edit;
 use crate::components::{DropZone, QuestionForm, Samples, Switcher, TargetTable, notice};
+use crate::form::Understood;
 use crate::form::{Form, Tab};
 use crate::live::HostPreset;
 use crate::messages::{Checked, Progress};
 use crate::reading::{Event, Phase, Reading};
+use gfxfit_core::QuestionError;
 
 #[derive(PartialEq, Properties)]
 pub(crate) struct Props {
     pub(crate) form: UseReducerHandle<Form>,
     pub(crate) reading: UseReducerHandle<Reading>,
-    pub(crate) understood: Rc<Checked>,
+    pub(crate) understood: Rc<Result<Understood, QuestionError>>,
     pub(crate) answer: Option<Rc<Checked>>,
     pub(crate) survey: Option<Rc<Checked>>,
 }

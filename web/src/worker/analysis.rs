@@ -89,7 +89,7 @@ impl Analysis {
         let (_, other) = self.other.get_or_insert_with(|| (files.clone(), super::read(files, &Reader::new())));
         let (old, new) = if is_newer { (build, &*other) } else { (&*other, build) };
         let mut diff = diff(old, new, &question, &gate)?;
-        let (tally, markdown) = (diff.tally(), diff.to_markdown());
+        let (tally, markdown) = (diff.kernel_summary(), diff.to_markdown());
         diff.kernels.truncate(CHANGES_SHOWN);
         diff.unused_lines.truncate(CHANGES_SHOWN);
         Ok(Compared { diff, tally, markdown })

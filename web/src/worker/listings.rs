@@ -5,14 +5,15 @@ use std::ops::Range;
 use gfxfit_core::{Binary, Bundle, CodeObject, Entry, Inventory, Module, Payload};
 
 use crate::messages::{Listing, Row, Rows, Wanted};
+use gfxfit_core::FilePath;
 
 pub(super) fn rows(inventory: &Inventory, listing: Listing, range: Range<usize>) -> Rows {
     match listing {
         Listing::Files => {
             let binaries = inventory.binaries().iter().map(|binary| (&binary.path, &binary.description, binary.size));
             let others = inventory.other_files().iter().map(|file| (&file.path, &file.description, file.size));
-            let row = |(path, description, size): (&String, &String, u64)| Row {
-                name: path.clone(),
+            let row = |(path, description, size): (&FilePath, &String, u64)| Row {
+                name: path.to_string(),
                 description: description.clone(),
                 size,
                 nested: false,
@@ -60,7 +61,7 @@ impl Item<'_> {
             Self::Entry(_, entry) => (entry.id.clone(), entry.payload.to_string(), entry.size),
             Self::Object(object) => (format!("At {:#x}", object.offset), object.to_string(), object.size),
             Self::Module(module) => (format!("At {:#x}", module.offset), module.to_string(), module.size),
-            Self::KpackArchive(path) => (path.clone(), "where it looks for its code".to_owned(), 0),
+            Self::KpackArchive(path) => (path.to_string(), "where it looks for its code".to_owned(), 0),
         };
         let place = match self {
             Self::Entry(bundle, entry) => entry.code_object().map(|object| (Some(bundle.offset), object.offset)),
@@ -68,7 +69,7 @@ impl Item<'_> {
             _ => None,
         };
         let download =
-            place.map(|(bundle_offset, offset)| Wanted::One { source: binary.path.clone(), bundle_offset, offset });
+            place.map(|(bundle_offset, offset)| Wanted::One { source: binary.path.to_string(), bundle_offset, offset });
         Row { name, description, size, nested: matches!(self, Self::Entry(..)), download }
     }
 }

@@ -10,8 +10,8 @@ use std::cell::RefCell;
 use std::sync::{Mutex, PoisonError};
 
 use gfxfit_core::analysis::Build;
-use gfxfit_core::live::Forecast;
 use gfxfit_core::{CodeObject, Inventory, Observer, QuestionError, Reader};
+use gfxfit_live::Forecast;
 use serde::Serialize;
 use wasm_bindgen::prelude::*;
 use web_sys::DedicatedWorkerGlobalScope;

@@ -37,7 +37,7 @@ fn plan(inventory: &Inventory, wanted: &Wanted) -> Result<Vec<Extract>, String> 
     let mut plan = plan_extraction(inventory, question).map_err(|error| error.to_string())?;
     if let Wanted::One { source, bundle_offset, offset } = wanted {
         plan.retain(|extract| {
-            (&extract.source, &extract.bundle_offset, &extract.offset) == (source, bundle_offset, offset)
+            (extract.source.as_str(), &extract.bundle_offset, &extract.offset) == (source, bundle_offset, offset)
         });
     }
     if plan.is_empty() {

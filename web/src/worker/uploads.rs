@@ -1,12 +1,12 @@
 //! The GPU code of the files, made ready to send.
 
-use gfxfit_core::live::{Batch, Failure, Fingerprint};
 use gfxfit_core::{ExtractError, Inventory};
+use gfxfit_live::{Batch, Failure, Fingerprint};
 use web_sys::Blob;
 
 use super::blob_source::BlobSource;
 use super::packing::BlobParts;
-use crate::messages::{UploadRequest, PickedFile, Prepared, Upload};
+use crate::messages::{PickedFile, Prepared, Upload, UploadRequest};
 
 pub(super) fn prepare(files: &[PickedFile], inventory: &Inventory, upload: &UploadRequest) -> Prepared {
     let batch = Batch::new(inventory, &upload.roster, &upload.scope, &upload.question, upload.kernel.as_deref())?;

@@ -8,9 +8,9 @@ use serde::{Deserialize, Serialize};
 use words::{bytes, clipped};
 
 use crate::analysis::kernels::{KernelTable, demangle};
-use crate::compat::QuestionError;
 use crate::limits::{ALLOW_LIST_BYTES, GPUS};
-use crate::paste::targets_named;
+use crate::machine::paste::targets_named;
+use crate::question_error::{QuestionError, QuestionErrorKind};
 use crate::registry::{Registry, TargetId};
 
 /// No product's name is longer, nor a list of a few.
@@ -50,10 +50,16 @@ impl<'a> AllowList<'a> {
     pub(super) fn new(text: &'a str) -> Result<Self, QuestionError> {
         if text.len() as u64 > ALLOW_LIST_BYTES {
             let limit = bytes(ALLOW_LIST_BYTES);
-            return Err(QuestionError(format!("the allow-list is over {limit}: let * stand for parts of the names")));
+            return Err(QuestionError::new(
+                QuestionErrorKind::TooLarge,
+                format!("the allow-list is over {limit}: let * stand for parts of the names"),
+            ));
         }
         if text.contains('\0') {
-            return Err(QuestionError("the allow-list is not plain text: save it as UTF-8".to_owned()));
+            return Err(QuestionError::new(
+                QuestionErrorKind::Option,
+                "the allow-list is not plain text: save it as UTF-8",
+            ));
         }
         let mut lines = IndexMap::new();
         let all = text.split("\r\n").flat_map(|part| part.split(['\r', '\n'])).map(bare);
@@ -74,7 +80,9 @@ impl<'a> AllowList<'a> {
             }
         }
         let pieces = AhoCorasick::builder().kind(Some(AhoCorasickKind::NoncontiguousNFA)).build(by_piece.keys());
-        let pieces = pieces.map_err(|error| QuestionError(format!("the allow-list is too large: {error}")))?;
+        let pieces = pieces.map_err(|error| {
+            QuestionError::new(QuestionErrorKind::TooLarge, format!("the allow-list is too large: {error}"))
+        })?;
         Ok(Self { unused: lines.len(), lines, pieces, lines_with: by_piece.into_values().collect(), blankets })
     }
 
@@ -130,7 +138,7 @@ impl<'a> AllowList<'a> {
         }
         let unused = |(text, line): (&str, Line)| {
             let (number, text) = (line.number, clipped(text, 80));
-            let as_gpu = line.misread.map(|error| format!(" As a GPU: {}", error.0)).unwrap_or_default();
+            let as_gpu = line.misread.map(|error| format!(" As a GPU: {error}")).unwrap_or_default();
             let message = format!("Line {number} of the allow-list, “{text}”, matches no kernel and no GPU.{as_gpu}");
             UnusedLine { line: number, message }
         };
@@ -191,7 +199,7 @@ fn covers(named: &TargetId, gpu: &TargetId, registry: &Registry) -> bool {
 
 /// Looking a product up is slow, so only a line that begins as some GPU's name does is tried.
 fn first_words_of_gpus() -> HashSet<String> {
-    let words = crate::paste::known_names()
+    let words = crate::machine::paste::known_names()
         .flat_map(|name| name.split(' '))
         .chain(["gfx", "amd", "amdgcn", "radeon", "instinct", ""]);
     words.map(first_word).collect()

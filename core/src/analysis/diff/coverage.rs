@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::analysis::library::{Blamed, Libraries, losses};
 use crate::compat::{Outcome, Reached};
+use crate::file_path::FilePath;
 use crate::registry::TargetId;
 
 /// One file in which GPUs are lost.
@@ -32,15 +33,15 @@ pub(super) struct Coverage {
 
 impl Coverage {
     /// Each argument is for the old build and for the new. `members` has one for each binary.
-    pub(super) fn of(libraries: &[Libraries; 2], reached: [&[Reached<'_>]; 2], members: [&[&str]; 2]) -> Self {
+    pub(super) fn of(libraries: &[Libraries; 2], reached: [&[Reached<'_>]; 2], members: [&[FilePath]; 2]) -> Self {
         let (mut coverage, mut by_member) = (Self::default(), BTreeMap::<&str, IndexSet<&TargetId>>::new());
         for (old, new) in reached[0].iter().zip(reached[1]) {
             let (before, after, gpu) = ((&libraries[0], old), (&libraries[1], new), || old.gpu.clone());
             let blamed = losses(before, after);
             for &file in &blamed {
                 let member = match file {
-                    Blamed::Before(file) => members[0][file],
-                    Blamed::After(file) => members[1][file],
+                    Blamed::Before(file) => members[0][file].as_str(),
+                    Blamed::After(file) => members[1][file].as_str(),
                 };
                 by_member.entry(member).or_default().insert(&old.gpu);
             }

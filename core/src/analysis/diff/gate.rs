@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use words::clipped;
 
-use crate::compat::QuestionError;
+use crate::question_error::{QuestionError, QuestionErrorKind};
 
 /// A way to get worse.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -51,10 +51,13 @@ impl Gate {
         let is_known = |name: &str| name == "none" || Regression::ALL.iter().any(|known| known.name() == name);
         let choices = "a comparison can fail on spills, occupancy, coverage and kernels, or on none";
         if let Some(name) = names.iter().find(|name| !is_known(name)) {
-            return Err(QuestionError(format!("{choices}, but not on “{}”", clipped(name, 40))));
+            return Err(QuestionError::new(
+                QuestionErrorKind::Option,
+                format!("{choices}, but not on “{}”", clipped(name, 40)),
+            ));
         }
         if names.is_empty() {
-            return Err(QuestionError(choices.to_owned()));
+            return Err(QuestionError::new(QuestionErrorKind::Option, choices.to_owned()));
         }
         let fail_on = Regression::ALL.into_iter().filter(|known| names.contains(&known.name())).collect();
         Ok(Self { fail_on, ..Self::default() })

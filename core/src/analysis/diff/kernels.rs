@@ -7,7 +7,7 @@ use std::collections::{HashMap, HashSet};
 use super::allow::AllowList;
 use super::change::{KernelChange, regressions};
 use super::gate::{Gate, Regression};
-use super::load_sets::{Lane, Stock};
+use super::load_sets::{BuildCode, LoadSet};
 use super::names::Name;
 use super::pairs::{Pair, Pairing};
 use crate::analysis::Build;
@@ -18,7 +18,7 @@ pub(super) struct Changes<'a, 'b> {
     pub(super) builds: [&'a Build<'a>; 2],
     pub(super) tables: [&'a KernelTable; 2],
     pub(super) pairing: Pairing<'b>,
-    pub(super) lanes: &'b [Lane<'b>],
+    pub(super) load_sets: &'b [LoadSet<'b>],
     /// Each build was read whole, so a kernel that was not found in it is not there.
     pub(super) is_whole: [bool; 2],
     pub(super) gate: &'b Gate,
@@ -45,7 +45,7 @@ impl<'a> Changes<'a, '_> {
         gpus: &[&TargetId],
         registry: &Registry,
     ) -> (Vec<KernelChange<'a>>, Tally, HashSet<TargetId>) {
-        let pairs = self.pairing.of_all(self.lanes);
+        let pairs = self.pairing.of_all(self.load_sets);
         let mut changes: Vec<KernelChange<'a>> = pairs.differing.iter().map(|pair| self.change(pair)).collect();
         let mut tally = Tally { unchanged: pairs.unchanged, ..Tally::default() };
         pairs.differing.iter().zip(&changes).for_each(|(pair, change)| tally.add(pair, change));
@@ -61,9 +61,9 @@ impl<'a> Changes<'a, '_> {
             }
         }
         let allowed_gpus = allow_list.gpus_among(gpus, registry);
-        let is_allowed = |&lane: &usize| self.lanes[lane].gpu.is_some_and(|gpu| allowed_gpus.contains(gpu));
+        let is_allowed = |&load_set: &usize| self.load_sets[load_set].gpu.is_some_and(|gpu| allowed_gpus.contains(gpu));
         for (pair, change) in pairs.differing.iter().zip(&mut changes).filter(|(_, it)| !it.regressions.is_empty()) {
-            change.allowed |= pair.went_with.as_ref().is_some_and(|lanes| lanes.iter().all(is_allowed));
+            change.allowed |= pair.went_with.as_ref().is_some_and(|load_sets| load_sets.iter().all(is_allowed));
         }
 
         changes.sort_by_cached_key(|change| {
@@ -71,7 +71,7 @@ impl<'a> Changes<'a, '_> {
             let worse_or_better = change.harm().abs();
             (
                 !change.fails(self.gate),
- change.kind(),
+                change.kind(),
                 Reverse(if change.regressions.is_empty() { worse_or_better } else { change.harm() }),
                 i64::from(old) - i64::from(new),
             )
@@ -80,8 +80,8 @@ impl<'a> Changes<'a, '_> {
     }
 
     fn change(&self, pair: &Pair) -> KernelChange<'a> {
-        let lane = &self.lanes[pair.lane];
-        let [old, new] = self.pairing.sides(pair.rows, lane.processor);
+        let load_set = &self.load_sets[pair.load_set];
+        let [old, new] = self.pairing.sides(pair.rows, load_set.processor);
         let regressions = match (old, new) {
             (Some(old), Some(new)) => regressions(&old, &new),
             // Every kernel of a new GPU is new, and none of them got worse.
@@ -102,9 +102,9 @@ impl<'a> Changes<'a, '_> {
             name: Cow::Borrowed(&table.names[name]),
             demangled: table.demangled(name).into(),
             target: object.target.as_str().into(),
-            member: build.member(&object.place.source).into(),
+            member: String::from(build.member(&object.place.source)).into(),
             old_target: old_target.filter(|&target| target != object.target).map(Cow::Borrowed),
-            gpu: lane.gpu.cloned(),
+            gpu: load_set.gpu.cloned(),
             old,
             new,
             regressions,
@@ -132,12 +132,12 @@ impl Tally {
 
 /// For a binary's index, the versionless names of its kernels.
 pub(super) fn names_by_file<'a>(
-    stock: &Stock<'_>,
+    build_code: &BuildCode<'_>,
     table: &'a KernelTable,
     names: &'a [Name],
 ) -> impl Fn(usize) -> Vec<usize> + use<'a> {
     let mut objects = HashMap::<usize, Vec<usize>>::new();
-    stock.all().for_each(|code| objects.entry(code.file).or_default().push(code.object));
+    build_code.all().for_each(|code| objects.entry(code.file).or_default().push(code.object));
     move |file| {
         let rows = objects.get(&file).into_iter().flatten().flat_map(|&object| table.rows_of(object));
         rows.map(|row| names[table.rows[row].name].versionless).collect()

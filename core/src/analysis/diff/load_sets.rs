@@ -21,7 +21,7 @@ pub(super) struct Code<'a> {
 }
 
 /// The code that one GPU takes from each build or, where no GPU takes it, the code for one target.
-pub(super) struct Lane<'a> {
+pub(super) struct LoadSet<'a> {
     pub(super) gpu: Option<&'a TargetId>,
     /// Whose figures give the occupancy.
     pub(super) processor: Option<&'a Processor>,
@@ -29,27 +29,27 @@ pub(super) struct Lane<'a> {
 }
 
 /// All the code of one build.
-pub(super) struct Stock<'a> {
+pub(super) struct BuildCode<'a> {
     by_address: IndexMap<*const CodeObject, Code<'a>>,
     by_processor: HashMap<&'a str, Vec<Code<'a>>>,
 }
 
-impl<'a> Stock<'a> {
+impl<'a> BuildCode<'a> {
     pub(super) fn of(inventory: &'a Inventory, table: &KernelTable) -> Self {
         let places = table.objects.iter().map(|it| (it.place.source.as_str(), it.place.bundle_offset, it.place.offset));
         let read: HashMap<_, usize> = places.zip(0..).collect();
-        let mut stock = Self { by_address: IndexMap::new(), by_processor: HashMap::new() };
+        let mut build_code = Self { by_address: IndexMap::new(), by_processor: HashMap::new() };
         for (file, binary) in inventory.binaries().iter().enumerate() {
             let bundled =
                 binary.bundles.iter().flat_map(|it| it.code_objects().map(|object| (Some(it.offset), object)));
             for (bundle, found) in bundled.chain(binary.code_objects.iter().map(|object| (None, object))) {
                 let Some(&object) = read.get(&(binary.path.as_str(), bundle, found.offset)) else { continue };
                 let code = Code { object, file, target: &found.target };
-                stock.by_address.insert(ptr::from_ref(found), code);
-                stock.by_processor.entry(found.target.processor()).or_default().push(code);
+                build_code.by_address.insert(ptr::from_ref(found), code);
+                build_code.by_processor.entry(found.target.processor()).or_default().push(code);
             }
         }
-        stock
+        build_code
     }
 
     pub(super) fn all(&self) -> impl Iterator<Item = Code<'a>> {
@@ -71,23 +71,27 @@ impl<'a> Stock<'a> {
 
 /// `reached` and `library_of` are for each build.
 pub(super) fn for_gpus<'a>(
-    stocks: &[Stock<'a>; 2],
+    build_codes: &[BuildCode<'a>; 2],
     reached: [&'a [Reached<'_>]; 2],
     library_of: [&[usize]; 2],
     registry: &'a Registry,
-) -> Vec<Lane<'a>> {
-    let (mut lanes, mut seen) = (Vec::new(), HashSet::new());
+) -> Vec<LoadSet<'a>> {
+    let (mut load_sets, mut seen) = (Vec::new(), HashSet::new());
     for (index, gpu) in reached[0].iter().map(|reached| &reached.gpu).enumerate() {
         let Some(processor) = registry.named(gpu.processor()) else { continue };
-        let code = [0, 1].map(|side| stocks[side].taken(&reached[side][index], processor, library_of[side]));
+        let code = [0, 1].map(|side| build_codes[side].taken(&reached[side][index], processor, library_of[side]));
         if seen.insert((gpu, code.clone())) {
             let settled = Feature::ALL.into_iter().fold(vec![code], |all, feature| {
                 all.into_iter().flat_map(|code| in_each_setting(code, feature)).collect()
             });
-            lanes.extend(settled.into_iter().map(|code| Lane { gpu: Some(gpu), processor: Some(processor), code }));
+            load_sets.extend(settled.into_iter().map(|code| LoadSet {
+                gpu: Some(gpu),
+                processor: Some(processor),
+                code,
+            }));
         }
     }
-    lanes
+    load_sets
 }
 
 /// A GPU has a feature on or off, so it never takes both the code for one and the code for the other.
@@ -102,17 +106,23 @@ fn in_each_setting(code: [Vec<Code<'_>>; 2], feature: Feature) -> Vec<[Vec<Code<
     vec![with(false), with(true)]
 }
 
-/// For each target that has code in none of `lanes`, such as one that is too old or too new for a survey.
-pub(super) fn for_the_rest<'a>(stocks: &[Stock<'a>; 2], lanes: &[Lane<'a>], registry: &'a Registry) -> Vec<Lane<'a>> {
+/// For each target that has code in none of `load_sets`, such as one that is too old or too new for a survey.
+pub(super) fn for_the_rest<'a>(
+    build_codes: &[BuildCode<'a>; 2],
+    load_sets: &[LoadSet<'a>],
+    registry: &'a Registry,
+) -> Vec<LoadSet<'a>> {
     let (mut by_target, mut missed) = (IndexMap::<&TargetId, [Vec<Code<'a>>; 2]>::new(), HashSet::new());
-    for (side, stock) in stocks.iter().enumerate() {
-        let taken: HashSet<usize> = lanes.iter().flat_map(|lane| &lane.code[side]).map(|code| code.object).collect();
-        for code in stock.all().collect::<IndexSet<_>>() {
+    for (side, build_code) in build_codes.iter().enumerate() {
+        let taken: HashSet<usize> =
+            load_sets.iter().flat_map(|load_set| &load_set.code[side]).map(|code| code.object).collect();
+        for code in build_code.all().collect::<IndexSet<_>>() {
             by_target.entry(code.target).or_default()[side].push(code);
             missed.extend((!taken.contains(&code.object)).then_some(code.target));
         }
     }
     by_target.retain(|target, _| missed.contains(target));
-    let lane = |(target, code): (&TargetId, _)| Lane { gpu: None, processor: registry.named(target.processor()), code };
-    by_target.into_iter().map(lane).collect()
+    let load_set =
+        |(target, code): (&TargetId, _)| LoadSet { gpu: None, processor: registry.named(target.processor()), code };
+    by_target.into_iter().map(load_set).collect()
 }

@@ -23,16 +23,17 @@ pub use self::coverage::Loss;
 pub use self::gate::{Gate, Regression};
 use self::headline::Findings;
 use self::kernels::Changes;
-use self::load_sets::Stock;
+use self::load_sets::BuildCode;
 use self::pairs::Pairing;
-use super::{Build, caveats};
 use super::kernels::KernelTable;
 use super::library::{Files, Libraries};
 use super::size::{Breakdown, StreamMaps};
-use crate::compat::{Question, QuestionError, Reach, Reached};
+use super::{Build, caveats};
+use crate::compat::{Question, Reach, Reached};
 use crate::extract::plan_extraction;
 use crate::inventory::{FileKind, Inventory};
 use crate::problem::Problem;
+use crate::question_error::QuestionError;
 use crate::registry::TargetId;
 
 /// What `diff --json` prints. It borrows the kernels' names, which can be thousands of bytes long and repeat by target.
@@ -91,18 +92,18 @@ pub fn diff<'a>(
     gate: &Gate,
 ) -> Result<Diff<'a>, QuestionError> {
     let (builds, mut allow_list) = ([old, new], AllowList::new(&gate.allow_list)?);
-    let [old, new] = builds.map(|build| build.inventory().filtered(&question.include, &question.exclude));
+    let question = question.parse()?;
+    let [old, new] = builds.map(|build| build.inventory().filtered(&question.filter));
     let inventories = [&*old?, &*new?];
-    let [old, new] = inventories.map(|inventory| Reach::of(inventory, &inventories, question));
-    let reaches = [old?, new?];
+    let reaches = inventories.map(|inventory| Reach::of(inventory, &inventories, &question));
     let (mut reached, registry) = (reaches.each_ref().map(|reach| reach.on_each_gpu(None)), reaches[0].registry());
 
     let [old, new] = [0, 1].map(|side| kernels_in(builds[side], inventories[side]));
     let ((old_table, old_problems), (new_table, new_problems)) = (old?, new?);
     let (tables, problems) = ([old_table, new_table], [old_problems, new_problems]);
     let names = names::numbered(tables);
-    let stocks = [0, 1].map(|side| Stock::of(inventories[side], tables[side]));
-    let kernels_of = [0, 1].map(|side| kernels::names_by_file(&stocks[side], tables[side], &names[side]));
+    let build_codes = [0, 1].map(|side| BuildCode::of(inventories[side], tables[side]));
+    let kernels_of = [0, 1].map(|side| kernels::names_by_file(&build_codes[side], tables[side], &names[side]));
     let files = [0, 1].map(|side| Files {
         inventory: inventories[side],
         paths: inventories[side].binaries().iter().map(|binary| builds[side].member(&binary.path)).collect(),
@@ -116,16 +117,17 @@ pub fn diff<'a>(
     let reached = reached.each_ref().map(Vec::as_slice);
     let coverage = Coverage::of(&libraries, reached, files.each_ref().map(|files| &files.paths[..]));
 
-    let mut lanes = load_sets::for_gpus(&stocks, reached, libraries.each_ref().map(|it| &it.of_file[..]), registry);
+    let mut load_sets =
+        load_sets::for_gpus(&build_codes, reached, libraries.each_ref().map(|it| &it.of_file[..]), registry);
     if reaches[0].is_survey {
-        lanes.extend(load_sets::for_the_rest(&stocks, &lanes, registry));
+        load_sets.extend(load_sets::for_the_rest(&build_codes, &load_sets, registry));
     }
     let gpus: Vec<&TargetId> = reached[0].iter().map(|reached| &reached.gpu).collect();
     let changes = Changes {
         builds,
         tables,
         pairing: Pairing { tables, names: &names, libraries: &libraries },
-        lanes: &lanes,
+        load_sets: &load_sets,
         is_whole: problems.each_ref().map(Vec::is_empty),
         gate,
     };

@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet, VecDeque};
 use indexmap::IndexMap;
 
 use super::change::{KernelUsage, harm, regressions};
-use super::load_sets::{Code, Lane};
+use super::load_sets::{Code, LoadSet};
 use super::names::Name;
 use crate::analysis::kernels::KernelTable;
 use crate::analysis::library::Libraries;
@@ -23,7 +23,7 @@ pub(super) struct Pair {
     /// Indexes into the rows of each build's table.
     pub(super) rows: [Option<usize>; 2],
     /// Where it fares worst.
-    pub(super) lane: usize,
+    pub(super) load_set: usize,
     /// The lanes that have it in one build alone, if in each of them the other build has no code of its library.
     pub(super) went_with: Option<Vec<usize>>,
 }
@@ -59,11 +59,11 @@ enum Likeness {
 }
 
 impl Pairing<'_> {
-    pub(super) fn of_all(&self, lanes: &[Lane<'_>]) -> Pairs {
+    pub(super) fn of_all(&self, load_sets: &[LoadSet<'_>]) -> Pairs {
         let (mut differing, mut unchanged) = (IndexMap::<[Option<usize>; 2], Pair>::new(), HashSet::new());
         let mut is_paired = self.tables.map(|table| vec![false; table.rows.len()]);
-        for (index, lane) in lanes.iter().enumerate() {
-            let (paired, left) = self.in_lane(lane);
+        for (index, load_set) in load_sets.iter().enumerate() {
+            let (paired, left) = self.in_lane(load_set);
             for [old, new] in paired {
                 (is_paired[0][old.row], is_paired[1][new.row]) = (true, true);
                 if old.essence == new.essence {
@@ -71,22 +71,25 @@ impl Pairing<'_> {
                     continue;
                 }
                 let rows = [Some(old.row), Some(new.row)];
-                let known = differing.entry(rows).or_insert(Pair { rows, lane: index, went_with: None });
-                if known.lane != index && self.badness(rows, lane) > self.badness(rows, &lanes[known.lane]) {
-                    known.lane = index;
+                let known = differing.entry(rows).or_insert(Pair { rows, load_set: index, went_with: None });
+                if known.load_set != index
+                    && self.badness(rows, load_set) > self.badness(rows, &load_sets[known.load_set])
+                {
+                    known.load_set = index;
                 }
             }
             for (side, left) in left.into_iter().enumerate() {
                 let other = &self.libraries[1 - side];
-                let served: HashSet<usize> = lane.code[1 - side].iter().map(|code| other.of_file[code.file]).collect();
+                let served: HashSet<usize> =
+                    load_set.code[1 - side].iter().map(|code| other.of_file[code.file]).collect();
                 for Candidate { row, library, .. } in left {
                     let rows = [0, 1].map(|own| (own == side).then_some(row));
                     let known =
-                        differing.entry(rows).or_insert(Pair { rows, lane: index, went_with: Some(Vec::new()) });
+                        differing.entry(rows).or_insert(Pair { rows, load_set: index, went_with: Some(Vec::new()) });
                     if served.is_empty() || (other.has[library] && !served.contains(&library)) {
-                        known.went_with.iter_mut().for_each(|lanes| lanes.push(index));
+                        known.went_with.iter_mut().for_each(|load_sets| load_sets.push(index));
                     } else {
-                        (known.lane, known.went_with) = (index, None);
+                        (known.load_set, known.went_with) = (index, None);
                     }
                 }
             }
@@ -111,14 +114,14 @@ impl Pairing<'_> {
         KernelUsage { figures, waves_per_simd }
     }
 
-    fn badness(&self, rows: [Option<usize>; 2], lane: &Lane<'_>) -> (usize, i64) {
-        let [old, new] = self.sides(rows, lane.processor);
+    fn badness(&self, rows: [Option<usize>; 2], load_set: &LoadSet<'_>) -> (usize, i64) {
+        let [old, new] = self.sides(rows, load_set.processor);
         (old.zip(new).map_or(0, |(old, new)| regressions(&old, &new).len()), harm(old.as_ref(), new.as_ref()))
     }
 
     /// The pairs, and what is left of each build.
-    fn in_lane(&self, lane: &Lane<'_>) -> (Vec<[Candidate; 2]>, [Vec<Candidate>; 2]) {
-        let mut left = [0, 1].map(|side| self.candidates(side, &lane.code[side], lane.processor));
+    fn in_lane(&self, load_set: &LoadSet<'_>) -> (Vec<[Candidate; 2]>, [Vec<Candidate>; 2]) {
+        let mut left = [0, 1].map(|side| self.candidates(side, &load_set.code[side], load_set.processor));
         let mut paired = Vec::new();
         for scope in [Scope::SameName, Scope::OtherVersion, Scope::OtherLibrary] {
             for likeness in [Likeness::Equal, Likeness::SameWorkgroup, Likeness::Any] {

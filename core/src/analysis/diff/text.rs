@@ -5,9 +5,9 @@ use std::fmt;
 use words::{bytes, clipped, count, list};
 
 use super::change::ChangeKind;
-use super::{Diff, KernelChange, Loss, Regression, KernelUsage, TargetChange};
+use super::{Diff, KernelChange, KernelUsage, Loss, Regression, TargetChange};
 use crate::compat::Outcome;
-use crate::compat::markdown::escaped;
+use words::markdown::escaped;
 
 const LINES_IN_MARKDOWN: usize = 10;
 const KERNELS_IN_MARKDOWN: usize = 40;

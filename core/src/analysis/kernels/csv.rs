@@ -3,9 +3,9 @@
 use std::borrow::Cow;
 use std::io::{self, Write};
 
-use words::printable;
 #[cfg(feature = "threads")]
 use rayon::prelude::*;
+use words::printable;
 
 use super::{Kernels, Metric};
 use crate::registry::occupancy::Limit;

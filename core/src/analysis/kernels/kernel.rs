@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
-use words::count;
 use serde::{Deserialize, Serialize};
+use words::count;
 
 use super::table::{KernelRow, KernelTable};
 use crate::mach::{Figures, Parameter};

@@ -2,11 +2,11 @@
 
 use std::str::FromStr;
 
-use words::{clipped, list};
 use serde::{Deserialize, Serialize};
+use words::{clipped, list};
 
 use super::Kernel;
-use crate::compat::QuestionError;
+use crate::question_error::{QuestionError, QuestionErrorKind};
 
 /// One of the numbers of a [`Kernel`] or of its [`Figures`](crate::analysis::Figures).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -148,7 +148,10 @@ impl FromStr for SortKey {
         let has_heading = |key| matches!(key, Self::Metric(metric) if metric.heading().eq_ignore_ascii_case(&wanted));
         all().find(|&key| key.name() == wanted || has_heading(key)).ok_or_else(|| {
             let names = list(all().map(Self::name), "or");
-            QuestionError(format!("there is no column “{}”: choose {names}", clipped(&text, 40)))
+            QuestionError::new(
+                QuestionErrorKind::Option,
+                format!("there is no column “{}”: choose {names}", clipped(&text, 40)),
+            )
         })
     }
 }

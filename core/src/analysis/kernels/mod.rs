@@ -9,19 +9,22 @@ mod table;
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use words::{count, file_name, number};
 use memchr::memmem::Finder;
 use serde::{Serialize, Serializer};
+use words::{count, number};
 
 pub use self::demangle::demangle;
 pub use self::kernel::{Kernel, OccupancyCurve};
 pub use self::metric::{Metric, SortKey};
 use self::table::KernelRow;
 pub(super) use self::table::KernelTable;
-use crate::compat::{Question, QuestionError, named_gpus};
+use crate::compat::Question;
 use crate::extract::{Extract, plan_extraction};
+use crate::file_path::FilePath;
 use crate::inventory::Inventory;
 use crate::problem::Problem;
+use crate::question_error::QuestionError;
+use crate::question_error::QuestionErrorKind;
 use crate::registry::Processor;
 
 /// A list of kernels, from [`Build::kernels`](super::Build::kernels). It serializes as `kernels --json` prints it.
@@ -42,11 +45,14 @@ pub(super) fn picked_code(
     inventory: &Inventory,
     question: &Question,
 ) -> Result<(Vec<Extract>, Option<Processor>), QuestionError> {
-    let mut gpus = named_gpus(question)?;
+    let parsed = question.parse()?;
+    let mut gpus: Vec<Processor> =
+        parsed.gpus().filter_map(|gpu| parsed.registry.named(gpu.target.processor()).cloned()).collect();
     gpus.dedup_by(|one, other| one.name == other.name);
     if gpus.len() > 1 {
-        return Err(QuestionError(
-            "occupancy is worked out for one kind of GPU at a time, so name just one".to_owned(),
+        return Err(QuestionError::new(
+            QuestionErrorKind::Option,
+            "occupancy is worked out for one kind of GPU at a time, so name just one",
         ));
     }
     let mut objects = plan_extraction(inventory, question)?;
@@ -137,7 +143,7 @@ impl Kernels {
         for word in text.to_ascii_lowercase().split_whitespace() {
             let finder = Finder::new(word);
             let has_word = |text: &str| finder.find(text.as_bytes()).is_some();
-            let in_file_name = |path| has_word(&file_name(path).to_ascii_lowercase());
+            let in_file_name = |path: &FilePath| has_word(&path.file_name().to_ascii_lowercase());
             let by_name: Vec<bool> = names.iter().map(|name| has_word(name)).collect();
             let by_object: Vec<bool> =
                 table.objects.iter().map(|it| has_word(&it.target) || in_file_name(&it.place.source)).collect();

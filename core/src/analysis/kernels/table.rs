@@ -123,7 +123,7 @@ impl KernelTable {
 
 /// An extract's name depends on which files were kept, so two plans are matched by this.
 fn identity(object: &Extract) -> (&str, Option<u64>, u64) {
-    (&object.source, object.bundle_offset, object.offset)
+    (object.source.as_str(), object.bundle_offset, object.offset)
 }
 
 impl ObjectRow {

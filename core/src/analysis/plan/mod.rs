@@ -11,10 +11,12 @@ use words::{count, list, short_list};
 pub use self::saving::Saving;
 use super::caveats;
 use super::size::SizeReport;
-use crate::compat::{Cover, Question, QuestionError, check, releases_from, shortest_cover, stand_in_for};
-use crate::inventory::Inventory;
+use crate::compat::{Cover, Question, shortest_cover};
 use crate::problem::Problem;
+use crate::question_error::QuestionError;
+use crate::question_error::QuestionErrorKind;
 use crate::registry::TargetId;
+use crate::release::{look_up_release, releases_from};
 use crate::targets::{Target, squeezed, targets};
 
 pub(super) const PRICE_OF_GENERICS: &str = "A generic target stands in for its whole family, at a price: \
@@ -78,7 +80,7 @@ pub fn plan(question: &Question, build: Option<&SizeReport>) -> Result<BuildPlan
         registry: question.registry.clone(),
         ..Question::about(&names)
     };
-    let cover = shortest_cover(&releases.iter().map(on).collect::<Vec<_>>())?;
+    let cover = shortest_cover(&releases.iter().map(|rocm| on(rocm).parse()).collect::<Result<Vec<_>, _>>()?);
 
     let target = |name: &str| known.iter().find(|target| target.name == name);
     let serves = |targets: &[String], gpu: &str| {
@@ -91,14 +93,15 @@ pub fn plan(question: &Question, build: Option<&SizeReport>) -> Result<BuildPlan
     let processors = processors_of(&gpus);
     let choice = |generic: &&Target| {
         let members = generic.members.iter().filter(|name| processors.contains(name) && !offload_archs.contains(name));
-        let gives_up = members.filter_map(|name| target(name)).map(|member| (member.name.clone(), member.sacrifice()));
+        let gives_up =
+            members.filter_map(|name| target(name)).map(|member| (member.name.clone(), member.lost_under_generic()));
         GenericChoice { name: generic.name.clone(), gives_up: gives_up.collect() }
     };
     let generics: Vec<GenericChoice> = chosen.iter().filter(|target| !target.members.is_empty()).map(choice).collect();
 
     let mut gpus_lost = processors_of(build.iter().flat_map(|build| &build.gpus));
     gpus_lost.retain(|gpu| !serves(&offload_archs, gpu));
-    let stand_in = stand_in_for(&oldest)?;
+    let stand_in = look_up_release(&oldest)?.stand_in;
     let (targets, for_gpus) = (count(offload_archs.len(), "target"), count(processors.len(), "GPU"));
     let sentences = [
         Some(format!("Build {targets} for {for_gpus}, {}.", span(&releases))),
@@ -138,12 +141,12 @@ impl Needs {
     fn of(question: &Question, known: &[Target]) -> Result<Self, QuestionError> {
         let gpus = question.gpus.iter().map(|text| with_families_spelled_out(text, known)).collect();
         let (rocm, registry) = (question.rocm.clone(), question.registry.clone());
-        let report = check(&Inventory::default(), &Question { gpus, rocm, registry, ..Question::default() })?;
-        let Some(first) = report.verdicts.first().filter(|_| !report.survey) else {
-            return Err(QuestionError("name the GPUs to support".to_owned()));
-        };
-        let gpus = report.verdicts.iter().map(|verdict| verdict.gpu.clone()).collect();
-        Ok(Self { gpus, oldest: first.rocm.clone(), understood: report.understood })
+        let parsed = Question { gpus, rocm, registry, ..Question::default() }.parse()?;
+        if parsed.machines().is_empty() {
+            return Err(QuestionError::new(QuestionErrorKind::NoGpu, "name the GPUs to support"));
+        }
+        let gpus = parsed.gpus().map(|gpu| gpu.target.clone()).collect();
+        Ok(Self { gpus, oldest: parsed.release_or_newest().name, understood: parsed.understood })
     }
 }
 

@@ -5,7 +5,7 @@ use std::fmt;
 use std::ops::{AddAssign, Range};
 
 use serde::{Deserialize, Serialize};
-use words::{bytes, file_name};
+use words::bytes;
 
 use super::streams::{StreamMap, StreamMaps};
 use crate::analysis::library::target_in_path;
@@ -101,7 +101,7 @@ impl Breakdown {
 
     /// A file that is named for a target, as Tensile's catalogues are, comes and goes with it.
     fn add_other(&mut self, file: &OtherFile) {
-        let name = Some(file_name(&file.path)).filter(|name| name.contains("gfx"));
+        let name = Some(file.path.file_name()).filter(|name| name.contains("gfx"));
         let processor = name.and_then(|name| Some(target_in_path().captures(name)?.get(1)?.as_str()));
         let owners = self.targets.iter_mut().filter(|(target, _)| Some(target.processor()) == processor);
         match owners.min_by_key(|(target, _)| (target.xnack, target.sramecc)) {
@@ -180,7 +180,7 @@ impl FileBreakdown {
     fn finish(self, binary: &Binary) -> (FileSize, BTreeMap<TargetId, TargetCost>) {
         let targets = self.targets.iter().map(|(target, cost)| (target.clone(), cost.bytes)).collect();
         let mut file =
-            FileSize { path: binary.path.clone(), targets, containers: self.containers, ..FileSize::default() };
+            FileSize { path: binary.path.to_string(), targets, containers: self.containers, ..FileSize::default() };
         let is_host = binary.kind.is_host_code() || binary.kind == FileKind::Data;
         *(if is_host { &mut file.host } else { &mut file.containers }) += Bytes::plain(self.left);
         file.total = file.containers;

@@ -15,9 +15,10 @@ pub use self::breakdown::{ByteRange, Bytes, FileSize};
 pub(super) use self::streams::StreamMaps;
 use super::caveats;
 use super::library::{Libraries, losses};
-use crate::compat::{Question, QuestionError, Reach, Reached};
+use crate::compat::{Question, Reach, Reached};
 use crate::inventory::Inventory;
 use crate::problem::Problem;
+use crate::question_error::QuestionError;
 use crate::registry::TargetId;
 
 /// x86-64's usual code model reaches this far, and GPU code lies between host code and its data.
@@ -86,17 +87,18 @@ pub struct TargetSize {
 }
 
 pub(super) fn size(given: &Inventory, streams: &StreamMaps, question: &Question) -> Result<SizeReport, QuestionError> {
-    let inventory = given.filtered(&question.include, &question.exclude)?;
+    let parsed = question.parse()?;
+    let inventory = given.filtered(&parsed.filter)?;
     let mut report = report(&inventory, streams);
     let mut sentences = vec![summary(&report)];
 
-    let mut reach = Reach::of(&inventory, &[&inventory], question)?;
+    let mut reach = Reach::of(&inventory, &[&inventory], &parsed);
     let mut reached = reach.on_each_gpu(None);
     if !report.targets.is_empty() && !reached.iter().any(Reached::has_any) {
         // With nothing to lose every target would look spare, so the losses are those of where it does load.
         sentences.push(format!("It {}.", caveats::loads_nowhere(&reach, &reached)));
         let anywhere = Question { registry: question.registry.clone(), ..Question::default() };
-        reach = Reach::of(&inventory, &[&inventory], &anywhere)?;
+        reach = Reach::of(&inventory, &[&inventory], &anywhere.parse()?);
         reached = reach.on_each_gpu(None);
         let releases = list(reach.release_titles(), "and");
         let has_losses = reached.iter().any(Reached::has_any);
@@ -206,7 +208,7 @@ fn notes(report: &SizeReport, inventory: &Inventory) -> Vec<String> {
     let largest = report.binaries.first().map_or(0, |file| file.total.stored_bytes - file.host.stored_bytes);
     let notes = [
         (report.targets.values().any(|target| target.is_estimate), SHARED_STREAMS),
-        (report.binaries.iter().any(|file| file.path.contains('!')), AS_INSTALLED),
+        (inventory.binaries().iter().any(|file| file.path.is_in_package()), AS_INSTALLED),
         (largest > LINKABLE_BYTES / 2, NEAR_THE_LINK_LIMIT),
         (has_plain_bundles, COULD_COMPRESS),
         (could_merge, super::plan::PRICE_OF_GENERICS),

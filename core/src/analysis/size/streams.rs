@@ -9,8 +9,9 @@ use std::sync::{Mutex, PoisonError};
 use crate::analysis::Build;
 use crate::codec::{Codec, ZstdDecoders};
 use crate::extract::{Extraction, Location};
+use crate::file_path::FilePath;
 use crate::input::Budget;
-use crate::inventory::{Binary, Bundle};
+use crate::inventory::{Binary, Bundle, Compression};
 use crate::limits::HELD_BYTES;
 
 /// zstd packs this much at a time, so nothing finer can be measured.
@@ -19,7 +20,7 @@ const READ_BYTES: usize = 32 << 10;
 
 /// The compressed bundles that were measured, by their file's path and their offset.
 #[derive(Default)]
-pub(crate) struct StreamMaps(HashMap<(String, u64), StreamMap>);
+pub(crate) struct StreamMaps(HashMap<(FilePath, u64), StreamMap>);
 
 /// How a stream's stored bytes map to its unpacked ones, from its start to its end.
 pub(super) struct StreamMap(Vec<StreamPoint>);
@@ -69,7 +70,7 @@ impl StreamMap {
         // The first read has paid for these bytes.
         let unlimited = Budget::for_input(u64::MAX);
         let decoder: Box<dyn Read + Send> = match packed.method {
-            "zlib" => Codec::Zlib.decoder(input, &unlimited),
+            Compression::ZLIB => Codec::Zlib.decoder(input, &unlimited),
             _ => Box::new(decoders.frame(input)),
         };
         // The first read charged this much to the input's budget.
@@ -96,8 +97,7 @@ impl StreamMap {
 
     /// The same with the whole of each block that it has a part in. Nothing grows by being compressed.
     pub(super) fn most(&self, range: &Range<u64>) -> u64 {
-        let (first, last) =
-            (self.around(range.start).0, self.around(range.end.saturating_sub(1).max(range.start)).1);
+        let (first, last) = (self.around(range.start).0, self.around(range.end.saturating_sub(1).max(range.start)).1);
         (last.stored - first.stored).min(range.end - range.start).max(self.share(range))
     }
 

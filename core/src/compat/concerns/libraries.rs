@@ -2,9 +2,9 @@
 
 use super::Concern;
 use crate::compat::Outcome;
-use crate::compat::release::{Coverage, Release};
 use crate::compat::replay::{Judgement, Scenario};
-use crate::compat::subject::{Build, Fit, Subject};
+use crate::compat::subject::{Fit, SiblingBuild, Subject};
+use crate::release::{Coverage, Release};
 
 pub(super) fn concerns<'s>(
     subject: &'s Subject<'s>,
@@ -16,17 +16,18 @@ pub(super) fn concerns<'s>(
     let mut concerns: Vec<Concern<'s>> = problems.map(Concern::Link).collect();
 
     // A library looks for code for the GPU that it is shown, which an override changes.
-    let agent = judgement.telling().agent.as_ref();
+    let agent = judgement.typical_trial().agent.as_ref();
     let processor = agent.map_or(&scenario.real(scenario.gpu).name, |agent| &agent.isa.processor);
     for need in linking.outside.iter().filter(|need| is_used(need.build.as_ref(), release)) {
-        let sonames = need.what.hip_sonames.as_ref().filter(|_| !scenario.is_relinked);
-        if sonames.is_some_and(|sonames| !sonames.contains(&release.rules.hip_soname)) {
+        if !scenario.is_relinked && !need.what.comes_with(release) {
             concerns.push(Concern::NeedsOtherRelease(need));
             continue;
         }
         concerns.extend(match need.what.library.coverage(release, processor) {
             Coverage::HasNoGpuCode | Coverage::Built => None,
-            Coverage::NotBuilt(library) => Some(Concern::LibraryLacksGpu { library, need }),
+            Coverage::NotBuilt(library) => {
+                Some(Concern::LibraryLacksGpu { processor: processor.clone(), library, need })
+            }
             Coverage::NotListed => Some(Concern::LibraryNotChecked(need)),
         });
     }
@@ -40,7 +41,7 @@ pub(in crate::compat) fn unseen<'s>(subject: &Subject<'s>, release: &Release) ->
 }
 
 /// Where no sibling build suits the release, the loader's replay has said so already.
-fn is_used(build: Option<&Build>, release: &Release) -> bool {
+fn is_used(build: Option<&SiblingBuild>, release: &Release) -> bool {
     build.is_none_or(|build| matches!(build.fit(release), Fit::Exact | Fit::Nearest))
 }
 
@@ -51,15 +52,17 @@ pub(super) fn fatal_outcome(subject: &Subject<'_>, judgement: &Judgement, concer
     if needs_other_release && subject.linking.common_hip_soname().is_some() {
         return Outcome::Fails;
     }
-    let is_harmed = |pattern: usize| {
+    let is_harmed = |group_shape: usize| {
         concerns.iter().any(|concern| match concern {
             Concern::Link(problem) if concern.is_fatal() => {
-                !subject.linking.unharmed[&problem.build].contains(&pattern)
+                !subject.linking.unharmed[&problem.build].contains(&group_shape)
             }
-            Concern::NeedsOtherRelease(need) => need.build.is_some() && need.build == subject.patterns[pattern].build,
+            Concern::NeedsOtherRelease(need) => {
+                need.build.is_some() && need.build == subject.group_shapes[group_shape].build
+            }
             _ => false,
         })
     };
-    let unharmed = (0..subject.patterns.len()).filter(|&pattern| !is_harmed(pattern));
-    Outcome::of_all(unharmed.map(|pattern| judgement.outcome_of(pattern)).chain([Outcome::Fails]))
+    let unharmed = (0..subject.group_shapes.len()).filter(|&group_shape| !is_harmed(group_shape));
+    Outcome::of_all(unharmed.map(|group_shape| judgement.outcome_of(group_shape)).chain([Outcome::Fails]))
 }

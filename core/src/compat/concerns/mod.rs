@@ -6,9 +6,10 @@ mod libraries;
 
 pub(super) use self::libraries::unseen as unseen_libraries;
 use super::Outcome;
-use super::release::Basis;
 use super::replay::{Judgement, Scenario};
-use super::subject::{LinkProblem, OtherLoader, OutsideLibrary, Shared, Subject};
+use super::subject::{Affected, LinkProblem, OtherLoader, OutsideLibrary, Subject};
+use crate::file_path::FilePath;
+use crate::release::Basis;
 
 /// A reason, beyond the loader's own, why the program may not run. `verdict/concerns.rs` has the words.
 pub(crate) enum Concern<'s> {
@@ -27,7 +28,7 @@ pub(crate) enum Concern<'s> {
     },
     /// The runtime takes code for a processor that is not like the real one.
     ForeignCode {
-        pattern: usize,
+        group_shape: usize,
         code: String,
         why: String,
     },
@@ -37,59 +38,71 @@ pub(crate) enum Concern<'s> {
     },
     /// `usable` has HIP's indexes of the GPUs that have code.
     LateLibrary {
-        pattern: usize,
+        group_shape: usize,
         usable: Vec<usize>,
     },
     CompiledAtLoad {
-        pattern: usize,
+        group_shape: usize,
     },
     CompressedV1 {
-        pattern: usize,
+        group_shape: usize,
     },
-    /// Among a part's alternatives, `best` has `most` and this GPU only `own`.
+    /// Among a group's alternatives, `best` has `most` and this GPU only `own`.
     FewCodeObjects {
-        part: usize,
+        group: usize,
         own: usize,
         most: usize,
         best: String,
     },
+    /// The machine runs Windows, where a Linux binary takes WSL.
+    LinuxBinary,
     OtherLoader {
         loader: OtherLoader,
-        files: &'s [&'s str],
+        files: &'s [&'s FilePath],
     },
-    /// The release has no library of this name.
-    NeedsOtherRelease(&'s Shared<'s, OutsideLibrary<'s>>),
-    /// `library` is the one that the release does not build for the GPU.
+    /// The release has no library of this name, or too old a one.
+    NeedsOtherRelease(&'s Affected<'s, OutsideLibrary<'s>>),
+    /// `library` is the one that the release does not build for `processor`.
     LibraryLacksGpu {
+        processor: String,
         library: &'static str,
-        need: &'s Shared<'s, OutsideLibrary<'s>>,
+        need: &'s Affected<'s, OutsideLibrary<'s>>,
     },
     /// There is no list of the GPUs that the library is built for.
-    LibraryNotChecked(&'s Shared<'s, OutsideLibrary<'s>>),
-    Link(&'s Shared<'s, LinkProblem<'s>>),
+    LibraryNotChecked(&'s Affected<'s, OutsideLibrary<'s>>),
+    Link(&'s Affected<'s, LinkProblem<'s>>),
 }
 
 impl<'s> Concern<'s> {
     /// The files that have it, where it comes of what they link.
-    pub(crate) fn files(&self) -> &'s [&'s str] {
+    pub(crate) fn files(&self) -> &'s [&'s FilePath] {
         match self {
             Self::OtherLoader { files, .. } => files,
             Self::NeedsOtherRelease(need) | Self::LibraryLacksGpu { need, .. } | Self::LibraryNotChecked(need) => {
                 &need.files
             }
             Self::Link(problem) => &problem.files,
-            _ => &[],
+            Self::NearestRelease
+            | Self::UnsafeOverride { .. }
+            | Self::UnseenKernels { .. }
+            | Self::ForeignCode { .. }
+            | Self::WorkgroupTooLarge { .. }
+            | Self::LateLibrary { .. }
+            | Self::CompiledAtLoad { .. }
+            | Self::CompressedV1 { .. }
+            | Self::FewCodeObjects { .. }
+            | Self::LinuxBinary => &[],
         }
     }
 
     /// The code that has it, where that is not all of the input's.
-    pub(crate) fn pattern(&self, subject: &Subject<'_>) -> Option<usize> {
+    pub(crate) fn group_shape(&self, subject: &Subject<'_>) -> Option<usize> {
         match *self {
-            Self::ForeignCode { pattern, .. }
-            | Self::LateLibrary { pattern, .. }
-            | Self::CompiledAtLoad { pattern }
-            | Self::CompressedV1 { pattern } => Some(pattern),
-            Self::FewCodeObjects { part, .. } => Some(subject.parts[part].pattern),
+            Self::ForeignCode { group_shape, .. }
+            | Self::LateLibrary { group_shape, .. }
+            | Self::CompiledAtLoad { group_shape }
+            | Self::CompressedV1 { group_shape } => Some(group_shape),
+            Self::FewCodeObjects { group, .. } => Some(subject.groups[group].group_shape),
             _ => None,
         }
     }
@@ -106,7 +119,7 @@ impl<'s> Concern<'s> {
     /// Whether it is a doubt that no variable or rebuild would settle, so that a fix for something else may leave it.
     pub(crate) fn outlasts_fixes(&self) -> bool {
         match self {
-            Self::NearestRelease | Self::UnseenKernels { .. } | Self::LibraryNotChecked(_) => true,
+            Self::NearestRelease | Self::UnseenKernels { .. } | Self::LibraryNotChecked(_) | Self::LinuxBinary => true,
             Self::OtherLoader { loader, .. } => *loader != OtherLoader::Windows,
             Self::Link(_) => !self.is_fatal(),
             _ => false,
@@ -128,6 +141,8 @@ impl<'s> Assessment<'s> {
         let mut concerns = libraries::concerns(subject, scenario, &judgement);
         concerns.extend(code::concerns(subject, scenario, &judgement));
         concerns.extend((scenario.release.basis == Basis::Nearest).then_some(Concern::NearestRelease));
+        let needs_wsl = scenario.runs_windows && subject.linux_binaries().next().is_some();
+        concerns.extend(needs_wsl.then_some(Concern::LinuxBinary));
         let outcome = match judgement.outcome {
             _ if concerns.iter().any(Concern::is_fatal) => libraries::fatal_outcome(subject, &judgement, &concerns),
             Outcome::Loads if !concerns.is_empty() => Outcome::Depends,

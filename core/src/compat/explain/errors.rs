@@ -6,14 +6,14 @@ use std::sync::LazyLock;
 use memchr::memmem;
 use serde::Deserialize;
 
-use crate::compat::Note;
-use crate::paste::Paste;
+use crate::compat::{Code, Note};
+use crate::machine::paste::Paste;
 use crate::registry::built_in_table;
 
 #[derive(Deserialize)]
 struct ErrorTable {
     error: Vec<KnownError>,
-    cause: HashMap<String, String>,
+    cause: HashMap<Code, String>,
 }
 
 #[derive(Deserialize)]
@@ -23,7 +23,7 @@ pub(super) struct KnownError {
     phrases: Vec<String>,
     #[serde(default)]
     from_hsa_loader: bool,
-    pub(super) causes: Vec<String>,
+    pub(super) causes: Vec<Code>,
 }
 
 static TABLE: LazyLock<ErrorTable> = LazyLock::new(|| built_in_table(include_str!("../../../data/errors.toml")));
@@ -104,8 +104,8 @@ fn numbers(log: &Paste) -> HashSet<u32> {
 
 /// What could lie behind these errors, likeliest first.
 pub(super) fn causes(errors: &[&KnownError]) -> Vec<Note> {
-    let codes: indexmap::IndexSet<&String> = errors.iter().flat_map(|error| &error.causes).collect();
-    codes.into_iter().map(|code| Note::new(code, &TABLE.cause[code])).collect()
+    let codes: indexmap::IndexSet<&Code> = errors.iter().flat_map(|error| &error.causes).collect();
+    codes.into_iter().map(|code| Note::new(*code, &TABLE.cause[code])).collect()
 }
 
 #[cfg(test)]
@@ -116,6 +116,7 @@ mod tests {
     fn every_cause_has_words_and_is_used() {
         let used: Vec<_> =
             causes(&TABLE.error.iter().collect::<Vec<_>>()).into_iter().map(|cause| cause.code).collect();
+        assert!(!used.contains(&Code::Other));
         assert_eq!(TABLE.cause.keys().find(|code| !used.contains(code)), None);
     }
 }

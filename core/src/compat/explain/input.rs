@@ -3,18 +3,20 @@
 use words::list;
 
 use super::errors::{self, KnownError};
-use crate::compat::question::Setting;
-use crate::compat::release::spans;
+use crate::compat::Code;
+use crate::compat::question::ParsedQuestion;
 use crate::compat::replay::{Scenario, Trial};
 use crate::compat::subject::Subject;
-use crate::compat::{ErrorMatch, Loader, Outcome, Safety, kernels};
-use crate::paste::Paste;
+use crate::compat::{ErrorMatch, Loader, Outcome, kernels};
+use crate::machine::paste::Paste;
+use crate::registry::Safety;
 use crate::registry::overrides::assess;
+use crate::release::spans;
 
 pub(in crate::compat) fn against_input(
     log: &Paste,
     subject: &Subject<'_>,
-    setting: &Setting,
+    question: &ParsedQuestion,
     scenarios: &[Scenario<'_>],
 ) -> ErrorMatch {
     let undecided = |message: &str| ErrorMatch { explained: None, message: message.to_owned() };
@@ -26,19 +28,24 @@ pub(in crate::compat) fn against_input(
         return undecided("The text names no GPU. Give yours to learn whether this input explains the error.");
     }
     let matches: Vec<ErrorMatch> =
-        scenarios.iter().map(|scenario| on_one_gpu(&seen, subject, setting, scenario)).collect();
+        scenarios.iter().map(|scenario| on_one_gpu(&seen, subject, question, scenario)).collect();
     let best = matches.into_iter().min_by_key(|found| (found.explained != Some(true), found.explained.is_some()));
     best.unwrap_or_else(|| undecided(""))
 }
 
-fn on_one_gpu(seen: &[&KnownError], subject: &Subject<'_>, setting: &Setting, scenario: &Scenario<'_>) -> ErrorMatch {
+fn on_one_gpu(
+    seen: &[&KnownError],
+    subject: &Subject<'_>,
+    question: &ParsedQuestion,
+    scenario: &Scenario<'_>,
+) -> ErrorMatch {
     let answer = |explained, message| ErrorMatch { explained, message };
     let names: Vec<&str> = seen.iter().filter_map(|error| error.name.as_deref()).collect();
     let error = if names.is_empty() { "the log".to_owned() } else { list(&names, "and") };
-    let could_be = |code: &str| seen.iter().any(|error| error.causes.iter().any(|cause| cause == code));
+    let could_be = |code: Code| seen.iter().any(|error| error.causes.contains(&code));
     let (gpu, judgement) = (&scenario.host[scenario.gpu].target, scenario.judge());
 
-    if let Some(clause) = at_launch(subject, scenario, judgement.telling(), could_be) {
+    if let Some(clause) = at_launch(subject, scenario, judgement.typical_trial(), could_be) {
         return answer(
             Some(true),
             format!("This input can explain {error}. It loads on {gpu}, so the target is right, but {clause}."),
@@ -47,8 +54,8 @@ fn on_one_gpu(seen: &[&KnownError], subject: &Subject<'_>, setting: &Setting, sc
     let gives_it = |scenario: &Scenario<'_>| {
         let judged = scenario.judge();
         let is_seen =
-            |status: &String| names.contains(&status.as_str()) || (names.is_empty() && !could_be("needs-other-hip"));
-        judged.telling().refusals().any(|refusal| match &refusal.status {
+            |status: &String| names.contains(&status.as_str()) || (names.is_empty() && !could_be(Code::NeedsOtherHip));
+        judged.typical_trial().refusals().any(|refusal| match &refusal.status {
             Some(status) => is_seen(status),
             None => names.is_empty() && refusal.outcome.is_no(),
         })
@@ -63,21 +70,22 @@ fn on_one_gpu(seen: &[&KnownError], subject: &Subject<'_>, setting: &Setting, sc
             ),
         );
     }
-    let listed = setting.releases.iter().filter(|release| release.listed);
+    let listed = question.releases.iter().filter(|release| release.listed);
     let giving =
         spans(listed.map(|release| (release.name.as_str(), gives_it(&Scenario { release, ..scenario.clone() }))));
     match judgement.outcome {
-        outcome if !giving.is_empty() && setting.release.is_none() => {
+        outcome if !giving.is_empty() && question.release.is_none() => {
             let verb = if outcome.is_no() { "explains" } else { "may explain" };
             answer(
                 Some(true),
                 format!("This input {verb} {error}: that is what loading it on {gpu} gives with ROCm {giving}."),
             )
         }
-        Outcome::Fails | Outcome::Partial if could_be("no-code-for-gpu") || !giving.is_empty() => answer(
+        Outcome::Fails | Outcome::Partial if could_be(Code::NoCodeForGpu) || !giving.is_empty() => answer(
             Some(true),
             format!(
-                "This input very likely explains {error}: it does not all load on {gpu}, though gfxfit would expect another status."
+                "This input very likely explains {error}: it does not all load on {gpu}, \
+                 though gfxfit would expect another status."
             ),
         ),
         Outcome::Fails | Outcome::Partial => {
@@ -88,7 +96,8 @@ fn on_one_gpu(seen: &[&KnownError], subject: &Subject<'_>, setting: &Setting, sc
             answer(
                 Some(false),
                 format!(
-                    "This input does not explain {error}: nothing in it fails on {gpu}. Look at the program's other libraries. The usual cause: {likeliest}"
+                    "This input does not explain {error}: nothing in it fails on {gpu}. \
+                     Look at the program's other libraries. The usual cause: {likeliest}"
                 ),
             )
         }
@@ -104,16 +113,16 @@ fn at_launch(
     subject: &Subject<'_>,
     scenario: &Scenario<'_>,
     trial: &Trial,
-    could_be: impl Fn(&str) -> bool,
+    could_be: impl Fn(Code) -> bool,
 ) -> Option<String> {
     let (objects, real) = (subject.loaded_objects(trial), scenario.real(scenario.gpu));
     let pretended = scenario.registry.named(&trial.agent.as_ref()?.isa.processor)?;
     let (safety, why) = assess(real, pretended);
     let is_unsafe = real.name != pretended.name && safety == Safety::Unsafe && !objects.is_empty();
     let candidates = [
-        ("workgroup-too-large", kernels::register_bound(&objects, real)),
-        ("needs-pcie-atomics", kernels::hostcall(&objects)),
-        ("override-unsafe", is_unsafe.then(|| format!("only through an unsafe override: {why}"))),
+        (Code::WorkgroupTooLarge, kernels::register_bound(&objects, real)),
+        (Code::NeedsPcieAtomics, kernels::hostcall(&objects)),
+        (Code::OverrideUnsafe, is_unsafe.then(|| format!("only through an unsafe override: {why}"))),
     ];
     candidates.into_iter().find_map(|(code, clause)| clause.filter(|_| could_be(code)))
 }

@@ -9,13 +9,17 @@ use words::{list, sentence, short_list};
 pub(super) use errors::came_through_hsa;
 pub(super) use input::against_input;
 
-use super::question::Setting;
+use super::question::ParsedQuestion;
 use super::subject::{Shape, Subject};
-use super::{Note, Question, QuestionError, Safety, Verdict, release};
+use super::{Note, Question, Verdict};
+use crate::compat::Code;
 use crate::inventory::Inventory;
-use crate::paste::Gpu;
+use crate::machine::Gpu;
+use crate::question_error::{QuestionError, QuestionErrorKind};
 use crate::registry::Registry;
+use crate::registry::Safety;
 use crate::registry::overrides::assess;
+use crate::release;
 
 /// The last release whose log lists a bundle's entries.
 const RELEASE_THAT_LISTS_ENTRIES: &str = "5.7";
@@ -43,36 +47,37 @@ pub struct Explanation {
 ///
 /// If there is no such text, or the rest of the question cannot be put.
 pub fn explain(question: &Question) -> Result<Explanation, QuestionError> {
-    let (mut setting, doubt) = Setting::with_doubt(question)?;
-    setting.understood.extend(doubt.as_deref().map(sentence));
-    let log = setting.error.take().filter(|log| !log.text().is_empty());
+    let mut question = ParsedQuestion::new(question, None)?;
+    question.understood.extend(question.doubt.as_deref().map(sentence));
+    let log = question.error.take().filter(|log| !log.text().is_empty());
     let log = log.ok_or_else(|| {
-        QuestionError("there is nothing to explain: give an error's name, number or message, or a log".to_owned())
+        let message = "there is nothing to explain: give an error's name, number or message, or a log";
+        QuestionError::new(QuestionErrorKind::Option, message)
     })?;
     let recognised = errors::recognise(&log);
     let errors: Vec<String> = recognised.iter().filter_map(|error| error.name.clone()).collect();
-    let (mut causes, mut understood) = (errors::causes(&recognised), setting.understood.clone());
+    let (mut causes, mut understood) = (errors::causes(&recognised), question.understood.clone());
 
     let entries = log.bundle_entries();
     let mut verdicts = Vec::new();
-    if !entries.is_empty() && !setting.hosts.is_empty() {
-        if setting.release.is_none() {
-            setting.release = Some(release::named(&setting.releases, RELEASE_THAT_LISTS_ENTRIES)?);
+    if !entries.is_empty() && !question.machines.is_empty() {
+        if question.release.is_none() {
+            question.release = Some(release::named(&question.releases, RELEASE_THAT_LISTS_ENTRIES)?);
             understood.push(format!("Only ROCm 5 logs in this form, so it is judged by {RELEASE_THAT_LISTS_ENTRIES}."));
         }
         let (inventory, shape) =
-            (Inventory::default(), Shape::compiled(entries.iter().map(|&id| id.to_owned()), 4, &setting.registry));
-        verdicts = super::answer(&Subject::of_shape("The logged bundle", shape, &inventory), setting).verdicts;
+            (Inventory::default(), Shape::compiled(entries.iter().map(|&id| id.to_owned()), 4, &question.registry));
+        verdicts = super::answer(&Subject::of_shape("The logged bundle", shape, &inventory), question).verdicts;
         // A verdict knows the cause, so the guesses go.
         let known: Vec<Note> = verdicts.iter().flat_map(|verdict| verdict.reasons.clone()).collect();
         causes = if known.is_empty() { causes } else { known };
         causes.dedup();
     } else if let Some(cause) =
-        causes.iter_mut().find(|cause| ["no-code-for-gpu", "no-kernel-files"].contains(&cause.code.as_str()))
+        causes.iter_mut().find(|cause| [Code::NoCodeForGpu, Code::NoKernelFiles].contains(&cause.code))
     {
-        let gpus: Vec<&Gpu> = setting.hosts.iter().flatten().collect();
+        let gpus: Vec<&Gpu> = question.gpus().collect();
         if let [gpu] = gpus[..] {
-            cause.message += &what_would_do(gpu, &setting.registry);
+            cause.message += &what_would_do(gpu, &question.registry);
         }
     }
 

@@ -1,13 +1,14 @@
 //! One thing that a user can change, what it does to a scenario, and how to tell them.
 
 use super::rebuild::Rebuild;
-use crate::compat::environment::{self, HIP_VISIBLE, XNACK};
-use crate::compat::release::{LATEST, Release};
+use super::{Action, Fix};
 use crate::compat::replay::Scenario;
 use crate::compat::subject::Subject;
-use crate::compat::{Fix, Safety};
+use crate::machine::environment::{self, HIP_VISIBLE, XNACK};
 use crate::registry::Processor;
+use crate::registry::Safety;
 use crate::registry::overrides::assess;
+use crate::release::{self, LATEST, Release};
 
 /// In order of preference.
 #[derive(Clone)]
@@ -40,7 +41,7 @@ impl<'a> Change<'a> {
                 scenario.is_rebuilt |= matches!(rebuild, Rebuild::ForProcessor(_));
             }
             Self::Relink(_) => {
-                scenario.patterns.to_mut().iter_mut().for_each(|pattern| pattern.hip_soname = None);
+                scenario.group_shapes.to_mut().iter_mut().for_each(|group_shape| group_shape.hip_soname = None);
                 scenario.is_relinked = true;
             }
             _ => self.assignment().into_iter().for_each(|(name, value)| scenario.env.set(name, Some(&value))),
@@ -80,13 +81,30 @@ impl<'a> Change<'a> {
         })
     }
 
-    pub(super) fn text(&self, subject: &Subject<'_>) -> String {
+    pub(super) fn action(&self, subject: &Subject<'_>) -> Action {
         match self {
-            Self::Unset(name) => format!("unset {name}"),
-            Self::Release(release, _) => format!("ROCm {}", release.name),
-            Self::Rebuild(rebuild) => rebuild.text(subject),
-            Self::Relink(release) => format!("a build for {}", release.title()),
-            _ => self.assignment().map(|(name, value)| format!("{name}={value}")).unwrap_or_default(),
+            Self::Unset(name) => Action::UnsetVariable { name: name.clone() },
+            Self::Xnack(_) | Self::ShowOnly { .. } | Self::Override { .. } => {
+                let (name, value) = self.assignment().unwrap_or_default();
+                Action::SetVariable { name: name.to_owned(), value }
+            }
+            Self::Release(release, _) => Action::UseRelease { rocm: release.name.clone() },
+            Self::Rebuild(rebuild) => rebuild.action(subject),
+            Self::Relink(release) => Action::Install { rocm: release.name.clone() },
+        }
+    }
+
+    fn text(&self, subject: &Subject<'_>) -> String {
+        match self.action(subject) {
+            Action::SetVariable { name, value } => format!("{name}={value}"),
+            Action::UnsetVariable { name } => format!("unset {name}"),
+            Action::UseRelease { rocm } => format!("ROCm {rocm}"),
+            Action::Install { rocm } => format!("a build for {}", release::title(&rocm)),
+            Action::Rebuild { flags, env } => [env, flags].concat().join(" "),
+            Action::Command { arguments } => {
+                let quoted = |argument: &String| shlex::try_quote(argument).map_or("FILE".to_owned(), String::from);
+                arguments.iter().map(quoted).collect::<Vec<_>>().join(" ")
+            }
         }
     }
 
@@ -112,7 +130,8 @@ impl<'a> Change<'a> {
                 let node = node
                     .map(|node| format!(" The {node} is the GPU's “Node” in rocminfo, if the host has one CPU node."));
                 format!(
-                    "Have the GPU pass for {} ({label}): {why}{checked}. This is a workaround that AMD does not support.{}",
+                    "Have the GPU pass for {} ({label}): {why}{checked}. \
+                     This is a workaround that AMD does not support.{}",
                     pretended.name,
                     node.unwrap_or_default()
                 )
@@ -148,5 +167,10 @@ pub(super) fn describe(changes: &[Change<'_>], subject: &Subject<'_>, scenario: 
         _ => None,
     });
     let message = changes.iter().map(|change| change.message(subject, scenario)).collect::<Vec<_>>().join(" ");
-    Fix { text: lines.collect::<Vec<_>>().join("\n"), message, safety }
+    Fix {
+        text: lines.collect::<Vec<_>>().join("\n"),
+        message,
+        safety,
+        actions: changes.iter().map(|change| change.action(subject)).collect(),
+    }
 }

@@ -1,29 +1,33 @@
 //! Fixes. Each is a few changes to the scenario, offered only if everything loads once they are made.
 
 mod change;
+mod fix;
 mod rebuild;
 mod remedy;
 
 use std::collections::BTreeSet;
 
 use self::change::Change;
+pub use self::fix::{Action, Fix};
 use self::rebuild::Rebuild;
 use self::remedy::remedy;
 use super::concerns::{Assessment, Concern};
-use super::environment::{self, OVERRIDE, ROCR_VISIBLE};
-use super::release::{Release, spans};
 use super::replay::{Cause, Refusal, Scenario};
 use super::subject::Subject;
-use super::{Fix, Note, Outcome, Safety};
+use super::{Note, Outcome};
+use crate::compat::Code;
+use crate::machine::environment::{self, OVERRIDE, ROCR_VISIBLE};
 use crate::problem::ProblemKind;
 use crate::registry::Processor;
+use crate::registry::Safety;
 use crate::registry::overrides::assess;
+use crate::release::{Release, spans};
 
 /// One change can uncover the next obstacle. More than this many is no longer a line to paste.
 const LONGEST_FIX: usize = 4;
 
 #[derive(Default)]
-pub(super) struct Found<'a> {
+pub(super) struct FoundFixes<'a> {
     /// Best first.
     fixes: Vec<Changes<'a>>,
     /// An override that loads the code, but that some kernel would not survive.
@@ -32,7 +36,7 @@ pub(super) struct Found<'a> {
 
 type Changes<'a> = Vec<Change<'a>>;
 
-impl<'a> Found<'a> {
+impl<'a> FoundFixes<'a> {
     pub(super) fn described(&self, subject: &Subject<'_>, scenario: &Scenario<'_>) -> Vec<Fix> {
         self.fixes.iter().map(|changes| change::describe(changes, subject, scenario)).collect()
     }
@@ -40,7 +44,7 @@ impl<'a> Found<'a> {
     /// The same fixes for another GPU of the same kind, each tried again. That spares the search for them.
     pub(super) fn for_twin(&self, subject: &Subject<'_>, scenario: &Scenario<'a>) -> Self {
         let scenario = &Scenario { input_is_incomplete: false, ..scenario.clone() };
-        let mut search = Search { subject, scenario, withheld: self.withheld.clone() };
+        let mut search = FixSearch { subject, scenario, withheld: self.withheld.clone() };
         let aimed = |changes: &Changes<'a>| changes.iter().filter_map(|change| change.aimed_at(scenario)).collect();
         let fixes = self.fixes.iter().filter_map(|changes| search.complete(aimed(changes))).collect();
         Self { fixes, withheld: search.withheld }
@@ -53,20 +57,20 @@ pub(super) fn find<'a>(
     scenario: &Scenario<'a>,
     assessment: &Assessment<'_>,
     elsewhere: &[(&'a Release, Outcome)],
-) -> Found<'a> {
+) -> FoundFixes<'a> {
     // Nothing but another download mends a file that is cut short.
     let is_cut_short = subject.inventory.problems().iter().any(|problem| problem.kind == ProblemKind::Truncated);
     if assessment.needs_no_fix() || assessment.outcome == Outcome::Unknown || is_cut_short {
-        return Found::default();
+        return FoundFixes::default();
     }
     // Nor does a setting or a flag mend a damaged one. Its reason says what does.
     let is_damage = |refusal: &Refusal| matches!(refusal.cause, Cause::Damaged(_));
-    if assessment.judgement.telling().refusals().any(is_damage) {
-        return Found::default();
+    if assessment.judgement.typical_trial().refusals().any(is_damage) {
+        return FoundFixes::default();
     }
     // Damage elsewhere in the input is no reason to keep quiet about what is certainly wrong.
     let scenario = &Scenario { input_is_incomplete: false, ..scenario.clone() };
-    let mut search = Search { subject, scenario, withheld: None };
+    let mut search = FixSearch { subject, scenario, withheld: None };
     let mut fixes = search.on_one_release(&[]);
     fixes.extend(search.another_release(elsewhere));
     if fixes.is_empty() {
@@ -76,14 +80,14 @@ pub(super) fn find<'a>(
     }
 
     fixes.sort_by_key(|changes| (changes.iter().map(Change::cost).max(), changes.len()));
-    let texts = |changes: &Changes<'_>| changes.iter().map(|change| change.text(subject)).collect::<Vec<_>>();
+    let actions = |changes: &Changes<'_>| changes.iter().map(|change| change.action(subject)).collect::<Vec<_>>();
     let mut best: Vec<Changes<'a>> = Vec::new();
     for changes in fixes {
-        if !best.iter().any(|simpler| texts(simpler).iter().all(|text| texts(&changes).contains(text))) {
+        if !best.iter().any(|simpler| actions(simpler).iter().all(|action| actions(&changes).contains(action))) {
             best.push(changes);
         }
     }
-    Found { fixes: best, withheld: search.withheld }
+    FoundFixes { fixes: best, withheld: search.withheld }
 }
 
 /// AMD's releases: the newer ones going up, then the older ones going down.
@@ -99,13 +103,13 @@ fn nearest_first<'a>(elsewhere: &[(&'a Release, Outcome)], current: &Release) ->
     order.into_iter()
 }
 
-struct Search<'s, 'a> {
+struct FixSearch<'s, 'a> {
     subject: &'s Subject<'s>,
     scenario: &'s Scenario<'a>,
     withheld: Option<Note>,
 }
 
-impl<'a> Search<'_, 'a> {
+impl<'a> FixSearch<'_, 'a> {
     /// The nearest release on which nothing else need change.
     fn another_release(&self, elsewhere: &[(&'a Release, Outcome)]) -> Option<Changes<'a>> {
         let will_do = |&(release, outcome): &(&'a Release, Outcome)| match outcome {
@@ -159,7 +163,7 @@ impl<'a> Search<'_, 'a> {
                 self.withheld = self.withheld.take().or_else(|| withheld(pretended, &assessment));
             }
             let (next, is_overriding) = (remedy(&scenario, &assessment)?, pretended.is_some());
-            let is_repeat = changes.iter().any(|change| change.text(self.subject) == next.text(self.subject));
+            let is_repeat = changes.iter().any(|change| change.action(self.subject) == next.action(self.subject));
             if changes.len() == LONGEST_FIX
                 || is_repeat
                 || (is_overriding && (next.cost() > 0 || matches!(next, Change::Unset(_))))
@@ -217,6 +221,6 @@ fn withheld(pretended: &Processor, assessment: &Assessment<'_>) -> Option<Note> 
         let name = &pretended.name;
         let message =
             format!("Passing the GPU off as {name} would load the code, but is unsafe for this input: {kernels}.");
-        Some(Note::new("override-withheld", message))
+        Some(Note::new(Code::OverrideWithheld, message))
     })
 }

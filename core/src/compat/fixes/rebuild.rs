@@ -2,8 +2,9 @@
 
 use words::list;
 
+use super::Action;
 use crate::compat::replay::Scenario;
-use crate::compat::subject::{Content, EntryShape, Object, Role, Shape, Subject};
+use crate::compat::subject::{Content, EntryShape, Group, Object, Role, Shape, Subject};
 use crate::inventory::Header;
 use crate::registry::{EntryId, Processor, Registry, TargetId};
 
@@ -33,19 +34,19 @@ pub(super) enum Rebuild {
 impl Rebuild {
     pub(super) fn apply(&self, scenario: &mut Scenario<'_>) {
         let registry = scenario.registry;
-        for pattern in scenario.patterns.to_mut() {
+        for group_shape in scenario.group_shapes.to_mut() {
             match self {
                 Self::ForProcessor(name) => {
                     let Some(processor) = registry.named(name) else { continue };
-                    if let Role::Tensile { catalogued: Some(catalogued) } = &mut pattern.role {
+                    if let Role::Tensile { catalogued: Some(catalogued) } = &mut group_shape.role {
                         catalogued.insert(name.clone());
                     }
-                    if pattern.role != Role::Required {
-                        pattern.shapes.truncate(1);
+                    if group_shape.role != Role::Required {
+                        group_shape.shapes.truncate(1);
                     }
-                    pattern.shapes.iter_mut().for_each(|shape| retarget(shape, processor, registry));
+                    group_shape.shapes.iter_mut().for_each(|shape| retarget(shape, processor, registry));
                 }
-                _ => pattern.shapes.iter_mut().for_each(|shape| self.reshape(shape, registry)),
+                _ => group_shape.shapes.iter_mut().for_each(|shape| self.reshape(shape, registry)),
             }
         }
     }
@@ -106,37 +107,33 @@ impl Rebuild {
         )
     }
 
-    pub(super) fn text(&self, subject: &Subject<'_>) -> String {
-        let quoted = |text: &str| shlex::try_quote(text).map_or_else(|_| "FILE".to_owned(), String::from);
-        let path = subject
-            .parts
-            .first()
-            .map(|part| part.path.as_str())
-            .filter(|path| subject.parts.len() == 1 && *path != "-" && !path.contains('!'));
-        let path = path.map_or_else(
-            || "FILE".to_owned(),
-            |path| if path.starts_with(['-', '@']) { format!("./{path}") } else { path.to_owned() },
-        );
-        let (input, output) = (quoted(&path), quoted(&format!("{path}.hsaco")));
+    pub(super) fn action(&self, subject: &Subject<'_>) -> Action {
+        let flag = |flag: String| Action::Rebuild { flags: vec![flag], env: Vec::new() };
+        let command = |words: &[&str]| Action::Command { arguments: words.iter().map(|&word| word.into()).collect() };
+        let file = file_argument(subject);
         match self {
-            Self::ForProcessor(name) => format!("--offload-arch={name}"),
-            Self::CodeObjectVersion(version) => format!("-mcode-object-version={version}"),
-            Self::CompressedVersion(version) => format!("COMPRESSED_BUNDLE_FORMAT_VERSION={version}"),
-            Self::Uncompressed => "--no-offload-compress".to_owned(),
-            Self::WithoutRelocatableCode => "-fno-gpu-rdc".to_owned(),
-            Self::Unstripped => "dh_strip -X.hsaco -X.co".to_owned(),
-            Self::Link => format!("ld.lld -shared {input} -o {output}"),
-            Self::Unbundle { gpu, .. } => format!("gfxfit extract {input} --to unbundled --gpu {gpu}"),
-            Self::RemoveArchive(name) => format!("rm ./{}", quoted(name)),
+            Self::ForProcessor(name) => flag(format!("--offload-arch={name}")),
+            Self::CodeObjectVersion(version) => flag(format!("-mcode-object-version={version}")),
+            Self::CompressedVersion(version) => {
+                Action::Rebuild { flags: Vec::new(), env: vec![format!("COMPRESSED_BUNDLE_FORMAT_VERSION={version}")] }
+            }
+            Self::Uncompressed => flag("--no-offload-compress".into()),
+            Self::WithoutRelocatableCode => flag("-fno-gpu-rdc".into()),
+            Self::Unstripped => command(&["dh_strip", "-X.hsaco", "-X.co"]),
+            Self::Link => command(&["ld.lld", "-shared", &file, "-o", &format!("{file}.hsaco")]),
+            Self::Unbundle { gpu, .. } => {
+                command(&["gfxfit", "extract", &file, "--to", "unbundled", "--gpu", &gpu.to_string()])
+            }
+            Self::RemoveArchive(name) => command(&["rm", &format!("./{name}")]),
         }
     }
 
     pub(super) fn message(&self, scenario: &Scenario<'_>) -> String {
         let targets = || {
             scenario
-                .patterns
+                .group_shapes
                 .iter()
-                .flat_map(|pattern| &pattern.shapes)
+                .flat_map(|group_shape| &group_shape.shapes)
                 .flat_map(|shape| shape.targets(scenario.registry))
         };
         match self {
@@ -172,8 +169,24 @@ impl Rebuild {
             }
             Self::Link => "Link it, together with any objects that it needs.".to_owned(),
             Self::Unbundle { .. } => "Unbundle the code object, and give HSA that.".to_owned(),
-            Self::RemoveArchive(_) => "In the archives' folder, take away the one that hides the full one. Any code that only it has is lost, so keep a copy.".to_owned(),
+            Self::RemoveArchive(_) => "In the archives' folder, take away the one that hides the full one. \
+                 Any code that only it has is lost, so keep a copy."
+                .to_owned(),
         }
+    }
+}
+
+/// The input's path as a command takes it, if it is one file on disk.
+fn file_argument(subject: &Subject<'_>) -> String {
+    match &subject.groups[..] {
+        [Group { path, .. }] if *path != "-" && !path.is_in_package() => {
+            if path.as_str().starts_with(['-', '@']) {
+                format!("./{path}")
+            } else {
+                path.to_string()
+            }
+        }
+        _ => "FILE".to_owned(),
     }
 }
 

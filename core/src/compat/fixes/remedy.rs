@@ -3,15 +3,15 @@
 use super::change::Change;
 use super::rebuild::Rebuild;
 use crate::compat::concerns::{Assessment, Concern};
-use crate::compat::environment::{FORCE_SPIRV, HIP_VISIBLE, KPACK_DISABLE};
-use crate::compat::release::Known;
 use crate::compat::replay::{Cause, Scenario, Trial};
 use crate::compat::subject::{Content, Shape};
 use crate::compat::{Loader, Outcome};
+use crate::machine::environment::{FORCE_SPIRV, HIP_VISIBLE, KPACK_DISABLE};
 use crate::registry::Feature;
+use crate::release::Known;
 
 pub(super) fn remedy<'a>(scenario: &Scenario<'a>, assessment: &Assessment<'_>) -> Option<Change<'a>> {
-    let trial = assessment.judgement.telling();
+    let trial = assessment.judgement.typical_trial();
     match assessment.judgement.outcome {
         Outcome::Loads | Outcome::NoGpuCode => {
             for_concern(scenario, trial, assessment.concerns.iter().find(|concern| !concern.outlasts_fixes())?)
@@ -21,7 +21,7 @@ pub(super) fn remedy<'a>(scenario: &Scenario<'a>, assessment: &Assessment<'_>) -
 }
 
 fn for_concern<'a>(scenario: &Scenario<'a>, trial: &Trial, concern: &Concern<'_>) -> Option<Change<'a>> {
-    let unset_override = || trial.pretence(scenario).map(|(variable, _)| Change::Unset(variable.to_owned()));
+    let unset_override = || trial.active_override(scenario).map(|(variable, _)| Change::Unset(variable.to_owned()));
     let rebuild = || Change::Rebuild(Rebuild::ForProcessor(scenario.real(scenario.gpu).name.clone()));
     match concern {
         Concern::UnsafeOverride { .. } | Concern::LibraryLacksGpu { .. } => unset_override(),
@@ -36,15 +36,16 @@ fn for_concern<'a>(scenario: &Scenario<'a>, trial: &Trial, concern: &Concern<'_>
         | Concern::UnseenKernels { .. }
         | Concern::FewCodeObjects { .. }
         | Concern::LibraryNotChecked(_)
+        | Concern::LinuxBinary
         | Concern::Link(_) => None,
     }
 }
 
 fn for_refusal<'a>(scenario: &Scenario<'a>, trial: &Trial) -> Option<Change<'a>> {
-    let (pattern, shape, load) = trial.decisive()?;
+    let (group_shape, shape, load) = trial.decisive()?;
     let (shape, rules, real) =
-        (&scenario.patterns[pattern].shapes[shape], scenario.rules(), scenario.real(scenario.gpu));
-    let overridden_by = trial.pretence(scenario).map(|(variable, _)| variable.to_owned());
+        (&scenario.group_shapes[group_shape].shapes[shape], scenario.rules(), scenario.real(scenario.gpu));
+    let overridden_by = trial.active_override(scenario).map(|(variable, _)| variable.to_owned());
     let rebuild = match &load.refusal.as_ref()?.cause {
         Cause::MalformedOverride { variable } | Cause::OverrideChangesMajor { variable, .. } => {
             return Some(Change::Unset(variable.clone()));
@@ -73,7 +74,7 @@ fn for_refusal<'a>(scenario: &Scenario<'a>, trial: &Trial) -> Option<Change<'a>>
         | Cause::GenericNotSought { .. }
         | Cause::TargetUnknownToRelease { .. } => Rebuild::ForProcessor(real.name.clone()),
         Cause::VersionNotRead { .. } => {
-            let versions = if trial.patterns[pattern].loader == Loader::Hsa {
+            let versions = if trial.group_shapes[group_shape].loader == Loader::Hsa {
                 &rules.rocr_code_objects
             } else {
                 &rules.hip_code_objects
@@ -92,13 +93,40 @@ fn for_refusal<'a>(scenario: &Scenario<'a>, trial: &Trial) -> Option<Change<'a>>
         }
         Cause::BundleGivenToHsa => {
             let as_module = Scenario { loader: Some(Loader::HipModule), ..scenario.clone() }.judge();
-            let (Shape::Bundle(bundle), Some((.., load))) = (shape, as_module.telling().decisive()) else {
+            let (Shape::Bundle(bundle), Some((.., load))) = (shape, as_module.typical_trial().decisive()) else {
                 return None;
             };
             let id = load.entry.and_then(|entry| bundle.entries.get(entry))?.id.clone();
             Rebuild::Unbundle { id, gpu: scenario.host[scenario.gpu].target.clone() }
         }
-        _ => return None,
+        // No one change mends these, though another release or an override may.
+        Cause::NoBuildForRelease { .. }
+        | Cause::OldGpuStopsRuntime { .. }
+        | Cause::GpuUnknownToRocr { .. }
+        | Cause::GpuUnknownToHip { .. }
+        | Cause::TableTooLong
+        | Cause::LabelNotUnderstood { .. }
+        | Cause::GenericSoughtWithSramecc { .. }
+        | Cause::SpirvNotSought
+        | Cause::SpirvNotTranslated
+        | Cause::KpackNotRead
+        | Cause::ArchiveMissing { .. }
+        | Cause::ArchiveLacksCode { .. }
+        | Cause::NoKernelFiles { .. }
+        | Cause::AwaitsLinking
+        | Cause::Unread
+        | Cause::Truncated
+        | Cause::Damaged(_)
+        | Cause::NotMachineCode
+        | Cause::NotForRocm { .. }
+        | Cause::MachUnknownToUs { .. }
+        | Cause::FeatureUnknownToRelease { .. }
+        | Cause::NoMetadata
+        | Cause::GenericVersionTooOld { .. }
+        | Cause::FeatureDiffers { .. }
+        | Cause::Unlinked
+        | Cause::UndefinedSymbol { .. }
+        | Cause::VariableNotReplayed { .. } => return None,
     };
     Some(Change::Rebuild(rebuild))
 }

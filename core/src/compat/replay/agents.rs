@@ -1,9 +1,9 @@
 //! What the runtime takes a GPU to be.
 
 use super::{Cause, Fact, Replay};
-use crate::compat::environment::{self, OVERRIDE, SRAMECC, XNACK};
-use crate::compat::release::Table;
+use crate::machine::environment::{self, OVERRIDE, SRAMECC, XNACK};
 use crate::registry::{Feature, TargetId, Version};
+use crate::release::Table;
 
 /// A GPU as the runtime presents it.
 #[derive(Clone, Debug)]

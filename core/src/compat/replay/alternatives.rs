@@ -1,7 +1,7 @@
 //! Code for many targets, of which a program or a linker takes what suits its GPU.
 
 use super::{Agent, Cause, Load, Refusal, Replay};
-use crate::compat::subject::{Content, Pattern, Role, Shape};
+use crate::compat::subject::{Content, GroupShape, Role, Shape};
 use crate::compat::{Outcome, StepKind};
 use crate::registry::TargetId;
 
@@ -9,11 +9,11 @@ impl Replay<'_> {
     /// Of code objects for many targets, those that a program would use on this GPU.
     pub(super) fn own_alternatives(
         &self,
-        pattern: &Pattern,
+        group_shape: &GroupShape,
         loads: Vec<(usize, Load)>,
         agent: &Agent,
     ) -> Vec<(usize, Load)> {
-        let shapes = &pattern.shapes;
+        let shapes = &group_shape.shapes;
         let own_target = |shape: usize| {
             shapes[shape].targets(self.registry).into_iter().find(|target| self.is_meant_for(target, agent))
         };
@@ -23,7 +23,7 @@ impl Replay<'_> {
             (load.refusal.is_none() || (is_harmed(load) && is_our_mode()))
                 && own_target(*shape).is_some_and(|target| target.xnack.is_some())
         };
-        let other_mode_is_spare = pattern.role == Role::Alternatives || loads.iter().any(names_a_mode);
+        let other_mode_is_spare = group_shape.role == Role::Alternatives || loads.iter().any(names_a_mode);
         let rank = |(shape, load): &(usize, Load)| {
             let Some(target) = own_target(*shape) else {
                 return Some(Kinship::Borrowed).filter(|_| load.refusal.is_none());

@@ -1,9 +1,9 @@
 //! The first step: which GPUs ROCr and HIP see, and in which order.
 
 use super::{Agent, Cause, Refusal, Replay};
-use crate::compat::environment::{self, CUDA_VISIBLE, HIP_VISIBLE, ROCR_VISIBLE};
-use crate::compat::release::Table;
 use crate::compat::{Loader, StepKind};
+use crate::machine::environment::{self, CUDA_VISIBLE, HIP_VISIBLE, ROCR_VISIBLE};
+use crate::release::Table;
 
 const HSA_FAILED_START: &str = "HSA_STATUS_ERROR_OUT_OF_RESOURCES";
 

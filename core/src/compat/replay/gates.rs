@@ -3,11 +3,11 @@
 use super::{Agent, Cause, Fact, Refusal, Replay};
 use crate::compat::Loader;
 use crate::compat::StepKind::{self, Isa, Link, Match};
-use crate::compat::release::Table;
 use crate::compat::subject::Object;
 use crate::inventory::{Breaks, Damage, Header};
 use crate::mach::flags::ELFOSABI_AMDGPU_HSA;
 use crate::registry::{Feature, Processor, TargetId};
+use crate::release::Table;
 
 pub(super) const CRASH: &str = "crash";
 pub(super) const INVALID_CODE_OBJECT: &str = "HSA_STATUS_ERROR_INVALID_CODE_OBJECT";
@@ -25,8 +25,8 @@ impl Replay<'_> {
             Loader::Hsa => (false, Breaks::Rocr),
         };
         // The file is parsed before anything in it is looked at. Whether damage gives an error or a crash is chance.
-        if let Some(damage) = object.damage.filter(|damage| damage.breaks >= tripped_by) {
-            return Err(Cause::Damaged(damage).fails(Isa, (damage == Damage::DEBUG_FILE).then_some(CRASH)));
+        if let Some(damage) = object.damage.as_ref().filter(|damage| damage.breaks >= tripped_by) {
+            return Err(Cause::Damaged(damage.clone()).fails(Isa, (*damage == Damage::DEBUG_FILE).then_some(CRASH)));
         }
         let (target, processor) = self.read_isa(&object.header, through_hip)?;
         if through_hip && !object.has_metadata {

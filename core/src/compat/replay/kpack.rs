@@ -1,9 +1,9 @@
 //! HIP's search of kpack archives.
 
 use super::{Agent, Cause, Devices, Fact, Load, Refusal, Replay, ordinals};
-use crate::compat::environment::{KPACK_DISABLE, KPACK_PATH, KPACK_PATH_PREFIX};
 use crate::compat::subject::{Content, KpackShape, Shape};
 use crate::compat::{Loader, StepKind};
+use crate::machine::environment::{KPACK_DISABLE, KPACK_PATH, KPACK_PATH_PREFIX};
 use crate::registry::TargetId;
 
 impl Replay<'_> {

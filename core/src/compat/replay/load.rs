@@ -4,10 +4,10 @@ use std::collections::HashSet;
 
 use super::gates::{CRASH, INVALID_CODE_OBJECT};
 use super::{Cause, Devices, Fact, Refusal, Replay, ordinals};
-use crate::compat::release::{Matcher, UnmatchedGpu};
 use crate::compat::subject::{BundleShape, Content, Shape};
 use crate::compat::{Loader, Outcome, StepKind};
 use crate::inventory::Damage;
+use crate::release::{Matcher, UnmatchedGpu};
 
 const INVALID_KERNEL_FILE: &str = "hipErrorInvalidKernelFile";
 

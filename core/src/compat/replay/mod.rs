@@ -23,12 +23,12 @@ pub(crate) use trial::Trial;
 pub(crate) use world::Fact;
 use world::{Explored, World};
 
-use super::environment::Environment;
-use super::release::{Release, Rules, Table};
-use super::subject::Pattern;
+use super::subject::GroupShape;
 use super::{Loader, Outcome};
-use crate::paste::Gpu;
+use crate::machine::Gpu;
+use crate::machine::environment::Environment;
 use crate::registry::{Processor, Registry};
+use crate::release::{Release, Rules, Table};
 
 /// Everything that decides a load. A fix is a change to one of these, tried again.
 #[derive(Clone)]
@@ -38,10 +38,11 @@ pub(crate) struct Scenario<'a> {
     pub(crate) host: Cow<'a, [Gpu]>,
     /// The one being judged.
     pub(crate) gpu: usize,
+    pub(crate) runs_windows: bool,
     pub(crate) env: Environment,
     /// `None` leaves each pattern its usual loader.
     pub(crate) loader: Option<Loader>,
-    pub(crate) patterns: Cow<'a, [Pattern]>,
+    pub(crate) group_shapes: Cow<'a, [GroupShape]>,
     /// Some of the input was not read, so code that was not seen may yet be there.
     pub(crate) input_is_incomplete: bool,
     /// A fix has built the input for this GPU, so the counts of its code objects no longer hold.
@@ -82,7 +83,7 @@ impl Scenario<'_> {
 
 impl Judgement {
     /// The trial to tell the user about: one with the overall outcome, or else one in which something is refused.
-    pub(crate) fn telling(&self) -> &Trial {
+    pub(crate) fn typical_trial(&self) -> &Trial {
         let rank = |trial: &&Trial| (trial.outcome != self.outcome, trial.outcome == Outcome::Loads);
         self.trials().min_by_key(rank).unwrap_or(&self.worlds[0].result)
     }
@@ -95,8 +96,8 @@ impl Judgement {
         world::deciding_facts(&self.worlds, |trial| trial.outcome)
     }
 
-    pub(crate) fn outcome_of(&self, pattern: usize) -> Outcome {
-        Outcome::across_worlds(self.trials().map(|trial| trial.patterns[pattern].outcome))
+    pub(crate) fn outcome_of(&self, group_shape: usize) -> Outcome {
+        Outcome::across_worlds(self.trials().map(|trial| trial.group_shapes[group_shape].outcome))
     }
 }
 

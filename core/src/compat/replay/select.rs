@@ -5,11 +5,11 @@ use std::collections::{HashMap, HashSet};
 use indexmap::IndexMap;
 
 use super::{Agent, Cause, Fact, Replay};
-use crate::compat::environment::FORCE_SPIRV;
-use crate::compat::release::{Known, Matcher, SpirvSearch, Table};
 use crate::compat::subject::{BundleShape, Content, EntryShape};
 use crate::fatbin::bundle::{HEADER_BYTES, ROW_BYTES};
+use crate::machine::environment::FORCE_SPIRV;
 use crate::registry::{EntryId, TargetId};
+use crate::release::{Known, Matcher, SpirvSearch, Table};
 
 /// HIP has no way to know a plain bundle's size, and hands comgr this much of it.
 const LOOKUP_READS: u64 = 4096;

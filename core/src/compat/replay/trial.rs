@@ -1,7 +1,7 @@
 //! Everything in the input on one GPU, and how the single loads add up.
 
 use super::{Agent, Cause, Devices, Fact, Load, Refusal, Replay, Scenario};
-use crate::compat::subject::{Fit, Pattern, Role};
+use crate::compat::subject::{Fit, GroupShape, Role};
 use crate::compat::{Loader, Outcome, StepKind};
 use crate::registry::Processor;
 
@@ -10,11 +10,11 @@ pub(crate) struct Trial {
     /// The GPU as ROCr presents it, if it does.
     pub(crate) agent: Option<Agent>,
     /// One for each pattern.
-    pub(crate) patterns: Vec<PatternTrial>,
+    pub(crate) group_shapes: Vec<GroupTrial>,
     pub(crate) outcome: Outcome,
 }
 
-pub(crate) struct PatternTrial {
+pub(crate) struct GroupTrial {
     pub(crate) loader: Loader,
     /// The shapes that count for this GPU, by index, and how each fared. Empty for another release's build.
     pub(crate) loads: Vec<(usize, Load)>,
@@ -24,12 +24,13 @@ pub(crate) struct PatternTrial {
 impl Trial {
     /// Each load, with the indexes of its pattern and its shape.
     pub(crate) fn loads(&self) -> impl Iterator<Item = (usize, usize, &Load)> {
-        let patterns = self.patterns.iter().enumerate();
-        patterns.flat_map(|(pattern, trial)| trial.loads.iter().map(move |(shape, load)| (pattern, *shape, load)))
+        let group_shapes = self.group_shapes.iter().enumerate();
+        group_shapes
+            .flat_map(|(group_shape, trial)| trial.loads.iter().map(move |(shape, load)| (group_shape, *shape, load)))
     }
 
     /// The variable that has the GPU pass for another processor, and that processor.
-    pub(crate) fn pretence<'s>(&self, scenario: &Scenario<'s>) -> Option<(&str, &'s Processor)> {
+    pub(crate) fn active_override<'s>(&self, scenario: &Scenario<'s>) -> Option<(&str, &'s Processor)> {
         let agent = self.agent.as_ref().filter(|agent| agent.isa.processor != scenario.real(scenario.gpu).name)?;
         Some((agent.overridden_by.as_deref()?, scenario.registry.named(&agent.isa.processor)?))
     }
@@ -49,20 +50,25 @@ impl Replay<'_> {
         let listing = self.rocr_listing();
         let hip = listing.as_ref().map_err(Cause::clone).and_then(|listing| self.hip_devices(listing));
         let rocr = listing.map(|listing| self.rocr_devices(&listing));
-        let try_pattern = |pattern: &Pattern| {
-            let loader = self.loader.unwrap_or(pattern.loader);
-            let loads = self.load_pattern(pattern, loader, if loader == Loader::Hsa { &rocr } else { &hip });
-            PatternTrial { loader, outcome: Outcome::of_all(loads.iter().map(|(_, load)| load.outcome())), loads }
+        let try_group = |group_shape: &GroupShape| {
+            let loader = self.loader.unwrap_or(group_shape.loader);
+            let loads = self.load_group(group_shape, loader, if loader == Loader::Hsa { &rocr } else { &hip });
+            GroupTrial { loader, outcome: Outcome::of_all(loads.iter().map(|(_, load)| load.outcome())), loads }
         };
-        let patterns: Vec<PatternTrial> = self.patterns.iter().map(try_pattern).collect();
-        let outcome = Outcome::of_all(patterns.iter().map(|pattern| pattern.outcome));
-        Trial { agent: rocr.ok().map(|mut rocr| rocr.agents.swap_remove(rocr.ours)), patterns, outcome }
+        let group_shapes: Vec<GroupTrial> = self.group_shapes.iter().map(try_group).collect();
+        let outcome = Outcome::of_all(group_shapes.iter().map(|group_shape| group_shape.outcome));
+        Trial { agent: rocr.ok().map(|mut rocr| rocr.agents.swap_remove(rocr.ours)), group_shapes, outcome }
     }
 
-    fn load_pattern(&self, pattern: &Pattern, loader: Loader, devices: &Result<Devices, Cause>) -> Vec<(usize, Load)> {
+    fn load_group(
+        &self,
+        group_shape: &GroupShape,
+        loader: Loader,
+        devices: &Result<Devices, Cause>,
+    ) -> Vec<(usize, Load)> {
         let refuse_all =
-            |refusal: Refusal| (0..pattern.shapes.len()).map(|shape| (shape, refusal.clone().into())).collect();
-        if let Some(build) = &pattern.build {
+            |refusal: Refusal| (0..group_shape.shapes.len()).map(|shape| (shape, refusal.clone().into())).collect();
+        if let Some(build) = &group_shape.build {
             match build.fit(self.release) {
                 Fit::Another => return Vec::new(),
                 Fit::Exact => {}
@@ -72,10 +78,10 @@ impl Replay<'_> {
                 }
             }
         }
-        if pattern.role == Role::LinkerInputs {
-            return self.own_linker_inputs(&pattern.shapes);
+        if group_shape.role == Role::LinkerInputs {
+            return self.own_linker_inputs(&group_shape.shapes);
         }
-        if let Some(soname) = pattern.hip_soname.filter(|&soname| soname != self.rules().hip_soname) {
+        if let Some(soname) = group_shape.hip_soname.filter(|&soname| soname != self.rules().hip_soname) {
             return refuse_all(Cause::NeedsOtherHip { soname }.fails(StepKind::Start, None));
         }
         let devices = match devices {
@@ -83,15 +89,15 @@ impl Replay<'_> {
             Err(cause) => return refuse_all(self.device_refusal(cause.clone(), loader)),
         };
         let agent = &devices.agents[devices.ours];
-        let loads = || pattern.shapes.iter().map(|shape| self.load(shape, loader, devices)).enumerate().collect();
-        match &pattern.role {
+        let loads = || group_shape.shapes.iter().map(|shape| self.load(shape, loader, devices)).enumerate().collect();
+        match &group_shape.role {
             Role::Required => loads(),
             Role::Runtime => vec![(0, Load::default())],
             Role::Tensile { catalogued: Some(catalogued) } if !catalogued.contains(&agent.isa.processor) => {
                 let cause = Cause::NoKernelFiles { catalogued: catalogued.iter().cloned().collect() };
                 refuse_all(self.absence(cause, None))
             }
-            _ => self.own_alternatives(pattern, loads(), agent),
+            _ => self.own_alternatives(group_shape, loads(), agent),
         }
     }
 }

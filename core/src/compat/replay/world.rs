@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use crate::compat::release::Known;
+use crate::release::Known;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Fact {

@@ -2,9 +2,8 @@
 
 use std::rc::Rc;
 
-use words::file_name;
-
-use super::{Content, Piece};
+use super::{Content, Loadable};
+use crate::file_path::FilePath;
 use crate::inventory::{Binary, Kpack};
 
 const PLACEHOLDER: &str = "@GFXARCH@";
@@ -42,7 +41,7 @@ pub(super) fn archives_of<'a>(library: &Binary, archives: &[&'a Binary]) -> Vec<
     let Some(Kpack::Reference { name, search_paths, .. }) = &library.kpack else { return Vec::new() };
     let names = |search_path: &String, archive: &Binary| {
         let Some(Kpack::Archive { targets, entries }) = &archive.kpack else { return false };
-        let (wanted, actual) = (file_name(search_path), file_name(&archive.path));
+        let (wanted, actual) = (search_path.rsplit(['/', '\\']).next().unwrap_or_default(), archive.path.file_name());
         // A manifest stands for whichever archives have the library.
         let is_in_manifest =
             wanted.ends_with(".kpm") && entries.iter().any(|entry| entry.key.split('#').next() == Some(name));
@@ -50,12 +49,12 @@ pub(super) fn archives_of<'a>(library: &Binary, archives: &[&'a Binary]) -> Vec<
     };
     let in_search_order =
         search_paths.iter().flat_map(|path| archives.iter().filter(move |archive| names(path, archive)));
-    let distinct: indexmap::IndexMap<&str, &Binary> =
-        in_search_order.map(|&archive| (archive.path.as_str(), archive)).collect();
+    let distinct: indexmap::IndexMap<&FilePath, &Binary> =
+        in_search_order.map(|&archive| (&archive.path, archive)).collect();
     distinct.into_values().collect()
 }
 
-pub(super) fn bundles_of<'a>(library: &Binary, archives: &[&'a Binary]) -> Vec<Piece<'a>> {
+pub(super) fn bundles_of<'a>(library: &Binary, archives: &[&'a Binary]) -> Vec<Loadable<'a>> {
     let Some(Kpack::Reference { name, bundles, search_paths }) = &library.kpack else { return Vec::new() };
     let archives = archives_of(library, archives);
     let bundle = |index: &u32| {
@@ -69,14 +68,17 @@ pub(super) fn bundles_of<'a>(library: &Binary, archives: &[&'a Binary]) -> Vec<P
                 let object = entry.map(|entry| entries[entry].object.map(|object| &archive.code_objects[object]));
                 let content = object.map_or(Content::Empty, |object| object.map_or(Content::Unread, Content::from));
                 offers.push(KpackOffer {
-                    archive: file_name(&archive.path).to_owned(),
+                    archive: archive.path.file_name().to_owned(),
                     target: target.clone(),
                     content,
                 });
                 objects.push(object.flatten());
             }
         }
-        Piece::Kpack(Rc::new((KpackShape { name: name.clone(), search_paths: search_paths.clone(), offers }, objects)))
+        Loadable::Kpack(Rc::new((
+            KpackShape { name: name.clone(), search_paths: search_paths.clone(), offers },
+            objects,
+        )))
     };
     bundles.iter().map(bundle).collect()
 }

@@ -1,4 +1,8 @@
-//! An inventory arranged for judging: what must load, what is one choice among several, and what is the same twice.
+//! An inventory arranged for judging.
+//!
+//! A [`Loadable`] is one thing that a loader is handed: a bundle or a code object. A [`Group`] is the loadables whose
+//! outcomes add up to one answer, such as a library's bundles. Thousands of either look the same to a loader, so each
+//! is reduced to its [`Shape`] or its [`GroupShape`], and only the distinct ones are replayed.
 
 mod arrange;
 mod caveats;
@@ -8,20 +12,23 @@ mod platform;
 mod runtime;
 mod shape;
 mod siblings;
+mod tensile;
 
 use std::collections::{BTreeSet, HashSet};
 use std::rc::Rc;
 
 pub(crate) use kpack::KpackShape;
-pub(crate) use linking::{Absence, LinkProblem, Linking, OutsideLibrary, Shared};
+pub(crate) use linking::{Absence, Affected, LinkProblem, Linking, OutsideLibrary};
 pub(crate) use platform::OtherLoader;
-pub(crate) use shape::{BundleShape, Content, EntryShape, Object, Pattern, Role, Shape};
-pub(crate) use siblings::{Build, Fit};
+pub(super) use runtime::shipped_release;
+pub(crate) use shape::{BundleShape, Content, EntryShape, GroupShape, Object, Role, Shape};
+pub(crate) use siblings::{Fit, SiblingBuild};
 
-use words::{count, file_name, number};
+use words::{count, number};
 
 use super::replay::Trial;
 use super::{Loader, Note};
+use crate::file_path::FilePath;
 use crate::inventory::{Bundle, CodeObject, FileKind, Inventory};
 use crate::problem::Problem;
 use crate::registry::TargetId;
@@ -32,13 +39,13 @@ pub(crate) struct Subject<'a> {
     /// `2 of 3 files`, if a filter has left some out.
     pub(crate) selection: Option<String>,
     pub(crate) inventory: &'a Inventory,
-    /// Each distinct pattern once.
-    pub(crate) patterns: Vec<Pattern>,
+    /// Each distinct one once.
+    pub(crate) group_shapes: Vec<GroupShape>,
     /// In the order of the input.
-    pub(crate) parts: Vec<Part<'a>>,
-    /// The indexes of the parts that are a choice among code objects.
+    pub(crate) groups: Vec<Group<'a>>,
+    /// The indexes of the groups that are a choice among code objects.
     pub(crate) alternatives: Vec<usize>,
-    /// The patterns that no library has, so that they cannot be opened after HIP has started.
+    /// The group shapes that no library has, so that they cannot be opened after HIP has started.
     pub(crate) only_in_programs: BTreeSet<usize>,
     pub(crate) linking: Linking<'a>,
     pub(crate) other_loaders: platform::OtherLoaders<'a>,
@@ -49,15 +56,16 @@ pub(crate) struct Subject<'a> {
 }
 
 /// A library's bundles, or a set of code objects that are alternatives.
-pub(crate) struct Part<'a> {
-    pub(crate) path: String,
-    pub(crate) pattern: usize,
-    /// For each shape of the pattern, the things that have it.
-    pub(crate) pieces: Vec<Vec<Piece<'a>>>,
+pub(crate) struct Group<'a> {
+    pub(crate) path: FilePath,
+    /// An index into [`Subject::group_shapes`].
+    pub(crate) group_shape: usize,
+    /// For each shape in that, the loadables that have it.
+    pub(crate) loadables: Vec<Vec<Loadable<'a>>>,
 }
 
 #[derive(Clone)]
-pub(crate) enum Piece<'a> {
+pub(crate) enum Loadable<'a> {
     Bundle(&'a Bundle),
     Object(&'a CodeObject),
     /// A file that began as GPU code and could not be read.
@@ -70,7 +78,7 @@ pub(crate) enum Piece<'a> {
     Input(Option<&'a TargetId>),
 }
 
-impl<'a> Piece<'a> {
+impl<'a> Loadable<'a> {
     /// The code object that a loader ends up with when it chooses `entry`.
     pub(crate) fn object(&self, entry: Option<usize>) -> Option<&'a CodeObject> {
         match self {
@@ -105,9 +113,10 @@ impl<'a> Subject<'a> {
 
     /// `judged` is what a filter has left of `whole`. The rest still supplies libraries and a runtime.
     pub(crate) fn of_selection(judged: &'a Inventory, whole: &'a Inventory) -> Self {
-        let builds = siblings::builds(whole);
-        let arrangement = arrange::arrange(judged, &builds);
-        let linking = Linking::of(judged, whole, &builds, &arrangement.parts);
+        let top = whole.holding_folder();
+        let builds = siblings::builds(whole, &top);
+        let arrangement = arrange::arrange(judged, &top, &builds);
+        let linking = Linking::of(judged, whole, &builds, &arrangement.groups);
         let selection = selection(judged, whole);
         let name = selection.as_ref().map_or_else(|| name(whole), |selection| format!("{} ({selection})", name(whole)));
         let shipped_release = runtime::shipped_release(whole);
@@ -117,25 +126,26 @@ impl<'a> Subject<'a> {
     /// A fat binary that is known only by description.
     pub(crate) fn of_shape(name: &str, shape: Shape, inventory: &'a Inventory) -> Self {
         let mut arrangement = arrange::Arrangement::default();
-        arrangement.add(name, Pattern::new(Role::Required, Loader::Hip), vec![Piece::Described(shape)]);
+        arrangement.add(&name.into(), GroupShape::new(Role::Required, Loader::Hip), vec![Loadable::Described(shape)]);
         Self::arranged(name.to_owned(), inventory, arrangement)
     }
 
     fn arranged(name: String, inventory: &'a Inventory, arrangement: arrange::Arrangement<'a>) -> Self {
-        let (patterns, parts): (Vec<Pattern>, _) = (arrangement.patterns.into_iter().collect(), arrangement.parts);
-        let is_a_choice = |part: &usize| patterns[parts[*part].pattern].role == Role::Alternatives;
+        let (group_shapes, groups): (Vec<GroupShape>, _) =
+            (arrangement.group_shapes.into_iter().collect(), arrangement.groups);
+        let is_a_choice = |group: &usize| group_shapes[groups[*group].group_shape].role == Role::Alternatives;
         Self {
             name,
             selection: None,
             inventory,
-            alternatives: (0..parts.len()).filter(is_a_choice).collect(),
-            only_in_programs: only_in_programs(inventory, &parts),
+            alternatives: (0..groups.len()).filter(is_a_choice).collect(),
+            only_in_programs: only_in_programs(inventory, &groups),
             linking: Linking::default(),
-            other_loaders: platform::other_loaders(inventory, &parts),
+            other_loaders: platform::other_loaders(inventory, &groups),
             shipped_release: None,
             caveats: caveats::caveats(inventory),
-            patterns,
-            parts,
+            group_shapes,
+            groups,
         }
     }
 
@@ -154,42 +164,50 @@ impl<'a> Subject<'a> {
         kinds.next() == Some(FileKind::Windows) && kinds.all(|kind| kind == FileKind::Windows)
     }
 
+    /// Those that have GPU code or link ROCm.
+    pub(crate) fn linux_binaries(&self) -> impl Iterator<Item = &'a FilePath> {
+        let with_code = self.inventory.host_files().filter(|file| file.has_gpu_code).map(|file| file.path);
+        with_code.chain(self.linking.outside.iter().flat_map(|need| need.files.iter().copied()))
+    }
+
     /// The code objects that load in a trial of this subject's own shapes.
     pub(crate) fn loaded_objects(&self, trial: &Trial) -> Vec<&'a CodeObject> {
-        let of_part = |part: &Part<'a>| {
-            let loaded = trial.patterns[part.pattern].loads.iter().filter(|(_, load)| load.refusal.is_none());
+        let of_group = |group: &Group<'a>| {
+            let loaded = trial.group_shapes[group.group_shape].loads.iter().filter(|(_, load)| load.refusal.is_none());
             loaded
-                .flat_map(|(shape, load)| part.pieces[*shape].iter().filter_map(|piece| piece.object(load.entry)))
+                .flat_map(|(shape, load)| {
+                    group.loadables[*shape].iter().filter_map(|loadable| loadable.object(load.entry))
+                })
                 .collect::<Vec<_>>()
         };
-        self.parts.iter().flat_map(of_part).collect()
+        self.groups.iter().flat_map(of_group).collect()
     }
 
     /// The HIP that the input's links call for, or the newest if its files differ.
     pub(crate) fn hip_soname(&self) -> Option<u32> {
         let linked = self.linking.outside.iter().filter_map(|need| need.what.hip_sonames.as_ref()?.last().copied());
-        let newest = || self.patterns.iter().filter_map(|pattern| pattern.hip_soname).chain(linked).max();
+        let newest = || self.group_shapes.iter().filter_map(|group_shape| group_shape.hip_soname).chain(linked).max();
         self.linking.common_hip_soname().or_else(newest)
     }
 
     /// Whether the input is a single bundle or code object.
-    pub(crate) fn is_one_piece(&self) -> bool {
-        self.parts.iter().flat_map(|part| &part.pieces).map(Vec::len).sum::<usize>() == 1
+    pub(crate) fn is_one_loadable(&self) -> bool {
+        self.groups.iter().flat_map(|group| &group.loadables).map(Vec::len).sum::<usize>() == 1
     }
 }
 
-fn only_in_programs(inventory: &Inventory, parts: &[Part<'_>]) -> BTreeSet<usize> {
+fn only_in_programs(inventory: &Inventory, groups: &[Group<'_>]) -> BTreeSet<usize> {
     let programs = inventory.binaries().iter().filter(|binary| binary.kind == FileKind::Program);
-    let programs: HashSet<&str> = programs.map(|binary| binary.path.as_str()).collect();
-    let patterns = |of_programs: bool| -> BTreeSet<usize> {
-        let wanted = parts.iter().filter(|part| programs.contains(part.path.as_str()) == of_programs);
-        wanted.map(|part| part.pattern).collect()
+    let programs: HashSet<&FilePath> = programs.map(|binary| &binary.path).collect();
+    let group_shapes = |of_programs: bool| -> BTreeSet<usize> {
+        let wanted = groups.iter().filter(|group| programs.contains(&group.path) == of_programs);
+        wanted.map(|group| group.group_shape).collect()
     };
-    &patterns(true) - &patterns(false)
+    &group_shapes(true) - &group_shapes(false)
 }
 
 /// As [`Subject::selection`].
-fn selection(judged: &Inventory, whole: &Inventory) -> Option<String> {
+pub(super) fn selection(judged: &Inventory, whole: &Inventory) -> Option<String> {
     let files = |inventory: &Inventory| inventory.file_paths().collect::<HashSet<_>>().len();
     let counts = (!std::ptr::eq(judged, whole)).then(|| (files(judged), files(whole)));
     counts
@@ -198,26 +216,8 @@ fn selection(judged: &Inventory, whole: &Inventory) -> Option<String> {
 }
 
 fn name(inventory: &Inventory) -> String {
-    // A member stands for its package: that is what the user gave.
-    let given = |path: &'_ str| path.find('!').unwrap_or(path.len());
-    let paths = inventory.file_paths().filter(|path| !inventory.was_found(path));
-    match file_name(common_folder(paths.map(|path| &path[..given(path)]))) {
+    match inventory.given_path().file_name() {
         "" | "." | ".." | "-" => "The input".to_owned(),
         name => name.to_owned(),
     }
-}
-
-/// The one path, or else the deepest folder or package that holds them all.
-fn common_folder<'a>(paths: impl Iterator<Item = &'a str>) -> &'a str {
-    let separators = ['/', '\\', '!'];
-    let holds = |folder: &str, path: &str| {
-        path.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with(separators))
-    };
-    let common = paths.reduce(|mut folder, path| {
-        while !folder.is_empty() && !holds(folder, path) {
-            folder = &folder[..folder.rfind(separators).unwrap_or(0)];
-        }
-        folder
-    });
-    common.filter(|folder| !folder.is_empty()).unwrap_or(".")
 }

@@ -4,9 +4,10 @@ use std::collections::HashMap;
 
 use indexmap::IndexMap;
 
-use super::Part;
-use crate::compat::release::RocmLibrary;
+use super::Group;
+use crate::file_path::FilePath;
 use crate::inventory::{Binary, FileKind, Inventory, OffloadModel};
+use crate::release::RocmLibrary;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum OtherLoader {
@@ -15,17 +16,17 @@ pub(crate) enum OtherLoader {
     OpenCl,
 }
 
-/// By loader and pattern, the files that use it.
-pub(super) type OtherLoaders<'a> = IndexMap<(OtherLoader, usize), Vec<&'a str>>;
+/// By loader and group shape, the files that use it.
+pub(super) type OtherLoaders<'a> = IndexMap<(OtherLoader, usize), Vec<&'a FilePath>>;
 
-pub(super) fn other_loaders<'a>(inventory: &'a Inventory, parts: &[Part<'_>]) -> OtherLoaders<'a> {
+pub(super) fn other_loaders<'a>(inventory: &'a Inventory, groups: &[Group<'_>]) -> OtherLoaders<'a> {
     let binaries = inventory.binaries().iter();
-    let loaders: HashMap<&'a str, OtherLoader> =
-        binaries.filter_map(|binary| Some((binary.path.as_str(), loader_of(binary)?))).collect();
+    let loaders: HashMap<&'a FilePath, OtherLoader> =
+        binaries.filter_map(|binary| Some((&binary.path, loader_of(binary)?))).collect();
     let mut files = OtherLoaders::new();
-    for part in parts {
-        if let Some((&path, &loader)) = loaders.get_key_value(part.path.as_str()) {
-            files.entry((loader, part.pattern)).or_default().push(path);
+    for group in groups {
+        if let Some((&path, &loader)) = loaders.get_key_value(&group.path) {
+            files.entry((loader, group.group_shape)).or_default().push(path);
         }
     }
     files

@@ -2,25 +2,28 @@
 
 use std::collections::BTreeSet;
 
-use words::file_name;
-
-use crate::compat::release::RocmLibrary;
+use crate::file_path::FilePath;
 use crate::inventory::Inventory;
-use crate::paste::pattern;
+use crate::release::RocmLibrary;
+use words::pattern;
 
-/// The runtime library that this file is, if it is one.
-pub(super) fn library_at(path: &str) -> Option<RocmLibrary<'_>> {
-    RocmLibrary::named(file_name(path)).filter(|library| library.is_runtime())
+/// The runtime library that a file of this name is, if it is one.
+pub(super) fn library_named(name: &str) -> Option<RocmLibrary<'_>> {
+    RocmLibrary::named(name).filter(|library| library.is_runtime())
 }
 
 /// The release of the runtime that the input brings with it, as exactly as its names tell.
-pub(super) fn shipped_release(inventory: &Inventory) -> Option<String> {
+pub(in crate::compat) fn shipped_release(inventory: &Inventory) -> Option<String> {
     // PyTorch's wheels name it plain libamdhip64.so, so only its soname has a number.
-    let runtimes: Vec<(&str, RocmLibrary<'_>)> = (inventory.names().map(|path| (path, path)))
-        .chain(inventory.sonames())
-        .filter_map(|(path, name)| Some((path, library_at(name)?)))
+    let sonames = inventory.host_files().filter_map(|file| Some((file.path, file.facts.soname.as_deref()?)));
+    let runtimes: Vec<(&FilePath, RocmLibrary<'_>)> = (inventory.names().map(|path| (path, path.file_name())))
+        .chain(sonames)
+        .filter_map(|(path, name)| Some((path, library_named(name)?)))
         .filter(|(_, library)| library.is_hip() || library.is_rocr())
         .collect();
+    if runtimes.is_empty() {
+        return None;
+    }
     let told_by = |is_wanted: fn(RocmLibrary<'_>) -> bool| -> Vec<String> {
         let wanted = runtimes.iter().filter(|&&(_, library)| is_wanted(library));
         wanted.filter_map(|(_, library)| library.release()).collect()
@@ -31,9 +34,11 @@ pub(super) fn shipped_release(inventory: &Inventory) -> Option<String> {
     let mention = pattern!(
         r"(?i)(?:rocm(?:[-_]sdk[-_]core)?|rocr-runtime|hip-runtime-amd|libhsa-runtime64-1)[-_]?((?:[4-9]|10)\.\d{1,2})"
     );
-    let metadata = inventory.file_paths().filter(|path| !runtimes.is_empty() && path.ends_with(".dist-info/METADATA"));
+    let metadata = inventory.file_paths().filter(|path| path.as_str().ends_with(".dist-info/METADATA"));
     let package_names = runtimes.iter().map(|&(path, _)| path).chain(metadata);
-    let by_package = package_names.filter_map(|path| Some(mention.captures(path)?[1].to_owned())).collect();
+    let top = inventory.holding_folder();
+    let mentioned = |path: &FilePath| Some(mention.captures(path.below(&top).as_str())?[1].to_owned());
+    let by_package = package_names.filter_map(mentioned).collect();
 
     let best = [by_hip, told_by(|library| library.is_rocr()), by_package, by_major]
         .into_iter()

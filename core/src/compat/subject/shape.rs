@@ -2,26 +2,26 @@
 
 use std::collections::BTreeSet;
 
-use super::{Build, KpackShape};
+use super::{KpackShape, SiblingBuild};
 use crate::compat::Loader;
 use crate::inventory::{Bundle, CodeObject, Damage, Entry, Header, Payload};
 use crate::problem::ProblemKind;
 use crate::registry::{EntryId, Registry, TargetId};
 
-/// Shapes that are judged together, and how their outcomes add up.
+/// The distinct shapes of a group, and how their outcomes add up.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Pattern {
+pub(crate) struct GroupShape {
     pub(crate) role: Role,
     /// The one that this code normally goes through.
     pub(crate) loader: Loader,
     /// The N of the `libamdhip64.so.N` that its file links.
     pub(crate) hip_soname: Option<u32>,
     /// Where its file is one of several that are built for different releases.
-    pub(crate) build: Option<Build>,
+    pub(crate) build: Option<SiblingBuild>,
     pub(crate) shapes: Vec<Shape>,
 }
 
-impl Pattern {
+impl GroupShape {
     pub(super) fn new(role: Role, loader: Loader) -> Self {
         Self { role, loader, hip_soname: None, build: None, shapes: Vec::new() }
     }
@@ -97,9 +97,9 @@ impl Object {
 
 impl From<&CodeObject> for Content {
     fn from(object: &CodeObject) -> Self {
-        let CodeObject { header, linked, has_metadata, stripped, damage, .. } = *object;
+        let CodeObject { header, linked, has_metadata, stripped, .. } = *object;
         let undefined = object.undefined_symbols.first().filter(|_| linked).cloned();
-        Self::Object(Object { header, linked, undefined, has_metadata, stripped, damage })
+        Self::Object(Object { header, linked, undefined, has_metadata, stripped, damage: object.damage.clone() })
     }
 }
 

@@ -2,16 +2,17 @@
 
 use std::collections::HashMap;
 
-use super::Pattern;
-use crate::compat::release::{self, NEWEST_SONAME, Release, RocmLibrary};
+use super::GroupShape;
+use crate::file_path::FilePath;
 use crate::inventory::{Inventory, OtherFile};
-use crate::paste::pattern;
+use crate::release::{self, NEWEST_SONAME, Release, RocmLibrary};
+use words::pattern;
 
 /// A major number, and a minor one if the name has it.
 type Numbers = (u32, Option<u32>);
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Build {
+pub(crate) struct SiblingBuild {
     own: Numbers,
     /// Ascending.
     all: Vec<Numbers>,
@@ -29,23 +30,28 @@ pub(crate) enum Fit {
 }
 
 /// The host binaries that have GPU code or link ROCm, and whose paths differ only in the release that they name.
-pub(super) fn builds(inventory: &Inventory) -> HashMap<&str, Build> {
+/// `top` is the folder that holds the input.
+pub(super) fn builds<'a>(inventory: &'a Inventory, top: &FilePath) -> HashMap<&'a FilePath, SiblingBuild> {
     let with_code = inventory.binaries().iter().filter(|binary| binary.kind.is_host_code()).map(|binary| &binary.path);
     let links_rocm = |file: &&OtherFile| file.needs.iter().any(|name| RocmLibrary::named(name).is_some());
     let without_code = inventory.other_files().iter().filter(links_rocm).map(|file| &file.path);
     let mention = pattern!(r"(?i)rocm[-_]?(10|[4-9])(?:[._]?(\d{1,2}))?(?:\.\d+)*");
-    let mut families: HashMap<String, Vec<(&str, Numbers)>> = HashMap::new();
-    for path in with_code.chain(without_code).map(String::as_str) {
-        let Some(found) = mention.captures_iter(path).last() else { continue };
+    let mut families: HashMap<String, Vec<(&FilePath, Numbers)>> = HashMap::new();
+    for path in with_code.chain(without_code) {
+        let within_input = path.below(top).with_slashes();
+        let Some(found) = mention.captures_iter(&within_input).last() else { continue };
         let number = |group| found.get(group).and_then(|digits| digits.as_str().parse().ok());
-        let family = path.replace(&found[0], "\0");
+        let family = within_input.replace(&found[0], "\0");
         families.entry(family).or_default().extend(number(1).map(|major| (path, (major, number(2)))));
     }
     let mut builds = HashMap::new();
     for members in families.into_values() {
         let all = ascending(members.iter().map(|&(_, numbers)| numbers).collect());
         builds.extend(
-            members.into_iter().filter(|_| all.len() > 1).map(|(path, own)| (path, Build { own, all: all.clone() })),
+            members
+                .into_iter()
+                .filter(|_| all.len() > 1)
+                .map(|(path, own)| (path, SiblingBuild { own, all: all.clone() })),
         );
     }
     builds
@@ -61,7 +67,7 @@ fn name((major, minor): Numbers) -> String {
     minor.map_or_else(|| major.to_string(), |minor| format!("{major}.{minor}"))
 }
 
-impl Build {
+impl SiblingBuild {
     pub(crate) fn fit(&self, release: &Release) -> Fit {
         let (major, minor) = release.numbers().unwrap_or((u32::MAX, 0));
         let is_for = |build: &Numbers, (major, minor)| build.0 == major && build.1.is_none_or(|own| own == minor);
@@ -78,9 +84,10 @@ impl Build {
         self.all.iter().copied().map(name).collect()
     }
 
-    /// The releases that any of these patterns has a build for, oldest first.
-    pub(crate) fn releases(patterns: &[Pattern], releases: &[Release]) -> Vec<Release> {
-        let all = ascending(patterns.iter().filter_map(|pattern| Some(pattern.build.as_ref()?.own)).collect());
+    /// The releases that any of these groups has a build for, oldest first.
+    pub(crate) fn releases(group_shapes: &[GroupShape], releases: &[Release]) -> Vec<Release> {
+        let all =
+            ascending(group_shapes.iter().filter_map(|group_shape| Some(group_shape.build.as_ref()?.own)).collect());
         let release = |(major, minor): Numbers| {
             let of_major = releases
                 .iter()

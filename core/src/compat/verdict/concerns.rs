@@ -1,29 +1,35 @@
 //! Concerns in words.
 
 use indexmap::{IndexMap, IndexSet};
-use words::{clipped, count, file_name, number, short_list};
+use words::{clipped, count, number, short_list};
 
 use super::Case;
 use super::reasons::REASONS_LISTED;
+use super::wording::comes_with;
+use crate::compat::Code;
 use crate::compat::concerns::Concern;
-use crate::compat::release::spans;
 use crate::compat::subject::{Absence, LinkProblem, OtherLoader, OutsideLibrary};
 use crate::compat::{Note, Outcome};
+use crate::file_path::FilePath;
 use crate::inventory::OffloadModel;
+use crate::registry::TargetId;
 
 const MAY_MISBEHAVE: &str = "Kernels may fault, hang or compute wrongly.";
 const LONGEST_NAME: usize = 100;
 
-pub(super) struct Words {
-    code: &'static str,
+pub(super) struct Phrasing {
     /// A clause for the headline.
     pub(super) gist: String,
-    message: String,
+    note: Note,
 }
 
-impl Words {
-    fn new(code: &'static str, gist: impl Into<String>, message: impl Into<String>) -> Self {
-        Self { code, gist: gist.into(), message: message.into() }
+impl Phrasing {
+    fn new(code: Code, gist: impl Into<String>, message: impl Into<String>) -> Self {
+        Self { gist: gist.into(), note: Note::new(code, message) }
+    }
+
+    fn with(self, facts: impl FnOnce(Note) -> Note) -> Self {
+        Self { note: facts(self.note), ..self }
     }
 }
 
@@ -35,73 +41,79 @@ impl Case<'_> {
 
     /// One for each distinct message, after the files that it is about.
     pub(super) fn concern_notes(&self, is_wanted: impl Fn(&Concern<'_>) -> bool) -> Vec<Note> {
-        let mut places: IndexMap<(&str, String), IndexSet<&str>> = IndexMap::new();
+        let mut places: IndexMap<String, (Note, IndexSet<&str>)> = IndexMap::new();
         for concern in self.concerns.iter().filter(|concern| is_wanted(concern)) {
-            let (Words { code, message, .. }, pattern) = (self.words(concern), concern.pattern(self.subject));
-            let parts = self.subject.parts.iter().filter(|part| Some(part.pattern) == pattern);
-            let paths = concern.files().iter().copied().chain(parts.map(|part| part.path.as_str()));
-            places.entry((code, message)).or_default().extend(paths.map(file_name));
+            let (note, group_shape) = (self.words(concern).note, concern.group_shape(self.subject));
+            let groups = self.subject.groups.iter().filter(|group| Some(group.group_shape) == group_shape);
+            let paths = concern.files().iter().copied().chain(groups.map(|group| &group.path));
+            let (_, names) = places.entry(note.message.clone()).or_insert((note, IndexSet::new()));
+            names.extend(paths.map(FilePath::file_name));
         }
-        let note = |((code, message), names): ((&str, String), IndexSet<&str>)| {
-            let goes_without_saying = names.iter().all(|name| *name == self.subject.name);
-            Note::new(code, if goes_without_saying { message } else { format!("{}: {message}", short_list(names, 4)) })
+        let located = |(note, names): (Note, IndexSet<&str>)| match names.iter().all(|name| *name == self.subject.name)
+        {
+            true => note,
+            false => Note { message: format!("{}: {}", short_list(names, 4), note.message), ..note },
         };
-        places.into_iter().take(REASONS_LISTED).map(note).collect()
+        places.into_values().take(REASONS_LISTED).map(located).collect()
     }
 
-    pub(super) fn words(&self, concern: &Concern<'_>) -> Words {
+    pub(super) fn words(&self, concern: &Concern<'_>) -> Phrasing {
         let (release, real) = (self.scenario.release, &self.scenario.real(self.scenario.gpu).name);
         let rocm = release.title();
         match concern {
-            Concern::NearestRelease => Words::new(
-                "nearest-release",
+            Concern::NearestRelease => Phrasing::new(
+                Code::NearestRelease,
                 "gfxfit has no rules for that release",
                 format!("gfxfit has no profile of {rocm}, so this is judged by the nearest, {}.", release.row),
             ),
-            Concern::UnsafeOverride { variable, pretended, why } => Words::new(
-                "override-unsafe",
+            Concern::UnsafeOverride { variable, pretended, why } => Phrasing::new(
+                Code::OverrideUnsafe,
                 "only through an unsafe override: it may fault or compute wrongly",
                 format!("{variable} runs {pretended} code on {real}, which is unsafe: {why}. {MAY_MISBEHAVE}"),
-            ),
-            Concern::UnseenKernels { variable, why } => Words::new(
-                "override-kernel-dependent",
+            )
+            .with(|note| note.with_variable(variable)),
+            Concern::UnseenKernels { variable, why } => Phrasing::new(
+                Code::OverrideKernelDependent,
                 "the kernels of its libraries may not fit the GPU under the override",
                 format!(
                     "Under {variable}, a kernel with many registers cannot launch: {why}. The input's own kernels \
                      were checked, but not those of the libraries that it links. Give those too, or add --deps."
                 ),
-            ),
-            Concern::ForeignCode { code, why, .. } => Words::new(
-                "foreign-code",
+            )
+            .with(|note| note.with_variable(variable)),
+            Concern::ForeignCode { code, why, .. } => Phrasing::new(
+                Code::ForeignCode,
                 format!("its code is for {code}, and may fault or compute wrongly"),
                 format!("{rocm} loads {code} code on {real}, though {why}. {MAY_MISBEHAVE}"),
-            ),
-            Concern::WorkgroupTooLarge { kernels } => Words::new(
-                "workgroup-too-large",
+            )
+            .with(|note| note.with_targets([&TargetId::plain(code)])),
+            Concern::WorkgroupTooLarge { kernels } => Phrasing::new(
+                Code::WorkgroupTooLarge,
                 "some kernels have more registers than fit this GPU",
                 format!("{kernels}."),
             ),
-            Concern::LateLibrary { .. } => Words::new(
-                "late-library",
+            Concern::LateLibrary { .. } => Phrasing::new(
+                Code::LateLibrary,
                 "not if it is opened after HIP has started",
                 format!(
                     "Another visible GPU has no code here. In {rocm} that voids a library which is opened after HIP \
                      has started, as a Python extension may be."
                 ),
             ),
-            Concern::CompiledAtLoad { .. } => Words::new(
-                "compiled-at-load",
+            Concern::CompiledAtLoad { .. } => Phrasing::new(
+                Code::CompiledAtLoad,
                 "HIP has to compile its SPIR-V first",
-                "The GPU gets SPIR-V, which HIP compiles only when it loads it. gfxfit cannot tell whether that succeeds.",
+                "The GPU gets SPIR-V, which HIP compiles only when it loads it. \
+                 gfxfit cannot tell whether that succeeds.",
             ),
-            Concern::CompressedV1 { .. } => Words::new(
-                "compressed-v1",
+            Concern::CompressedV1 { .. } => Phrasing::new(
+                Code::CompressedV1,
                 "HIP may crash on its old kind of compressed bundle",
                 "A compressed bundle of version 1 has no total size, so HIP reads past its end. Small ones were seen \
                  to load; crashes have been reported.",
             ),
-            Concern::FewCodeObjects { own, most, best, .. } => Words::new(
-                "few-code-objects",
+            Concern::FewCodeObjects { own, most, best, .. } => Phrasing::new(
+                Code::FewCodeObjects,
                 "some kernels are probably missing for this GPU",
                 format!(
                     "It has {} for this GPU and {} for {best}, so some kernels are probably missing.",
@@ -109,62 +121,76 @@ impl Case<'_> {
                     number(*most as u64)
                 ),
             ),
-            Concern::OtherLoader { loader, .. } => other_loader(*loader, real),
+            Concern::LinuxBinary => Phrasing::new(
+                Code::LinuxBinary,
+                "it is built for Linux, and not for Windows",
+                "This is a Linux binary, so on Windows it runs only under WSL. If that is what you use, say WSL.",
+            ),
+            Concern::OtherLoader { loader, files } => other_loader(*loader, real, !files.is_empty()),
             Concern::NeedsOtherRelease(need) => self.other_release(&need.what),
-            Concern::LibraryLacksGpu { .. } => self.libraries_that_lack_gpu(),
+            Concern::LibraryLacksGpu { processor, .. } => self.libraries_that_lack(processor),
             Concern::LibraryNotChecked(need) => {
                 let name = clipped(need.what.name, LONGEST_NAME);
-                Words::new(
-                    "libraries-not-checked",
+                Phrasing::new(
+                    Code::LibrariesNotChecked,
                     format!("{name} was not checked"),
                     format!(
                         "It needs {name}, which has GPU code of its own, and gfxfit has no list of that library's GPUs \
                          for {rocm}. Give the library too, or add --deps."
                     ),
                 )
+                .with(|note| note.with_libraries([need.what.name]))
             }
-            Concern::Link(problem) => link_problem(problem.what, file_name(problem.files[0])),
+            Concern::Link(problem) => link_problem(problem.what, problem.files[0].file_name()),
         }
     }
 
-    fn other_release(&self, need: &OutsideLibrary<'_>) -> Words {
+    fn other_release(&self, need: &OutsideLibrary<'_>) -> Phrasing {
         let (name, rocm) = (clipped(need.name, LONGEST_NAME), self.scenario.release.title());
-        let sonames = need.hip_sonames.as_deref().unwrap_or_default();
-        let amd = self.releases.iter().filter(|release| release.listed && !release.is_debian());
-        let having = spans(amd.map(|release| (release.name.as_str(), sonames.contains(&release.rules.hip_soname))));
-        let having = if having.is_empty() { having } else { format!("; it comes with ROCm {having}") };
-        let message = format!("It links {name}, which {rocm} does not have{having}.");
-        Words::new("needs-other-hip", "it was built for another major release", message)
+        let having = comes_with(self.releases, |release| need.comes_with(release));
+        let phrasing = match need.oldest_release.filter(|_| !need.is_missing_from(self.scenario.release)) {
+            Some((major, minor)) => {
+                let version = format!("hip_{major}.{minor}");
+                let message = format!("It needs version {version} of {name}, which {rocm} does not have{having}.");
+                Phrasing::new(Code::NeedsOtherHip, "it was built for a later release", message)
+                    .with(|note| note.with_symbol(&version))
+            }
+            None => {
+                let message = format!("It links {name}, which {rocm} does not have{having}.");
+                Phrasing::new(Code::NeedsOtherHip, "it was built for another major release", message)
+            }
+        };
+        phrasing.with(|note| note.with_libraries([need.name]))
     }
 
     /// The same words for each such library, so that they come as one reason.
-    fn libraries_that_lack_gpu(&self) -> Words {
-        let agent = self.judgement.telling().agent.as_ref();
-        let processor = agent.map_or(&self.scenario.real(self.scenario.gpu).name, |agent| &agent.isa.processor);
-        let (mut libraries, mut files) = (IndexSet::new(), IndexSet::new());
+    fn libraries_that_lack(&self, processor: &str) -> Phrasing {
+        let (mut libraries, mut needs) = (IndexSet::new(), IndexSet::new());
         for concern in self.concerns {
-            if let Concern::LibraryLacksGpu { library, need } = concern {
+            if let Concern::LibraryLacksGpu { library, need, .. } = concern {
                 libraries.insert(*library);
-                files.insert(clipped(need.what.name, LONGEST_NAME));
+                needs.insert(need.what.name);
             }
         }
         let (it, rocm) = (if libraries.len() == 1 { "it" } else { "them" }, self.scenario.release.title());
-        let (libraries, files) = (short_list(libraries, 4), short_list(files, 4));
-        Words::new(
-            "libraries-not-checked",
+        let (libraries, files) =
+            (short_list(libraries, 4), short_list(needs.iter().map(|name| clipped(name, LONGEST_NAME)), 4));
+        Phrasing::new(
+            Code::LibrariesNotChecked,
             format!("it needs {libraries}, which that ROCm does not build for {processor}"),
             format!(
                 "It links {files}, and {rocm} does not build {libraries} for {processor}. It runs only if it never \
                  calls {it}, or if you have another build. To check yours, give {it} too or add --deps."
             ),
         )
+        .with(|note| note.with_libraries(needs))
     }
 }
 
-fn other_loader(loader: OtherLoader, gpu: &str) -> Words {
+fn other_loader(loader: OtherLoader, gpu: &str, is_in_binary: bool) -> Phrasing {
     let not_replayed = |name: &str, consequence: &str| {
         let message = format!("Its GPU code goes through {name}, whose rules gfxfit does not replay. {consequence}");
-        Words::new("loader-not-replayed", format!("it goes through {name}, which gfxfit does not replay"), message)
+        Phrasing::new(Code::LoaderNotReplayed, format!("it goes through {name}, which gfxfit does not replay"), message)
     };
     let falls_back = "If that refuses the code, the program may run on the CPU without a word. \
         OMP_TARGET_OFFLOAD=MANDATORY makes it stop instead.";
@@ -172,47 +198,60 @@ fn other_loader(loader: OtherLoader, gpu: &str) -> Words {
         OtherLoader::OpenMp(OffloadModel::LlvmOpenMp) => not_replayed("LLVM's OpenMP runtime", falls_back),
         OtherLoader::OpenMp(OffloadModel::GccOpenMp) => not_replayed("GCC's libgomp", falls_back),
         OtherLoader::OpenCl => not_replayed("OpenCL", "ROCr would take the code."),
-        OtherLoader::Windows => Words::new(
-            "windows-binary",
+        OtherLoader::Windows => Phrasing::new(
+            Code::WindowsBinary,
             "gfxfit does not have the rules of HIP on Windows",
             format!(
-                "This is a Windows binary. Linux's rules would load it, but only code for {gpu} itself is certain to load there."
+                "{}. Linux's rules would load it, but only code for {gpu} itself is certain to load there.",
+                if is_in_binary { "This is a Windows binary" } else { "The machine runs Windows" }
             ),
         ),
     }
 }
 
 /// `file` is the first that has the problem.
-fn link_problem(problem: LinkProblem<'_>, file: &str) -> Words {
+fn link_problem(problem: LinkProblem<'_>, file: &str) -> Phrasing {
     let file = clipped(file, LONGEST_NAME);
     match problem {
-        LinkProblem::Missing { name, absence } => missing_library(&clipped(name, LONGEST_NAME), absence),
-        LinkProblem::Refused(defect) => Words::new(
-            "host-binary-refused",
+        LinkProblem::Missing { name, absence } => {
+            missing_library(&clipped(name, LONGEST_NAME), absence).with(|note| note.with_libraries([name]))
+        }
+        LinkProblem::MissingVersion(need) => {
+            let (library, version) = (clipped(&need.library, LONGEST_NAME), clipped(&need.name, LONGEST_NAME));
+            let message = format!(
+                "It needs version {version} of {library}, and the {library} that it finds does not have that. \
+                 Use a newer one, or a build that was made against this one."
+            );
+            Phrasing::new(Code::MissingSymbolVersion, format!("{library} is too old for it"), message)
+                .with(|note| note.with_libraries([&need.library]).with_symbol(&need.name))
+        }
+        LinkProblem::Refused(defect) => Phrasing::new(
+            Code::HostBinaryRefused,
             format!("{file} is damaged"),
             format!("The dynamic linker cannot load it: {defect}. Download or build it again."),
         ),
-        LinkProblem::ExecutableStack => Words::new(
-            "executable-stack",
+        LinkProblem::ExecutableStack => Phrasing::new(
+            Code::ExecutableStack,
             format!("glibc 2.41 and later refuse to open {file}"),
             "It asks for an executable stack. From glibc 2.41 on, dlopen refuses such a library, and so does Python's \
              import. `ldd --version` shows your glibc. Link it with `-z noexecstack`, or run \
              `patchelf --clear-execstack` (0.18 or later) on it.",
         ),
-        LinkProblem::DanglingLink => Words::new(
-            "missing-library",
+        LinkProblem::DanglingLink => Phrasing::new(
+            Code::MissingLibrary,
             format!("{file} is a link that leads nowhere"),
             "It is a link to a file that is not there. Nothing links it, but the program may open it by name.",
         ),
-        LinkProblem::NoCode => Words::new(
-            "missing-library",
+        LinkProblem::NoCode => Phrasing::new(
+            Code::MissingLibrary,
             format!("{file} holds no code"),
-            "It is named as code, and is empty or holds something else. Nothing links it, but the program may open it by name.",
+            "It is named as code, and is empty or holds something else. \
+             Nothing links it, but the program may open it by name.",
         ),
     }
 }
 
-fn missing_library(name: &str, absence: Absence) -> Words {
+fn missing_library(name: &str, absence: Absence) -> Phrasing {
     let detail = match absence {
         Absence::DanglingLink => "which is a link to a file that is not there",
         Absence::NotALibrary => {
@@ -227,8 +266,9 @@ fn missing_library(name: &str, absence: Absence) -> Words {
             "which the dynamic linker would not find. Install it, or add its folder to LD_LIBRARY_PATH"
         }
         Absence::MayBeLoadedAlready => {
-            "which the dynamic linker would not find. It loads only if its framework is imported first, and that was not checked"
+            "which the dynamic linker would not find. \
+             It loads only if its framework is imported first, and that was not checked"
         }
     };
-    Words::new("missing-library", format!("{name} is missing"), format!("It needs {name}, {detail}."))
+    Phrasing::new(Code::MissingLibrary, format!("{name} is missing"), format!("It needs {name}, {detail}."))
 }

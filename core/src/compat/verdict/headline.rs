@@ -2,7 +2,7 @@
 
 use super::Case;
 use crate::compat::Outcome;
-use crate::compat::release::{Basis, Release, spans};
+use crate::release::{Basis, Release, spans};
 
 impl Case<'_> {
     /// Given the outcomes `everywhere`, it names all the releases on which this one holds.

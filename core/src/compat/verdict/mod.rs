@@ -2,27 +2,32 @@
 
 mod causes;
 mod concerns;
+mod facts;
 mod headline;
 mod reasons;
 mod releases;
 mod steps;
 mod warnings;
+mod wording;
 
 use std::collections::{BTreeSet, HashMap};
 
 use indexmap::IndexMap;
 
-use self::causes::Wording;
-use self::releases::Survey;
-pub(super) use self::releases::{Knowledge, ReleaseSource};
+use self::releases::AcrossReleases;
+pub(super) use self::releases::{KnownRelease, ReleaseSource};
+use self::wording::Wording;
 use super::concerns::{Assessment, Concern};
-use super::fixes::Found;
-use super::release::Release;
+use super::fixes::FoundFixes;
 use super::replay::{Judgement, Scenario, Trial};
 use super::subject::{Fit, Subject};
-use super::{BinaryOutcome, Note, Outcome, Picked, Verdict, environment, fixes};
-use crate::paste::Gpu;
+use super::{BinaryOutcome, Note, Outcome, Picked, Verdict, fixes};
+use crate::compat::Code;
+use crate::file_path::FilePath;
+use crate::machine::Gpu;
+use crate::machine::environment;
 use crate::registry::TargetId;
+use crate::release::Release;
 
 const ADVICE: &str = "If the program still fails, the cause is elsewhere: another library that it loads, kernels that it \
     compiles at run time, or the driver. Check its whole folder or wheel, and run it with AMD_LOG_LEVEL=1.";
@@ -44,42 +49,42 @@ pub(super) fn verdicts<'a>(
     subject: &'a Subject<'a>,
     releases: &'a [Release],
     scenarios: &[Scenario<'a>],
-    knowledge: Knowledge<'a>,
+    known: KnownRelease<'a>,
 ) -> Vec<Verdict> {
     // The other releases and the search for fixes are nearly all of the work, and twins share them.
-    let mut by_standing: HashMap<Standing<'_>, (Survey<'a>, Found<'a>)> = HashMap::new();
+    let mut by_key: HashMap<TwinKey<'_>, (AcrossReleases<'a>, FoundFixes<'a>)> = HashMap::new();
     let mut verdicts = Vec::new();
     for scenario in scenarios {
-        let standing = Standing::of(scenario);
-        if let Some((survey, found)) = standing.as_ref().and_then(|standing| by_standing.get(standing)) {
+        let key = TwinKey::of(scenario);
+        if let Some((survey, found)) = key.as_ref().and_then(|key| by_key.get(key)) {
             verdicts.push(verdict(subject, releases, scenario, survey, Some(found)).0);
             continue;
         }
-        let survey = Survey::of(subject, releases, scenario, knowledge);
+        let survey = AcrossReleases::of(subject, releases, scenario, known);
         let (verdict, found) = verdict(subject, releases, scenario, &survey, None);
         verdicts.push(verdict);
-        by_standing.extend(standing.map(|standing| (standing, (survey, found))));
+        by_key.extend(key.map(|key| (key, (survey, found))));
     }
     verdicts
 }
 
 /// All that tells a GPU from another of its host. Twins have the same.
 #[derive(PartialEq, Eq, Hash)]
-struct Standing<'s> {
+struct TwinKey<'s> {
     host: *const Gpu,
     target: &'s TargetId,
     /// The runtimes go through the GPUs in order, so which kinds come before it matters.
     kinds_before: BTreeSet<&'s TargetId>,
 }
 
-impl<'s> Standing<'s> {
+impl<'s> TwinKey<'s> {
     /// `None` if a variable singles GPUs out by number.
     fn of(scenario: &'s Scenario<'_>) -> Option<Self> {
         let singles_out = |name: &str| name.ends_with("_VISIBLE_DEVICES") || environment::override_node(name).is_some();
         let (before, from_ours) = scenario.host.split_at(scenario.gpu);
         let kinds_before = before.iter().map(|gpu| &gpu.target).collect();
-        let standing = Self { host: scenario.host.as_ptr(), target: &from_ours[0].target, kinds_before };
-        (!scenario.env.replayed().any(singles_out)).then_some(standing)
+        let key = Self { host: scenario.host.as_ptr(), target: &from_ours[0].target, kinds_before };
+        (!scenario.env.replayed().any(singles_out)).then_some(key)
     }
 }
 
@@ -88,9 +93,9 @@ fn verdict<'a>(
     subject: &'a Subject<'a>,
     releases: &'a [Release],
     asked: &Scenario<'a>,
-    survey: &Survey<'a>,
-    of_twin: Option<&Found<'a>>,
-) -> (Verdict, Found<'a>) {
+    survey: &AcrossReleases<'a>,
+    of_twin: Option<&FoundFixes<'a>>,
+) -> (Verdict, FoundFixes<'a>) {
     let turning_point = survey.turning_point();
     let release = turning_point.as_ref().map_or(asked.release, |point| point.release);
     let scenario = &Scenario { release, ..asked.clone() };
@@ -100,8 +105,8 @@ fn verdict<'a>(
     let outcome = if depends_on_release { Outcome::Depends } else { assessment.outcome };
     let case = Case { subject, releases, scenario, judgement, concerns, depends_on_release, outcome };
 
-    let (trial, real, gpu) = (judgement.telling(), scenario.real(scenario.gpu), &scenario.host[scenario.gpu]);
-    let mut reasons = Vec::from_iter(turning_point.map(|point| Note::new("depends-on-release", point.message)));
+    let (trial, real, gpu) = (judgement.typical_trial(), scenario.real(scenario.gpu), &scenario.host[scenario.gpu]);
+    let mut reasons = Vec::from_iter(turning_point.map(|point| Note::new(Code::DependsOnRelease, point.message)));
     reasons.extend(case.reasons(trial));
     let is_shipped = survey.source == ReleaseSource::Shipped;
     let everywhere = survey.outcomes();
@@ -121,7 +126,7 @@ fn verdict<'a>(
         outcome,
         message: case.headline(if names_all_releases { &everywhere } else { &[] }),
         rocm: scenario.release.name.clone(),
-        loader: trial.decisive().map(|(pattern, ..)| trial.patterns[pattern].loader),
+        loader: trial.decisive().map(|(group_shape, ..)| trial.group_shapes[group_shape].loader),
         error: refusal.and_then(|refusal| refusal.status.clone()).filter(|_| outcome.is_no()),
         picked: case.picked(trial),
         reasons,
@@ -145,8 +150,8 @@ impl Case<'_> {
 
     fn picked(&self, trial: &Trial) -> Option<Picked> {
         let is_loaded = self.judgement.outcome == Outcome::Loads && !self.outcome.is_no();
-        let (pattern, shape, load) = trial.decisive().filter(|_| is_loaded && self.subject.is_one_piece())?;
-        let header = self.scenario.patterns[pattern].shapes[shape].content(load.entry)?.object()?.header;
+        let (group_shape, shape, load) = trial.decisive().filter(|_| is_loaded && self.subject.is_one_loadable())?;
+        let header = self.scenario.group_shapes[group_shape].shapes[shape].content(load.entry)?.object()?.header;
         Some(Picked { target: header.shown_target(self.scenario.registry), code_object_version: header.version()? })
     }
 
@@ -167,20 +172,22 @@ impl Case<'_> {
 
     /// Each of a package's sibling builds is judged on the release that it is for, if that is among `candidates`.
     fn binaries(&self, candidates: &[(&Release, Assessment<'_>)]) -> Vec<BinaryOutcome> {
-        let mut outcomes: IndexMap<&str, Outcome> = IndexMap::new();
-        for part in &self.subject.parts {
-            let build = self.scenario.patterns[part.pattern].build.as_ref();
+        let mut outcomes: IndexMap<&FilePath, Outcome> = IndexMap::new();
+        for group in &self.subject.groups {
+            let build = self.scenario.group_shapes[group.group_shape].build.as_ref();
             let own =
                 candidates.iter().find(|(release, _)| build.is_some_and(|build| build.fit(release) == Fit::Exact));
             let (judgement, concerns) =
                 own.map_or((self.judgement, self.concerns), |(_, own)| (&own.judgement, &own.concerns));
-            let judged = match judgement.outcome_of(part.pattern) {
+            let judged = match judgement.outcome_of(group.group_shape) {
                 Outcome::NoGpuCode => continue,
                 judged if judged.is_no() && self.depends_on_release && own.is_none() => Outcome::Depends,
-                Outcome::Loads if concerns.iter().any(|concern| self.covers(concern, part.pattern)) => Outcome::Depends,
+                Outcome::Loads if concerns.iter().any(|concern| self.covers(concern, group.group_shape)) => {
+                    Outcome::Depends
+                }
                 judged => judged,
             };
-            let outcome = outcomes.entry(&part.path).or_insert(judged);
+            let outcome = outcomes.entry(&group.path).or_insert(judged);
             *outcome = Outcome::of_all([*outcome, judged]);
         }
         let of_candidates = candidates.iter().flat_map(|(_, assessment)| &assessment.concerns);
@@ -198,11 +205,11 @@ impl Case<'_> {
             let outcome = outcomes.entry(&problem.path).or_insert(Outcome::Unknown);
             *outcome = outcome.doubted();
         }
-        outcomes.into_iter().map(|(path, outcome)| BinaryOutcome { path: path.to_owned(), outcome }).collect()
+        outcomes.into_iter().map(|(path, outcome)| BinaryOutcome { path: path.clone(), outcome }).collect()
     }
 
-    /// Whether a doubt that names no files is about the code of a pattern.
-    fn covers(&self, concern: &Concern<'_>, pattern: usize) -> bool {
-        concern.files().is_empty() && concern.pattern(self.subject).is_none_or(|own| own == pattern)
+    /// Whether a doubt that names no files is about the code of a group shape.
+    fn covers(&self, concern: &Concern<'_>, group_shape: usize) -> bool {
+        concern.files().is_empty() && concern.group_shape(self.subject).is_none_or(|own| own == group_shape)
     }
 }

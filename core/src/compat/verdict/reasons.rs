@@ -3,16 +3,19 @@
 use std::collections::BTreeSet;
 
 use indexmap::{IndexMap, IndexSet};
-use words::{count, file_name, list, number, short_list};
+use words::{count, list, number, short_list};
 
 use super::Case;
-use super::causes::Wording;
+use super::wording::Wording;
+use crate::compat::Code;
 use crate::compat::concerns::Concern;
 use crate::compat::replay::{Cause, Trial};
-use crate::compat::subject::{Piece, Role};
-use crate::compat::{Note, Outcome, StepKind, Table};
+use crate::compat::subject::{Loadable, Role};
+use crate::compat::{Note, Outcome, StepKind};
+use crate::file_path::FilePath;
 use crate::inventory::FileKind;
 use crate::problem::Problem;
+use crate::release::Table;
 
 /// A package can fail in as many ways as it has libraries.
 pub(super) const REASONS_LISTED: usize = 12;
@@ -23,7 +26,7 @@ impl Case<'_> {
         let wording = self.wording(trial);
         let mut reasons = Vec::new();
         if self.outcome == Outcome::NoGpuCode {
-            reasons.push(Note::new("no-gpu-code", self.subject.summary()));
+            reasons.push(Note::new(Code::NoGpuCode, self.subject.summary()));
         }
         if self.outcome == Outcome::Depends {
             reasons.extend(self.judgement.deciding_facts().iter().map(|fact| wording.fact(fact)));
@@ -39,7 +42,7 @@ impl Case<'_> {
         if let (Some((target, _)), tables) = (missing.first(), missing.iter().map(|(_, table)| table.title())) {
             let rocm = self.scenario.release.title();
             reasons.push(Note::new(
-                "missing-from-tables",
+                Code::MissingFromTables,
                 format!("In {rocm}, {target} is missing from {}.", list(tables, "and")),
             ));
         }
@@ -49,18 +52,18 @@ impl Case<'_> {
 
     fn unread(&self) -> Vec<Note> {
         let inventory = self.subject.inventory;
-        let is_pointer = |path: &str| {
-            inventory.other_files().iter().any(|file| file.kind == FileKind::GitLfsPointer && file.path == path)
+        let is_pointer = |path: &FilePath| {
+            inventory.other_files().iter().any(|file| file.kind == FileKind::GitLfsPointer && file.path == *path)
         };
         let note = |Problem { path, offset, message, .. }: &Problem| match is_pointer(path) {
-            true => Note::new("git-lfs-pointer", format!("{}: {message}", file_name(path))),
-            false => Note::new("unread", format!("{}, at byte {}: {message}", file_name(path), number(*offset))),
+            true => Note::new(Code::GitLfsPointer, format!("{}: {message}", path.file_name())),
+            false => Note::new(Code::Unread, format!("{}, at byte {}: {message}", path.file_name(), number(*offset))),
         };
         let bears_on_this_gpu = |problem: &&Problem| !problem.is_confined || self.outcome == Outcome::Unknown;
         let problems: Vec<&Problem> = inventory.problems().iter().filter(bears_on_this_gpu).collect();
         let (listed, rest) = problems.split_at(problems.len().min(PROBLEMS_LISTED));
         let more = (!rest.is_empty()).then(|| format!("{} could not be read either.", count(rest.len(), "more place")));
-        listed.iter().copied().map(note).chain(more.map(|message| Note::new("unread", message))).collect()
+        listed.iter().copied().map(note).chain(more.map(|message| Note::new(Code::Unread, message))).collect()
     }
 
     /// One for each distinct cause, with the files that it strikes.
@@ -72,51 +75,50 @@ impl Case<'_> {
             _ => Vec::new(),
         });
         let no_code = Cause::NoCode { offered: offered.collect() };
-        let mut struck: IndexMap<(String, String), IndexMap<usize, usize>> = IndexMap::new();
-        for (pattern, shape, load) in trial.loads() {
+        let mut struck: IndexMap<String, (Note, IndexMap<usize, usize>)> = IndexMap::new();
+        for (group_shape, shape, load) in trial.loads() {
             let Some(refusal) = load.refusal.as_ref().filter(|refusal| !self.has_its_own_reason(&refusal.cause)) else {
                 continue;
             };
             let cause = if matches!(refusal.cause, Cause::NoCode { .. }) { &no_code } else { &refusal.cause };
-            let Note { code, message } = wording.cause(cause, trial.patterns[pattern].loader);
-            let parts = struck.entry((code, message)).or_default();
-            for (index, part) in self.subject.parts.iter().enumerate().filter(|(_, part)| part.pattern == pattern) {
-                *parts.entry(index).or_default() += part.pieces[shape].len();
+            let note = wording.cause(cause, trial.group_shapes[group_shape].loader);
+            let (_, groups) = struck.entry(note.message.clone()).or_insert((note, IndexMap::new()));
+            for (index, group) in
+                self.subject.groups.iter().enumerate().filter(|(_, group)| group.group_shape == group_shape)
+            {
+                *groups.entry(index).or_default() += group.loadables[shape].len();
             }
         }
 
-        let is_everywhere = struck.len() == 1 && trial.outcome != Outcome::Partial && self.subject.parts.len() == 1;
-        let has_found_code = self.subject.parts.iter().any(|part| self.subject.inventory.was_found(&part.path));
-        let needs_no_place = (is_everywhere || self.subject.is_one_piece()) && !has_found_code;
-        let place = |(&index, &pieces): (&usize, &usize)| {
-            let (part, loads) = (&self.subject.parts[index], &trial.patterns[self.subject.parts[index].pattern].loads);
-            let all: usize = loads.iter().map(|(shape, _)| part.pieces[*shape].len()).sum();
-            let noun =
-                if matches!(part.pieces[0][0], Piece::Bundle(_) | Piece::Kpack(_)) { "bundle" } else { "code object" };
-            // Tensile's folders are all called "library".
-            let is_store = matches!(self.scenario.patterns[part.pattern].role, Role::Tensile { .. });
-            let name = if is_store {
-                part.path.rmatch_indices(['/', '!']).nth(1).map_or(&part.path[..], |(at, _)| &part.path[at + 1..])
+        let is_everywhere = struck.len() == 1 && trial.outcome != Outcome::Partial && self.subject.groups.len() == 1;
+        let has_found_code = self.subject.groups.iter().any(|group| self.subject.inventory.was_found(&group.path));
+        let needs_no_place = (is_everywhere || self.subject.is_one_loadable()) && !has_found_code;
+        let place = |(&index, &loadables): (&usize, &usize)| {
+            let (group, loads) =
+                (&self.subject.groups[index], &trial.group_shapes[self.subject.groups[index].group_shape].loads);
+            let all: usize = loads.iter().map(|(shape, _)| group.loadables[*shape].len()).sum();
+            let noun = if matches!(group.loadables[0][0], Loadable::Bundle(_) | Loadable::Kpack(_)) {
+                "bundle"
             } else {
-                file_name(&part.path)
+                "code object"
             };
-            if pieces < all {
-                format!("{name} ({} of {})", number(pieces as u64), count(all, noun))
+            // Tensile's folders are all called "library".
+            let is_store = matches!(self.scenario.group_shapes[group.group_shape].role, Role::Tensile { .. });
+            let name = group.path.last_names(if is_store { 2 } else { 1 });
+            if loadables < all {
+                format!("{name} ({} of {})", number(loadables as u64), count(all, noun))
             } else {
                 name.to_owned()
             }
         };
-        let located = |((code, message), parts): ((String, String), IndexMap<usize, usize>)| match needs_no_place {
-            true => Note { code, message },
-            false => Note {
-                code,
-                message: format!(
-                    "{}: {message}",
-                    short_list(IndexSet::<String>::from_iter(parts.iter().map(place)), 4)
-                ),
-            },
+        let located = |(note, groups): (Note, IndexMap<usize, usize>)| {
+            if needs_no_place {
+                return note;
+            }
+            let places: IndexSet<String> = groups.iter().map(place).collect();
+            Note { message: format!("{}: {}", short_list(places, 4), note.message), ..note }
         };
-        struck.into_iter().take(REASONS_LISTED).map(located).collect()
+        struck.into_values().take(REASONS_LISTED).map(located).collect()
     }
 
     fn has_its_own_reason(&self, cause: &Cause) -> bool {
@@ -130,16 +132,16 @@ impl Case<'_> {
 
     /// A load that stops before it looks at the code would otherwise hide that there is none for this GPU.
     fn also_no_code(&self, trial: &Trial) -> Option<Note> {
-        let (pattern, _, load) = trial.decisive()?;
+        let (group_shape, _, load) = trial.decisive()?;
         let real = self.scenario.real(self.scenario.gpu);
-        let shapes = &self.scenario.patterns[pattern].shapes;
+        let shapes = &self.scenario.group_shapes[group_shape].shapes;
         let offered: Vec<_> = shapes.iter().flat_map(|shape| shape.targets(self.scenario.registry)).collect();
         let has_code =
             offered.iter().any(|code| code.processor == real.name || Some(&code.processor) == real.generic.as_ref());
         let stops_early = load.refusal.as_ref()?.step < StepKind::Entry;
         let wording = Wording { agent: None, ..self.wording(trial) };
         (stops_early && !has_code && !offered.is_empty() && !self.scenario.input_is_incomplete)
-            .then(|| wording.cause(&Cause::NoCode { offered }, trial.patterns[pattern].loader))
+            .then(|| wording.cause(&Cause::NoCode { offered }, trial.group_shapes[group_shape].loader))
     }
 
     /// The first target that this GPU needs and the release lacks, with every table that it is missing from.
@@ -148,19 +150,19 @@ impl Case<'_> {
         let gpu =
             trial.agent.as_ref().map_or(&self.scenario.real(self.scenario.gpu).name, |agent| &agent.isa.processor);
         let generic = registry.named(gpu).and_then(|processor| processor.generic.as_ref());
-        let offered = |pattern: usize, shape: usize| -> BTreeSet<String> {
-            self.scenario.patterns[pattern].shapes[shape]
+        let offered = |group_shape: usize, shape: usize| -> BTreeSet<String> {
+            self.scenario.group_shapes[group_shape].shapes[shape]
                 .targets(registry)
                 .into_iter()
                 .map(|target| target.processor)
                 .collect()
         };
-        let needed = trial.loads().find_map(|(pattern, shape, load)| match &load.refusal.as_ref()?.cause {
+        let needed = trial.loads().find_map(|(group_shape, shape, load)| match &load.refusal.as_ref()?.cause {
             Cause::GpuUnknownToRocr { presented } | Cause::GpuUnknownToHip { presented } => Some(presented.clone()),
             Cause::GenericNotSought { generic } => Some(generic.clone()),
             Cause::TargetUnknownToRelease { target } => Some(target.processor.clone()),
             Cause::VersionNotRead { .. } | Cause::OtherProcessor { .. } => {
-                generic.filter(|generic| offered(pattern, shape).contains(*generic)).cloned()
+                generic.filter(|generic| offered(group_shape, shape).contains(*generic)).cloned()
             }
             _ => None,
         });

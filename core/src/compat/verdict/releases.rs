@@ -4,15 +4,15 @@ use words::list;
 
 use crate::compat::Outcome;
 use crate::compat::concerns::Assessment;
-use crate::compat::release::{LATEST, Release, spans};
 use crate::compat::replay::{Cause, Scenario};
 use crate::compat::subject::Subject;
+use crate::release::{LATEST, Release, spans};
 
 const HOW_TO_TELL: &str = "`hipconfig --version` shows yours, as does `cat /opt/rocm/.info/version`.";
 
 /// What is known of the user's release.
 #[derive(Clone, Copy)]
-pub(in crate::compat) struct Knowledge<'a> {
+pub(in crate::compat) struct KnownRelease<'a> {
     pub(in crate::compat) source: ReleaseSource,
     /// Where it is known only to be one of these, the answer is a yes only if it is on them all.
     pub(in crate::compat) candidates: &'a [Release],
@@ -26,7 +26,7 @@ pub(in crate::compat) enum ReleaseSource {
     Unstated,
 }
 
-pub(super) struct Survey<'a> {
+pub(super) struct AcrossReleases<'a> {
     pub(super) source: ReleaseSource,
     /// The release that is taken if nothing speaks against it.
     asked: &'a Release,
@@ -48,12 +48,12 @@ pub(super) struct TurningPoint<'a> {
     pub(super) message: String,
 }
 
-impl<'a> Survey<'a> {
+impl<'a> AcrossReleases<'a> {
     pub(super) fn of(
         subject: &'a Subject<'a>,
         releases: &'a [Release],
         asked: &Scenario<'a>,
-        knowledge: Knowledge<'a>,
+        known: KnownRelease<'a>,
     ) -> Self {
         let assess = |release| Assessment::of(subject, &Scenario { release, ..asked.clone() });
         let on = |release| {
@@ -62,18 +62,18 @@ impl<'a> Survey<'a> {
             OnRelease {
                 release,
                 outcome,
-                is_spoiled: judgement.telling().refusals().any(|refusal| spoils(&refusal.cause)),
+                is_spoiled: judgement.typical_trial().refusals().any(|refusal| spoils(&refusal.cause)),
             }
         };
-        let shipped = (knowledge.source == ReleaseSource::Shipped).then(|| on(asked.release));
+        let shipped = (known.source == ReleaseSource::Shipped).then(|| on(asked.release));
         let listed = releases.iter().filter(|release| release.listed);
         Self {
-            source: knowledge.source,
+            source: known.source,
             asked: asked.release,
             listed: listed
                 .map(|release| shipped.map_or_else(|| on(release), |own| OnRelease { release, ..own }))
                 .collect(),
-            candidates: knowledge.candidates.iter().map(|release| (release, assess(release))).collect(),
+            candidates: known.candidates.iter().map(|release| (release, assess(release))).collect(),
         }
     }
 

@@ -9,9 +9,9 @@ use crate::compat::{Loader, Outcome, Step, StepKind};
 
 impl Case<'_> {
     pub(super) fn steps(&self, trial: &Trial) -> Vec<Step> {
-        let Some((pattern, shape, load)) = trial.decisive() else { return Vec::new() };
-        let (loader, agent) = (trial.patterns[pattern].loader, trial.agent.as_ref());
-        let passed = self.passing_steps(pattern, shape, load, loader, agent).into_iter();
+        let Some((group_shape, shape, load)) = trial.decisive() else { return Vec::new() };
+        let (loader, agent) = (trial.group_shapes[group_shape].loader, trial.agent.as_ref());
+        let passed = self.passing_steps(group_shape, shape, load, loader, agent).into_iter();
         let passed = passed.filter(|&(step, _)| load.refusal.as_ref().is_none_or(|refusal| step < refusal.step));
         let mut steps: Vec<Step> =
             passed.map(|(step, message)| Step { step, outcome: Outcome::Loads, message }).collect();
@@ -27,22 +27,22 @@ impl Case<'_> {
     /// What each step would say if it passed.
     fn passing_steps(
         &self,
-        pattern: usize,
+        group_shape: usize,
         shape: usize,
         load: &Load,
         loader: Loader,
         agent: Option<&Agent>,
     ) -> Vec<(StepKind, String)> {
         let (scenario, rocm) = (self.scenario, self.scenario.release.title());
-        let pattern = &scenario.patterns[pattern];
-        let shape = &pattern.shapes[shape];
+        let group_shape = &scenario.group_shapes[group_shape];
+        let shape = &group_shape.shapes[shape];
         let mut steps = Vec::new();
         steps.extend(
-            pattern
+            group_shape
                 .hip_soname
                 .map(|soname| (StepKind::Start, format!("The file links libamdhip64.so.{soname}, which {rocm} has."))),
         );
-        let Some(agent) = agent.filter(|_| pattern.role != Role::LinkerInputs) else { return steps };
+        let Some(agent) = agent.filter(|_| group_shape.role != Role::LinkerInputs) else { return steps };
 
         let runtime = if loader == Loader::Hsa { "ROCr" } else { "HIP" };
         let renamed =
@@ -64,7 +64,7 @@ impl Case<'_> {
                     format!("HIP takes the {} code from {}.", clipped(&offer.target, 60), offer.archive),
                 ));
             }
-            _ if pattern.role != Role::Required && pattern.shapes.len() > 1 => {
+            _ if group_shape.role != Role::Required && group_shape.shapes.len() > 1 => {
                 steps.push((
                     StepKind::Entry,
                     "The program is taken to pick the code objects built for this GPU.".to_owned(),

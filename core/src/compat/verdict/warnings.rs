@@ -3,13 +3,15 @@
 use words::{clipped, short_list};
 
 use super::Case;
+use crate::compat::Code;
 use crate::compat::concerns::{Concern, unseen_libraries};
-use crate::compat::environment::{self, XNACK};
-use crate::compat::release::Basis;
 use crate::compat::replay::{Scenario, Trial};
 use crate::compat::subject::OtherLoader;
-use crate::compat::{Note, Outcome, Safety, kernels};
+use crate::compat::{Note, Outcome, kernels};
+use crate::machine::environment::{self, XNACK};
+use crate::registry::Safety;
 use crate::registry::overrides::assess;
+use crate::release::Basis;
 
 impl Case<'_> {
     /// None has the code of a concern, which says the same and more.
@@ -20,8 +22,8 @@ impl Case<'_> {
             self.stand_in(),
             self.xnack_assumed(),
             self.override_in_effect(trial),
-            of_kernels("workgroup-too-large", kernels::unlaunchable(&objects, real)),
-            of_kernels("needs-pcie-atomics", kernels::hostcall(&objects)),
+            of_kernels(Code::WorkgroupTooLarge, kernels::unlaunchable(&objects, real)),
+            of_kernels(Code::NeedsPcieAtomics, kernels::hostcall(&objects)),
             self.sibling_code(trial),
             self.unseen_libraries(),
             self.windows(),
@@ -38,7 +40,7 @@ impl Case<'_> {
         let release = Some(self.scenario.release).filter(|release| release.basis == Basis::SameVersion)?;
         let message =
             format!("gfxfit has no profile of {}, so this is judged by AMD's {}.", release.title(), release.row);
-        Some(Note::new("nearest-release", message))
+        Some(Note::new(Code::NearestRelease, message))
     }
 
     fn xnack_assumed(&self) -> Option<Note> {
@@ -55,20 +57,23 @@ impl Case<'_> {
         let other = Some(with_xnack.judge().outcome).filter(|&other| other != self.judgement.outcome)?;
         let message =
             format!("XNACK is taken to be off, as it is by default. On {}:xnack+ the outcome is “{other}”.", real.name);
-        Some(Note::new("xnack-assumed-off", message))
+        Some(Note::new(Code::XnackAssumedOff, message))
     }
 
     fn override_in_effect(&self, trial: &Trial) -> Option<Note> {
-        let (variable, pretended) = trial.pretence(self.scenario).filter(|_| trial.outcome != Outcome::Fails)?;
+        let (variable, pretended) = trial.active_override(self.scenario).filter(|_| trial.outcome != Outcome::Fails)?;
         let real = self.scenario.real(self.scenario.gpu);
         let (safety, why) = assess(real, pretended);
         let (code, label) = match safety {
-            Safety::Identical => ("override-identical", "the two are identical"),
-            Safety::Safe => ("override-safe", "that is safe"),
-            Safety::KernelDependent => ("override-kernel-dependent", "that is kernel-dependent"),
+            Safety::Identical => (Code::OverrideIdentical, "the two are identical"),
+            Safety::Safe => (Code::OverrideSafe, "that is safe"),
+            Safety::KernelDependent => (Code::OverrideKernelDependent, "that is kernel-dependent"),
             Safety::Unsafe => return None,
         };
-        Some(Note::new(code, format!("{variable} runs {} code on {}; {label}: {why}.", pretended.name, real.name)))
+        Some(
+            Note::new(code, format!("{variable} runs {} code on {}; {label}: {why}.", pretended.name, real.name))
+                .with_variable(variable),
+        )
     }
 
     /// Code for a processor that is like the real one.
@@ -76,14 +81,14 @@ impl Case<'_> {
         let (scenario, registry) = (self.scenario, self.scenario.registry);
         let gpu = registry.named(&trial.agent.as_ref()?.isa.processor)?;
         let loaded = trial.loads().filter(|(.., load)| load.refusal.is_none());
-        let objects = loaded.filter_map(|(pattern, shape, load)| {
-            scenario.patterns[pattern].shapes[shape].content(load.entry)?.object()
+        let objects = loaded.filter_map(|(group_shape, shape, load)| {
+            scenario.group_shapes[group_shape].shapes[shape].content(load.entry)?.object()
         });
         let mut built_for = objects.filter_map(|object| registry.named(&object.header.target(registry).processor));
         let code = built_for.find(|code| !gpu.runs_code_for(code))?;
         let (rocm, code, gpu) = (scenario.release.title(), &code.name, &gpu.name);
         Some(Note::new(
-            "foreign-code",
+            Code::ForeignCode,
             format!("{rocm} loads {code} code on {gpu}. The two are alike, but other runtimes refuse it."),
         ))
     }
@@ -95,17 +100,18 @@ impl Case<'_> {
                 .any(|concern| matches!(concern, Concern::NeedsOtherRelease(need) if need.what.name == name))
         };
         let names = unseen_libraries(self.subject, self.scenario.release).into_iter().filter(|name| !is_in_doubt(name));
-        let names = Some(short_list(names, 12)).filter(|names| !names.is_empty())?;
+        let unseen: Vec<&str> = names.collect();
+        let names = Some(short_list(&unseen, 12)).filter(|names| !names.is_empty())?;
         let rocm = self.scenario.release.title();
         let message = format!("It also needs {names}, which gfxfit did not read. {rocm} has code for this GPU there.");
-        Some(Note::new("libraries-not-checked", message))
+        Some(Note::new(Code::LibrariesNotChecked, message).with_libraries(unseen))
     }
 
     fn windows(&self) -> Option<Note> {
         let is_windows = self.subject.other_loaders.keys().any(|&(loader, _)| loader == OtherLoader::Windows);
         let message = "This is a Windows binary, and gfxfit has only Linux's rules. It takes code for the GPU's own \
             processor as a yes. HSA_OVERRIDE_GFX_VERSION and the other HSA_ variables do nothing on Windows.";
-        is_windows.then(|| Note::new("windows-binary", message))
+        is_windows.then(|| Note::new(Code::WindowsBinary, message))
     }
 
     fn variables(&self) -> impl Iterator<Item = Note> {
@@ -116,15 +122,16 @@ impl Case<'_> {
                 "LD_LIBRARY_PATH" => format!("{name} is not followed: give its ROCm release, or its libraries too."),
                 _ => format!("{} plays no part in loading, as far as gfxfit knows.{meant}", clipped(name, 60)),
             };
-            Note::new("variable-ignored", message)
+            Note::new(Code::VariableIgnored, message).with_variable(&clipped(name, 60))
         });
         let is_per_node = scenario.env.replayed().any(|name| environment::override_node(name).is_some());
         let assumed_node = (is_per_node && scenario.host[scenario.gpu].node.is_none()).then(|| {
             let node = scenario.node(scenario.gpu);
             let message = format!(
-                "This GPU is taken to be topology node {node}, after one CPU node. rocminfo's “Node” line has the real number."
+                "This GPU is taken to be topology node {node}, after one CPU node. \
+                 rocminfo's “Node” line has the real number."
             );
-            Note::new("node-assumed", message)
+            Note::new(Code::NodeAssumed, message)
         });
         unknown.chain(assumed_node)
     }

@@ -5,8 +5,8 @@ use std::ops::Range;
 use goblin::pe::header::{COFF_MACHINE_ARM64, COFF_MACHINE_X86_64, CoffHeader, SIZEOF_COFF_HEADER};
 use goblin::pe::section_table::SIZEOF_SECTION_TABLE;
 
-use super::Host;
-use super::layout::{Layout, Role, Section};
+use super::HostFormat;
+use super::layout::{Layout, LinkRole, Section};
 use crate::input::{Fields, Window, c_string};
 use crate::inventory::FileKind;
 use crate::limits::SECTIONS;
@@ -36,7 +36,7 @@ pub(crate) struct Coff {
     strings: u64,
 }
 
-impl Host for Coff {
+impl HostFormat for Coff {
     fn open(window: &mut Window<'_>) -> Result<Self> {
         let head = window.exact(0, 64, "its header")?;
         let is_image = head.starts_with(b"MZ");
@@ -98,6 +98,6 @@ impl Host for Coff {
             Ok(Section { name, range: section.range.clone(), is_table: false })
         };
         let sections = self.sections.iter().map(named).collect::<Result<_>>()?;
-        Layout::new(window, sections, Role::Windows)
+        Layout::new(window, sections, LinkRole::Windows)
     }
 }

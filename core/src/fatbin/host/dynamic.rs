@@ -8,7 +8,7 @@ use goblin::elf::program_header::{PT_DYNAMIC, PT_LOAD};
 
 use crate::elf::Elf;
 use crate::input::{Window, c_string};
-use crate::limits::NEEDED_LIBRARIES;
+use crate::limits::{NAME_BYTES, NEEDED_LIBRARIES};
 use crate::problem::Result;
 
 pub(super) struct Segments(pub(super) Vec<ProgramHeader>);
@@ -29,7 +29,7 @@ impl Segments {
         self.loads().rfind(|segment| end_within(segment).is_some_and(|end| end <= segment.p_filesz))
     }
 
-    fn offset_of(&self, address: u64) -> Option<u64> {
+    pub(super) fn offset_of(&self, address: u64) -> Option<u64> {
         let segment = self.holding(address, 1)?;
         segment.p_offset.checked_add(address - segment.p_vaddr)
     }
@@ -73,6 +73,12 @@ impl Dynamic {
     pub(super) fn text(&self, window: &mut Window<'_>, tag: u64, most: u64) -> Result<Option<String>> {
         let place = self.value(tag).and_then(|index| self.strings?.checked_add(index));
         place.map(|place| window.peek(place, most).map(c_string)).transpose()
+    }
+
+    /// The string at `index` of its string table.
+    pub(super) fn string(&self, window: &mut Window<'_>, index: u32) -> Result<String> {
+        let place = self.strings.and_then(|strings| strings.checked_add(index.into()));
+        place.map_or(Ok(String::new()), |place| window.c_string(place, NAME_BYTES))
     }
 
     pub(super) fn texts(&self, window: &mut Window<'_>, tag: u64, most: u64) -> Result<Vec<String>> {

@@ -9,33 +9,20 @@ use goblin::elf::program_header::PT_INTERP;
 use goblin::elf::section_header::{SHT_DYNSYM, SHT_REL, SHT_RELA, SHT_STRTAB, SHT_SYMTAB};
 use words::clipped;
 
-use super::Host;
+use super::HostFormat;
 use super::dynamic::{Dynamic, Segments};
-use super::layout::{Layout, Role, Section};
-use super::linker::Image;
+use super::layout::{Layout, LinkRole, Section};
+use super::linker::LinkedFile;
 use super::memo::{is_library_name, is_search_path};
+use super::versions;
 use crate::elf::{Elf, is_debug_file, stored_size};
 use crate::input::{Source, Window};
-use crate::inventory::{FileKind, HostFacts};
+use crate::inventory::{FileKind, HostFacts, Linkage};
 use crate::limits::{NAME_BYTES, SEARCH_PATH_BYTES, SECTIONS};
 use crate::problem::Result;
 
 /// Enough for the longest entry ID. With `-ffunction-sections` there is a long name for every function.
 const SECTION_NAME_CHARACTERS: usize = 128;
-
-/// What the dynamic linker goes by to find a file's libraries.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Linkage {
-    /// `e_machine`. The linker passes over a library for another machine.
-    pub machine: u16,
-    /// `DT_NEEDED`.
-    pub needs: Vec<String>,
-    /// `DT_RPATH`, as written.
-    pub rpath: Option<String>,
-    /// `DT_RUNPATH`, as written.
-    pub runpath: Option<String>,
-}
 
 impl Linkage {
     /// `None` if `source` is no ELF file that can be read.
@@ -50,7 +37,7 @@ pub(crate) struct HostElf {
     segments: Segments,
 }
 
-impl Host for HostElf {
+impl HostFormat for HostElf {
     fn open(window: &mut Window<'_>) -> Result<Self> {
         let elf = Elf::open(window, 0..u64::MAX)?;
         Ok(Self { segments: Segments(elf.segments(window)?), elf })
@@ -72,7 +59,12 @@ impl Host for HostElf {
         let header = &self.elf.header;
         let count = if header.e_shnum == 0 && header.e_shoff > 0 { SECTIONS } else { header.e_shnum.into() };
         let sections = header.e_shoff..header.e_shoff.saturating_add(count * u64::from(header.e_shentsize));
-        self.segments.dynamic_table().into_iter().chain([sections]).collect()
+        self.segments
+            .dynamic_table()
+            .into_iter()
+            .chain([sections])
+            .chain(versions::likely_places(&self.segments))
+            .collect()
     }
 
     fn layout(&self, window: &mut Window<'_>) -> Result<Layout> {
@@ -80,7 +72,7 @@ impl Host for HostElf {
         let segments = if headers.is_empty() { &self.segments.0[..] } else { &[] };
         window.require(self.elf.length(&headers, segments), "its last section")?;
         // A debug file may keep the segment table of the file that it was split from.
-        let role = if is_debug_file(&headers) { Role::DebugFile } else { self.as_linked(window)? };
+        let role = if is_debug_file(&headers) { LinkRole::DebugFile } else { self.as_linked(window)? };
 
         let names = self.elf.section_names(&headers).cloned();
         headers.retain(|header| stored_size(header) > 0);
@@ -102,12 +94,12 @@ impl Host for HostElf {
 
 impl HostElf {
     /// Keeps only the names that a forward scan remembers, so that both routes agree.
-    fn as_linked(&self, window: &mut Window<'_>) -> Result<Role> {
+    fn as_linked(&self, window: &mut Window<'_>) -> Result<LinkRole> {
         let dynamic = Dynamic::read(window, &self.elf, &self.segments)?;
         let stored = self.segments.loads().filter(|segment| segment.p_filesz > 0);
         let end = stored.map(|segment| segment.p_offset.saturating_add(segment.p_filesz)).max().unwrap_or(0);
         let holds_its_segments = window.require(end, "its last segment").is_ok();
-        let image = Image { elf: &self.elf, segments: &self.segments, dynamic: &dynamic, holds_its_segments };
+        let image = LinkedFile { elf: &self.elf, segments: &self.segments, dynamic: &dynamic, holds_its_segments };
 
         let mut needs = dynamic.texts(window, DT_NEEDED, NAME_BYTES)?;
         needs.retain(|name| is_library_name(name));
@@ -119,8 +111,10 @@ impl HostElf {
             runpath: dynamic.text(window, DT_RUNPATH, SEARCH_PATH_BYTES)?.map(remembered),
             executable_stack: image.has_executable_stack(),
             defect: image.defect(),
+            version_needs: versions::needed(window, &self.elf, &self.segments, &dynamic)?,
+            versions: versions::defined(window, &self.elf, &self.segments, &dynamic)?,
         };
-        Ok(Role::Elf { needs, facts: Box::new(facts) })
+        Ok(LinkRole::Elf { needs, facts: Box::new(facts) })
     }
 
     fn linkage(&self, window: &mut Window<'_>) -> Result<Linkage> {

@@ -21,12 +21,12 @@ const OPENMP_TABLES: [(&str, OffloadModel); 2] =
 pub(crate) struct Layout {
     /// In file order.
     sections: Vec<Section>,
-    role: Role,
+    role: LinkRole,
     kpack: Option<Kpack>,
 }
 
 /// What a file is to a dynamic linker.
-pub(super) enum Role {
+pub(super) enum LinkRole {
     Elf { needs: Vec<String>, facts: Box<HostFacts> },
     DebugFile,
     Windows,
@@ -46,7 +46,7 @@ impl Section {
 }
 
 impl Layout {
-    pub(super) fn new(window: &mut Window<'_>, mut sections: Vec<Section>, role: Role) -> Result<Self> {
+    pub(super) fn new(window: &mut Window<'_>, mut sections: Vec<Section>, role: LinkRole) -> Result<Self> {
         sections.sort_by_key(|section| section.range.start);
         let named = |names| sections.iter().find(|section| section.is(names)).map(|section| section.range.clone());
         let kpack =
@@ -55,7 +55,7 @@ impl Layout {
     }
 
     pub(super) fn is_debug_file(&self) -> bool {
-        matches!(self.role, Role::DebugFile)
+        matches!(self.role, LinkRole::DebugFile)
     }
 
     /// The fat binary first, so that results come early; then whatever else could hide a code object.
@@ -91,8 +91,8 @@ impl Layout {
         let has_section = |name| self.sections.iter().any(|section| section.name == name);
         let offload = OPENMP_TABLES.into_iter().find(|&(name, _)| has_section(name)).map(|(_, model)| model);
         let (needs, host) = match self.role {
-            Role::Elf { needs, facts } => (needs, Some(facts)),
-            Role::DebugFile | Role::Windows => (Vec::new(), None),
+            LinkRole::Elf { needs, facts } => (needs, Some(facts)),
+            LinkRole::DebugFile | LinkRole::Windows => (Vec::new(), None),
         };
         Finds { modules, kpack: self.kpack, has_sycl, needs, host, offload, faults, ..Finds::default() }
     }

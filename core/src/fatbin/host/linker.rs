@@ -50,7 +50,7 @@ fn demand(holds: bool, otherwise: HostDefect) -> Checked {
     if holds { Ok(()) } else { Err(otherwise) }
 }
 
-pub(super) struct Image<'a> {
+pub(super) struct LinkedFile<'a> {
     pub(super) elf: &'a Elf,
     pub(super) segments: &'a Segments,
     pub(super) dynamic: &'a Dynamic,
@@ -58,7 +58,7 @@ pub(super) struct Image<'a> {
     pub(super) holds_its_segments: bool,
 }
 
-impl Image<'_> {
+impl LinkedFile<'_> {
     pub(super) fn has_executable_stack(&self) -> bool {
         let header = &self.elf.header;
         let by_default = header.e_type != ET_REL && EXECUTABLE_BY_DEFAULT.contains(&header.e_machine);
@@ -113,7 +113,7 @@ impl Image<'_> {
         if let Some(protected) = segments.of_type(PT_GNU_RELRO) {
             let pages = protected.p_vaddr / PAGE..protected.p_vaddr.saturating_add(protected.p_memsz) / PAGE;
             let is_mapped = pages.is_empty() || (pages.start >= start / PAGE && pages.end <= end.div_ceil(PAGE));
-            demand(is_mapped, HostDefect::NotLoaded("relocated data"))?;
+            demand(is_mapped, HostDefect::NotLoaded("relocated data".into()))?;
         }
         let table = segments.of_type(PT_PHDR).filter(|table| table.p_vaddr != 0);
         table.map_or(Ok(()), |table| self.check_address(table.p_vaddr, 1, PF_R, "segment table"))
@@ -128,7 +128,7 @@ impl Image<'_> {
         self.check_address(table.p_vaddr, 1, PF_R | (table.p_flags & PF_W), "dynamic section")?;
 
         let value = |tag| self.dynamic.value(tag);
-        let entry = |holds, name| demand(holds, HostDefect::DynamicEntry(name));
+        let entry = |holds, name: &'static str| demand(holds, HostDefect::DynamicEntry(name.into()));
         entry(value(DT_STRTAB).is_some(), "DT_STRTAB")?;
         entry(value(DT_SYMTAB).is_some(), "DT_SYMTAB")?;
         let names = value(DT_STRSZ).unwrap_or(u64::MAX);
@@ -146,7 +146,7 @@ impl Image<'_> {
 
         for (tag, size_tag, what) in ADDRESSES {
             let Some(address) = value(tag) else { continue };
-            let size = size_tag.map_or(Some(1), value).ok_or(HostDefect::DynamicEntry("a table's size"))?;
+            let size = size_tag.map_or(Some(1), value).ok_or(HostDefect::DynamicEntry("a table's size".into()))?;
             // On 64-bit PowerPC a function's address may be that of its descriptor, which is data.
             let is_code = matches!(tag, DT_INIT | DT_FINI) && self.elf.header.e_machine != EM_PPC64;
             if size > 0 {
@@ -157,7 +157,7 @@ impl Image<'_> {
     }
 
     fn check_address(&self, address: u64, size: u64, needed: u32, what: &'static str) -> Checked {
-        let segment = self.segments.holding(address, size).ok_or(HostDefect::NotLoaded(what))?;
+        let segment = self.segments.holding(address, size).ok_or(HostDefect::NotLoaded(what.into()))?;
         // What can be written can be read.
         let granted = segment.p_flags | if segment.p_flags & PF_W == 0 { 0 } else { PF_R };
         demand(granted & needed == needed, HostDefect::SegmentPermissions)

@@ -11,17 +11,17 @@ mod linker;
 mod memo;
 #[cfg(test)]
 mod tests;
+mod versions;
 
 use std::ops::Range;
 
 pub(crate) use coff::{Coff, is_coff_object, is_pe};
 pub(crate) use elf::HostElf;
-pub use elf::Linkage;
 pub(super) use memo::Memo;
 
 use self::layout::Layout;
 use super::Finds;
-use super::scan::{Plan, scan};
+use super::scan::{ScanPlan, scan};
 use crate::context::Context;
 use crate::input::Window;
 use crate::inventory::FileKind;
@@ -29,25 +29,25 @@ use crate::mach::Usage;
 use crate::problem::{Fault, Result};
 
 /// A format of host binary, opened as far as its first headers.
-pub(crate) trait Host: Sized {
+pub(crate) trait HostFormat: Sized {
     fn open(window: &mut Window<'_>) -> Result<Self>;
     fn kind(&self) -> FileKind;
     /// Where the first headers say that the file ends.
     fn declared_end(&self) -> u64;
-    /// The tables that [`Host::layout`] will read.
+    /// The tables that [`HostFormat::layout`] will read.
     fn tables(&self) -> Vec<Range<u64>>;
     fn layout(&self, window: &mut Window<'_>) -> Result<Layout>;
 }
 
-pub(crate) fn read<'a, H: Host>(window: &mut Window<'a>, context: &Context<'a>) -> (FileKind, Finds) {
+pub(crate) fn read<'a, H: HostFormat>(window: &mut Window<'a>, context: &Context<'a>) -> (FileKind, Finds) {
     let host = match H::open(window) {
         Ok(host) => host,
         Err(fault) => {
-            let finds = scan(window, Plan::everything(), context).0;
+            let finds = scan(window, ScanPlan::everything(), context).0;
             return (FileKind::Data, [finds, fault.within("the file", 0).into()].into_iter().collect());
         }
     };
-    let mut plan = Plan { declared_end: host.declared_end(), usage: Usage::Registered, ..Plan::everything() };
+    let mut plan = ScanPlan { declared_end: host.declared_end(), usage: Usage::Registered, ..ScanPlan::everything() };
     let ((finds, covered), layout) = if window.is_seekable() {
         let layout = host.layout(window);
         if let Ok(layout) = &layout {
@@ -56,7 +56,7 @@ pub(crate) fn read<'a, H: Host>(window: &mut Window<'a>, context: &Context<'a>) 
         (scan(window, plan, context), layout)
     } else {
         let mut memo = Memo::new(host.tables());
-        let scanned = scan(window, Plan { memo: Some(&mut memo), ..plan }, context);
+        let scanned = scan(window, ScanPlan { memo: Some(&mut memo), ..plan }, context);
         memo.size = window.finish();
         let layout = match memo.is_full() {
             true => Err(Fault::too_large(0, "its tables are too large to remember while reading forwards")),

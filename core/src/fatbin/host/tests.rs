@@ -31,7 +31,8 @@ fn a_file_and_a_pipe_give_what_the_linker_was_told() {
         runpath: Some("$ORIGIN/../lib:/opt/rocm/lib".to_owned()),
         ..HostFacts::default()
     };
-    assert_eq!(facts_of("libplain.so"), Some(plain));
+    let without_versions = |facts| HostFacts { version_needs: Vec::new(), ..facts };
+    assert_eq!(facts_of("libplain.so").map(without_versions), Some(plain));
     assert!(facts_of("libexecstack.so").unwrap().executable_stack);
     assert_eq!(facts_of("libfreebsd.so").unwrap().defect, Some(HostDefect::OsAbi(9)));
     assert_eq!(facts_of("libradeon.so.debug"), None);

@@ -8,7 +8,7 @@ use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use gfxfit_core::{FileSource, FoundLibraries, Inventory, Linkage};
+use gfxfit_core::{FilePath, FileSource, FoundLibraries, Inventory, Linkage};
 
 pub use self::linker::Linker;
 use self::linker::{Candidate, Dependant};
@@ -37,7 +37,7 @@ struct LibraryWalk<'a> {
     /// The linker loads one library for each name, so what was given or found stands for any other copy.
     known_names: HashSet<String>,
     /// By name, the given libraries that have yet to be met as another's dependency.
-    given: HashMap<&'a str, (&'a str, Linkage)>,
+    given: HashMap<&'a str, (&'a FilePath, Linkage)>,
     known_files: KnownFiles,
     own: FoundFiles,
     installed: FoundFiles,
@@ -45,10 +45,9 @@ struct LibraryWalk<'a> {
 
 impl<'a> LibraryWalk<'a> {
     fn new(inventory: &'a Inventory, known_files: KnownFiles, linker: &'a Linker) -> Self {
-        let linkages: HashMap<&str, Linkage> = inventory.linkages().collect();
-        let files = linkages.keys().map(|&path| (words::file_name(path), path));
-        let links =
-            inventory.links().iter().filter_map(|link| Some((words::file_name(&link.path), link.target.as_deref()?)));
+        let linkages: HashMap<&FilePath, Linkage> = inventory.linkages().collect();
+        let files = linkages.keys().map(|&path| (path.file_name(), path));
+        let links = inventory.links().iter().filter_map(|link| Some((link.path.file_name(), link.target.as_ref()?)));
         let given: HashMap<_, _> =
             files.chain(links).filter_map(|(name, path)| Some((name, (path, linkages.get(path)?.clone())))).collect();
         let dependant = |(path, linkage)| linker.given(known_files.folder_of(path).as_deref(), linkage, None);
@@ -110,15 +109,16 @@ impl FoundFiles {
 /// The files on disk that were given or found, so that none is read twice.
 struct KnownFiles {
     /// By the path in the inventory, which cannot spell a name that is not UTF-8.
-    on_disk: HashMap<String, PathBuf>,
+    on_disk: HashMap<FilePath, PathBuf>,
     real_paths: HashSet<PathBuf>,
 }
 
 impl KnownFiles {
     fn new(inventory: &Inventory, inputs: &Inputs) -> Self {
-        let on_disk = inputs.inputs.iter().map(|input| (input.path.to_string_lossy().into_owned(), input.path.clone()));
+        let on_disk =
+            inputs.inputs.iter().map(|input| (FilePath::from(&*input.path.to_string_lossy()), input.path.clone()));
         let mut known = Self { on_disk: on_disk.collect(), real_paths: HashSet::new() };
-        let with_code = inventory.binaries().iter().map(|binary| binary.path.as_str());
+        let with_code = inventory.binaries().iter().map(|binary| &binary.path);
         let paths = with_code.chain(inventory.linkages().map(|(path, _)| path));
         known.real_paths = paths.filter_map(|path| known.real_path(path)).collect();
         known
@@ -126,16 +126,16 @@ impl KnownFiles {
 
     /// Returns whether the file is new.
     fn insert(&mut self, real_path: &Path) -> bool {
-        self.on_disk.insert(real_path.to_string_lossy().into_owned(), real_path.to_owned());
+        self.on_disk.insert(FilePath::from(&*real_path.to_string_lossy()), real_path.to_owned());
         self.real_paths.insert(real_path.to_owned())
     }
 
     /// A member of a package has none.
-    fn real_path(&self, path: &str) -> Option<PathBuf> {
+    fn real_path(&self, path: &FilePath) -> Option<PathBuf> {
         fs::canonicalize(self.on_disk.get(path)?).ok()
     }
 
-    fn folder_of(&self, path: &str) -> Option<PathBuf> {
+    fn folder_of(&self, path: &FilePath) -> Option<PathBuf> {
         self.real_path(path)?.parent().map(Path::to_owned)
     }
 

@@ -2,26 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use words::file_name;
-
-use crate::inventory::{FileKind, HostFacts, Inventory};
-
-/// A library or program for the host.
-pub(super) struct HostFile<'a> {
-    pub(super) path: &'a str,
-    pub(super) kind: FileKind,
-    pub(super) needs: &'a [String],
-    pub(super) facts: &'a HostFacts,
-    pub(super) has_gpu_code: bool,
-}
-
-impl HostFile<'_> {
-    /// The folders of its `DT_RUNPATH`, or else of its `DT_RPATH`.
-    pub(super) fn search_path(&self) -> impl Iterator<Item = &str> {
-        let list = self.facts.runpath.as_deref().or(self.facts.rpath.as_deref());
-        list.unwrap_or_default().split(':').filter(|folder| !folder.is_empty())
-    }
-}
+use crate::file_path::FilePath;
+use crate::inventory::{FileKind, HostFacts, HostFile, Inventory};
 
 /// What the input has under a name that a file links. Where it has several things, the best counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -34,41 +16,43 @@ pub(super) enum Supply {
 }
 
 /// Files go by name alone: a launcher may put any folder of a package on the library path.
+#[derive(Default)]
 pub(super) struct Graph<'a> {
     pub(super) files: Vec<HostFile<'a>>,
     supplies: HashMap<&'a str, Supply>,
     /// The paths of the files that answer to each name.
-    suppliers: HashMap<&'a str, Vec<&'a str>>,
+    suppliers: HashMap<&'a str, Vec<&'a FilePath>>,
     /// The names that each path answers to.
-    names: HashMap<&'a str, Vec<&'a str>>,
+    names: HashMap<&'a FilePath, Vec<&'a str>>,
+    facts: HashMap<&'a FilePath, &'a HostFacts>,
 }
 
 impl<'a> Graph<'a> {
     /// A file that a filter left out of `judged` is still there for the dynamic linker, so `whole` supplies the names.
     pub(super) fn new(judged: &'a Inventory, whole: &'a Inventory) -> Self {
-        let (supplies, suppliers, names) = Default::default();
-        let mut graph = Self { files: host_files(judged), supplies, suppliers, names };
+        let mut graph = Self { files: linked_files(judged).collect(), ..Self::default() };
         let is_unloadable =
             |kind| matches!(kind, FileKind::Text | FileKind::Empty | FileKind::Data | FileKind::DebugInfo);
         let unloadable = whole.other_files().iter().filter(|file| is_unloadable(file.kind));
-        let unloadable: HashSet<&str> = unloadable.map(|file| file.path.as_str()).collect();
+        let unloadable: HashSet<&FilePath> = unloadable.map(|file| &file.path).collect();
         let supply = |path| if unloadable.contains(path) { Supply::NotALibrary } else { Supply::Library };
 
         for path in whole.file_paths() {
-            graph.add(file_name(path), supply(path), Some(path));
+            graph.add(path.file_name(), supply(path), Some(path));
         }
         for link in whole.links() {
-            let target = link.target.as_deref();
-            graph.add(file_name(&link.path), target.map_or(Supply::DanglingLink, supply), target);
+            let target = link.target.as_ref();
+            graph.add(link.path.file_name(), target.map_or(Supply::DanglingLink, supply), target);
         }
         // ldconfig makes the link for a soname, and a library that is loaded already is known by it.
-        for file in host_files(whole) {
+        for file in linked_files(whole) {
+            graph.facts.insert(file.path, file.facts);
             graph.add(file.facts.soname.as_deref().unwrap_or_default(), Supply::Library, Some(file.path));
         }
         graph
     }
 
-    fn add(&mut self, name: &'a str, supply: Supply, path: Option<&'a str>) {
+    fn add(&mut self, name: &'a str, supply: Supply, path: Option<&'a FilePath>) {
         let Some(ending) = name.find(".so") else { return };
         // libfoo.so.1.2 stands for libfoo.so.1 too, since a wheel or a dropped folder has lost the link.
         let major_end = name.get(ending + ".so.".len()..).and_then(|version| version.find('.'));
@@ -84,31 +68,37 @@ impl<'a> Graph<'a> {
     }
 
     pub(super) fn supply(&self, name: &str) -> Supply {
-        self.supplies.get(file_name(name)).copied().unwrap_or(Supply::Nothing)
+        self.supplies.get(base_name(name)).copied().unwrap_or(Supply::Nothing)
+    }
+
+    /// The libraries that answer to a name.
+    pub(super) fn suppliers(&self, name: &str) -> impl Iterator<Item = (&'a FilePath, &'a HostFacts)> {
+        let paths = self.suppliers.get(base_name(name)).into_iter().flatten();
+        paths.filter_map(|&path| Some((path, *self.facts.get(path)?)))
     }
 
     /// These files, and all that link them, directly or not.
-    pub(super) fn with_dependants(&self, paths: impl IntoIterator<Item = &'a str>) -> HashSet<&'a str> {
-        let mut linking: HashMap<&'a str, Vec<&'a str>> = HashMap::new();
+    pub(super) fn with_dependants(&self, paths: impl IntoIterator<Item = &'a FilePath>) -> HashSet<&'a FilePath> {
+        let mut linking: HashMap<&'a str, Vec<&'a FilePath>> = HashMap::new();
         for file in &self.files {
-            file.needs.iter().for_each(|name| linking.entry(file_name(name)).or_default().push(file.path));
+            file.needs.iter().for_each(|name| linking.entry(base_name(name)).or_default().push(file.path));
         }
         reachable(paths, &self.names, linking)
     }
 
     /// These files, and all that they link, directly or not.
-    pub(super) fn with_dependencies(&self, paths: impl IntoIterator<Item = &'a str>) -> HashSet<&'a str> {
-        let needs = |file: &HostFile<'a>| (file.path, file.needs.iter().map(|name| file_name(name)).collect());
+    pub(super) fn with_dependencies(&self, paths: impl IntoIterator<Item = &'a FilePath>) -> HashSet<&'a FilePath> {
+        let needs = |file: &HostFile<'a>| (file.path, file.needs.iter().map(|name| base_name(name)).collect());
         reachable(paths, &self.files.iter().map(needs).collect(), self.suppliers.clone())
     }
 }
 
 /// Goes from paths to names and from names to paths until nothing is new. Each name is followed once.
 fn reachable<'a>(
-    start: impl IntoIterator<Item = &'a str>,
-    names_of: &HashMap<&'a str, Vec<&'a str>>,
-    mut paths_of: HashMap<&'a str, Vec<&'a str>>,
-) -> HashSet<&'a str> {
+    start: impl IntoIterator<Item = &'a FilePath>,
+    names_of: &HashMap<&'a FilePath, Vec<&'a str>>,
+    mut paths_of: HashMap<&'a str, Vec<&'a FilePath>>,
+) -> HashSet<&'a FilePath> {
     let (mut waiting, mut reached) = (Vec::from_iter(start), HashSet::new());
     while let Some(path) = waiting.pop() {
         if reached.insert(path) {
@@ -119,14 +109,12 @@ fn reachable<'a>(
     reached
 }
 
-fn host_files(inventory: &Inventory) -> Vec<HostFile<'_>> {
-    let with_code = inventory.binaries().iter().map(|file| (&file.path, file.kind, &file.needs, &file.host, true));
-    let others = inventory.other_files().iter().map(|file| (&file.path, file.kind, &file.needs, &file.host, false));
-    let mut files = Vec::new();
-    for (path, kind, needs, facts, has_gpu_code) in with_code.chain(others) {
-        if let Some(facts) = facts.as_deref().filter(|_| kind != FileKind::Object) {
-            files.push(HostFile { path, kind, needs, facts, has_gpu_code });
-        }
-    }
-    files
+/// An object file is nothing to the dynamic linker.
+fn linked_files(inventory: &Inventory) -> impl Iterator<Item = HostFile<'_>> {
+    inventory.host_files().filter(|file| file.kind != FileKind::Object)
+}
+
+/// A `DT_NEEDED` may be a whole path.
+fn base_name(need: &str) -> &str {
+    need.rsplit('/').next().unwrap_or(need)
 }

@@ -7,26 +7,28 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use indexmap::IndexMap;
 
-use self::graph::{Graph, HostFile, Supply};
+use self::graph::{Graph, Supply};
 pub(crate) use self::problems::{Absence, LinkProblem};
-use super::{Build, Part};
-use crate::compat::release::RocmLibrary;
-use crate::inventory::Inventory;
+use super::{Group, SiblingBuild};
+use crate::file_path::FilePath;
+use crate::inventory::{HostFile, Inventory};
+use crate::release::{Release, RocmLibrary};
 
 #[derive(Default)]
 pub(crate) struct Linking<'a> {
-    pub(crate) outside: Vec<Shared<'a, OutsideLibrary<'a>>>,
-    pub(crate) problems: Vec<Shared<'a, LinkProblem<'a>>>,
-    /// For the files of each sibling build, and for all others, the patterns that their fatal problems leave unharmed.
-    pub(crate) unharmed: HashMap<Option<Build>, BTreeSet<usize>>,
+    graph: Graph<'a>,
+    pub(crate) outside: Vec<Affected<'a, OutsideLibrary<'a>>>,
+    pub(crate) problems: Vec<Affected<'a, LinkProblem<'a>>>,
+    /// For the files of each sibling build, and for all others, the group shapes that their fatal problems leave unharmed.
+    pub(crate) unharmed: HashMap<Option<SiblingBuild>, BTreeSet<usize>>,
 }
 
-/// Something that several files have in common.
-pub(crate) struct Shared<'a, T> {
+/// The files that have one need or one problem.
+pub(crate) struct Affected<'a, T> {
     pub(crate) what: T,
-    pub(crate) files: Vec<&'a str>,
+    pub(crate) files: Vec<&'a FilePath>,
     /// Where they belong to one of several sibling builds, it counts only if that one is used.
-    pub(crate) build: Option<Build>,
+    pub(crate) build: Option<SiblingBuild>,
 }
 
 /// A library of ROCm's that the input links and does not include.
@@ -34,14 +36,36 @@ pub(crate) struct OutsideLibrary<'a> {
     pub(crate) name: &'a str,
     pub(crate) library: RocmLibrary<'a>,
     pub(crate) hip_sonames: Option<Vec<u32>>,
+    /// HIP names each version of its symbols for the release that added it, as in `hip_6.2`. This is the newest needed.
+    pub(crate) oldest_release: Option<(u32, u32)>,
+}
+
+impl OutsideLibrary<'_> {
+    pub(crate) fn is_missing_from(&self, release: &Release) -> bool {
+        self.hip_sonames.as_ref().is_some_and(|sonames| !sonames.contains(&release.rules.hip_soname))
+    }
+
+    /// Whether the release has the library, with all that the input needs of it.
+    pub(crate) fn comes_with(&self, release: &Release) -> bool {
+        let is_too_old = release.numbers().zip(self.oldest_release).is_some_and(|(numbers, oldest)| numbers < oldest);
+        !self.is_missing_from(release) && !is_too_old
+    }
+}
+
+fn oldest_release(file: &HostFile<'_>, library: &str) -> Option<(u32, u32)> {
+    let numbers = |version: &str| {
+        let (major, minor) = version.strip_prefix("hip_")?.split_once('.')?;
+        major.parse().ok().zip(minor.parse().ok())
+    };
+    file.facts.version_needs.iter().filter(|need| need.library == library).filter_map(|need| numbers(&need.name)).max()
 }
 
 impl<'a> Linking<'a> {
     pub(super) fn of(
         judged: &'a Inventory,
         whole: &'a Inventory,
-        builds: &HashMap<&str, Build>,
-        parts: &[Part<'_>],
+        builds: &HashMap<&FilePath, SiblingBuild>,
+        groups: &[Group<'_>],
     ) -> Self {
         let graph = Graph::new(judged, whole);
         let involved = involved_files(&graph);
@@ -53,16 +77,30 @@ impl<'a> Linking<'a> {
             _ => None,
         });
         let missing: HashSet<&str> = missing.collect();
-        let needs = involved.iter().flat_map(|file| file.needs.iter().map(|name| (name.as_str(), file.path)));
-        let outside = grouped(needs.filter(|(name, _)| graph.supply(name) == Supply::Nothing), builds);
-        let outside = outside.into_iter().filter_map(|Shared { what: name, files, build }| {
-            let library = RocmLibrary::named(name).filter(|_| !missing.contains(name))?;
-            Some(Shared { what: OutsideLibrary { name, library, hip_sonames: library.hip_sonames() }, files, build })
+        let needs = involved.iter().flat_map(|file| {
+            let outside = file.needs.iter().filter(|name| graph.supply(name) == Supply::Nothing);
+            outside.map(|name| ((name.as_str(), oldest_release(file, name)), file.path))
         });
-        let mut outside: Vec<Shared<'a, OutsideLibrary<'a>>> = outside.collect();
+        let outside = grouped(needs, builds).into_iter().filter_map(|Affected { what, files, build }| {
+            let (name, oldest_release) = what;
+            let library = RocmLibrary::named(name).filter(|_| !missing.contains(name))?;
+            let what = OutsideLibrary { name, library, hip_sonames: library.hip_sonames(), oldest_release };
+            Some(Affected { what, files, build })
+        });
+        let mut outside: Vec<Affected<'a, OutsideLibrary<'a>>> = outside.collect();
         let linked: Vec<RocmLibrary<'a>> = outside.iter().map(|shared| shared.what.library).collect();
         outside.retain(|shared| !linked.iter().any(|&other| shared.what.library.only_extends(other)));
-        Self { outside, unharmed: unharmed(&graph, &problems, parts), problems }
+        Self { outside, unharmed: unharmed(&graph, &problems, groups), problems, graph }
+    }
+
+    /// The files that cannot be loaded, and all that link them. `release` is the one that was given, if any was.
+    pub(crate) fn unlinkable(&self, release: Option<&Release>) -> HashSet<&'a FilePath> {
+        let broken = self.problems.iter().filter(|problem| problem.what.is_fatal()).flat_map(|problem| &problem.files);
+        let is_lacking = |need: &&Affected<'a, OutsideLibrary<'a>>| {
+            need.build.is_none() && release.is_some_and(|release| !need.what.comes_with(release))
+        };
+        let for_other_release = self.outside.iter().filter(is_lacking).flat_map(|need| &need.files);
+        self.graph.with_dependants(broken.chain(for_other_release).copied())
     }
 
     /// The newest HIP that everything can link with, as far as names tell. `None` if they tell nothing, or disagree.
@@ -84,32 +122,32 @@ fn involved_files<'g, 'a>(graph: &'g Graph<'a>) -> Vec<&'g HostFile<'a>> {
 }
 
 fn grouped<'a, T: Eq + std::hash::Hash>(
-    finds: impl IntoIterator<Item = (T, &'a str)>,
-    builds: &HashMap<&str, Build>,
-) -> Vec<Shared<'a, T>> {
-    let mut groups: IndexMap<(T, Option<&Build>), Vec<&'a str>> = IndexMap::new();
+    finds: impl IntoIterator<Item = (T, &'a FilePath)>,
+    builds: &HashMap<&FilePath, SiblingBuild>,
+) -> Vec<Affected<'a, T>> {
+    let mut groups: IndexMap<(T, Option<&SiblingBuild>), Vec<&'a FilePath>> = IndexMap::new();
     for (what, path) in finds {
         groups.entry((what, builds.get(path))).or_default().push(path);
     }
-    groups.into_iter().map(|((what, build), files)| Shared { what, files, build: build.cloned() }).collect()
+    groups.into_iter().map(|((what, build), files)| Affected { what, files, build: build.cloned() }).collect()
 }
 
 /// A file that cannot be loaded takes all that link it along. Loose kernel files do not count as unharmed, since they
 /// need some library to open them.
 fn unharmed<'a>(
     graph: &Graph<'a>,
-    problems: &[Shared<'a, LinkProblem<'a>>],
-    parts: &[Part<'_>],
-) -> HashMap<Option<Build>, BTreeSet<usize>> {
-    let mut broken: HashMap<Option<Build>, Vec<&'a str>> = HashMap::new();
+    problems: &[Affected<'a, LinkProblem<'a>>],
+    groups: &[Group<'_>],
+) -> HashMap<Option<SiblingBuild>, BTreeSet<usize>> {
+    let mut broken: HashMap<Option<SiblingBuild>, Vec<&'a FilePath>> = HashMap::new();
     for problem in problems.iter().filter(|problem| problem.what.is_fatal()) {
         broken.entry(problem.build.clone()).or_default().extend(&problem.files);
     }
-    let host_paths: HashSet<&str> = graph.files.iter().map(|file| file.path).collect();
-    let patterns = |(build, files)| {
+    let host_paths: HashSet<&FilePath> = graph.files.iter().map(|file| file.path).collect();
+    let group_shapes = |(build, files)| {
         let harmed = graph.with_dependants(files);
-        let is_unharmed = |path: &str| host_paths.contains(path) && !harmed.contains(path);
-        (build, parts.iter().filter(|part| is_unharmed(&part.path)).map(|part| part.pattern).collect())
+        let is_unharmed = |path: &FilePath| host_paths.contains(path) && !harmed.contains(path);
+        (build, groups.iter().filter(|group| is_unharmed(&group.path)).map(|group| group.group_shape).collect())
     };
-    broken.into_iter().map(patterns).collect()
+    broken.into_iter().map(group_shapes).collect()
 }

@@ -2,12 +2,11 @@
 
 use std::collections::HashSet;
 
-use words::file_name;
-
-use super::graph::{Graph, HostFile, Supply};
-use crate::compat::release::RocmLibrary;
-use crate::inventory::{FileKind, HostDefect, Inventory, SearchScope};
-use crate::paste::pattern;
+use super::graph::{Graph, Supply};
+use crate::file_path::FilePath;
+use crate::inventory::{FileKind, HostDefect, HostFile, Inventory, SearchScope, VersionNeed};
+use crate::release::{RocmLibrary, without_hash};
+use words::pattern;
 
 /// From this release on, `dlopen` refuses a library that asks for an executable stack.
 const GLIBC_WITHOUT_EXECUTABLE_STACKS: (u32, u32) = (2, 41);
@@ -18,7 +17,9 @@ pub(crate) enum LinkProblem<'a> {
         name: &'a str,
         absence: Absence,
     },
-    Refused(HostDefect),
+    /// The library is there, and too old.
+    MissingVersion(&'a VersionNeed),
+    Refused(&'a HostDefect),
     ExecutableStack,
     /// Nothing links it, but it lies beside GPU code and is named as something that a program opens.
     DanglingLink,
@@ -45,7 +46,7 @@ impl LinkProblem<'_> {
     pub(crate) fn is_fatal(self) -> bool {
         match self {
             Self::Missing { absence, .. } => !matches!(absence, Absence::Private | Absence::MayBeLoadedAlready),
-            Self::Refused(_) => true,
+            Self::MissingVersion(_) | Self::Refused(_) => true,
             Self::ExecutableStack | Self::DanglingLink | Self::NoCode => false,
         }
     }
@@ -57,17 +58,17 @@ pub(super) fn find<'a>(
     involved: &[&HostFile<'a>],
     judged: &'a Inventory,
     whole: &Inventory,
-) -> Vec<(LinkProblem<'a>, &'a str)> {
+) -> Vec<(LinkProblem<'a>, &'a FilePath)> {
     let search = whole.search.as_ref();
-    let context = Context {
+    let surroundings = Surroundings {
         scope: search.map_or(SearchScope::OwnPaths, |search| search.scope),
         is_all_read: whole.problems().iter().all(|problem| problem.is_confined),
         ships_rocm: ships_rocm(graph, whole),
     };
     let glibc = search.and_then(|search| search.glibc);
     // The glibc that was found is certain to meet only the libraries that were found with it, unless this is the host.
-    let may_refuse_stack_of = |path: &str| {
-        let glibc = glibc.filter(|_| context.scope == SearchScope::Host || whole.was_found(path));
+    let may_refuse_stack_of = |path: &FilePath| {
+        let glibc = glibc.filter(|_| surroundings.scope == SearchScope::Host || whole.was_found(path));
         glibc.is_none_or(|version| version >= GLIBC_WITHOUT_EXECUTABLE_STACKS)
     };
     // What a program links is loaded at its start, when the stack can still be made executable.
@@ -79,30 +80,55 @@ pub(super) fn find<'a>(
         let is_in_image = whole.is_in_image(file.path);
         let missing = file.needs.iter().filter_map(|name| {
             let absence = match graph.supply(name) {
-                Supply::Nothing if is_in_image => context.absence_from_image(name),
-                supply => context.absence(file, name, supply),
+                Supply::Nothing if is_in_image => surroundings.absence_from_image(name),
+                supply => surroundings.absence(file, name, supply),
             }?;
             Some(LinkProblem::Missing { name, absence })
         });
         let has_refused_stack =
             file.facts.executable_stack && may_refuse_stack_of(file.path) && !loaded_at_start.contains(file.path);
-        let own =
-            [file.facts.defect.map(LinkProblem::Refused), has_refused_stack.then_some(LinkProblem::ExecutableStack)];
-        problems.extend(own.into_iter().flatten().chain(missing).map(|problem| (problem, file.path)));
+        let own = [
+            file.facts.defect.as_ref().map(LinkProblem::Refused),
+            has_refused_stack.then_some(LinkProblem::ExecutableStack),
+        ];
+        problems.extend(
+            own.into_iter()
+                .flatten()
+                .chain(missing)
+                .chain(missing_versions(graph, file, whole))
+                .map(|problem| (problem, file.path)),
+        );
     }
     let linked: HashSet<&str> = involved.iter().flat_map(|file| file.needs).map(String::as_str).collect();
-    problems.extend(names_without_code(judged).filter(|(_, path)| !linked.contains(file_name(path))));
+    problems.extend(names_without_code(judged).filter(|(_, path)| !linked.contains(path.file_name())));
     problems
 }
 
-struct Context {
+/// For each library, the first version that the file needs of it and that no library of that name has.
+fn missing_versions<'a>(graph: &Graph<'a>, file: &HostFile<'a>, whole: &Inventory) -> Vec<LinkProblem<'a>> {
+    let is_missing = |need: &&VersionNeed| {
+        // A package's copy of the C or C++ library may be for a cross-compiler, and never be loaded.
+        let is_loaded = |path: &FilePath| {
+            !is_on_every_system(&need.library)
+                || whole.was_found(path)
+                || (whole.is_in_image(path) && whole.is_in_image(file.path))
+        };
+        let mut suppliers = graph.suppliers(&need.library).filter(|(path, _)| is_loaded(path)).peekable();
+        suppliers.peek().is_some()
+            && suppliers.all(|(_, it)| !it.versions.is_empty() && !it.versions.contains(&need.hash))
+    };
+    let by_library = file.facts.version_needs.chunk_by(|one, next| one.library == next.library);
+    by_library.filter_map(|needs| needs.iter().find(is_missing)).map(LinkProblem::MissingVersion).collect()
+}
+
+struct Surroundings {
     scope: SearchScope,
     /// Otherwise the library may be in the part that was not.
     is_all_read: bool,
     ships_rocm: bool,
 }
 
-impl Context {
+impl Surroundings {
     fn absence(&self, file: &HostFile<'_>, name: &str, supply: Supply) -> Option<Absence> {
         let rocm = || RocmLibrary::named(name);
         match supply {
@@ -113,9 +139,10 @@ impl Context {
             Supply::Nothing if self.scope == SearchScope::OwnPaths => {
                 let looks_only_inside = self.ships_rocm && file.search_path().all(|folder| folder.starts_with('$'));
                 let was_renamed_for_its_wheel =
-                    |library: RocmLibrary<'_>| library.is_renamed && file.path.contains('!');
+                    |library: RocmLibrary<'_>| library.is_renamed && file.path.is_in_package();
                 let is_left_out = |library: RocmLibrary<'_>| looks_only_inside || was_renamed_for_its_wheel(library);
-                let is_private = name.contains('/') || pattern!(r"-[\da-f]{8}\.so").is_match(name);
+                let is_private =
+                    name.contains('/') || name.split_once(".so").and_then(|(stem, _)| without_hash(stem)).is_some();
                 let left_out = rocm().filter(|&library| library.is_amds() && is_left_out(library));
                 left_out.map(|_| Absence::NotShipped).or(is_private.then_some(Absence::Private))
             }
@@ -146,26 +173,26 @@ fn is_loaded_by_a_framework(name: &str) -> bool {
 fn ships_rocm(graph: &Graph<'_>, whole: &Inventory) -> bool {
     let is_hip = |name: &str| RocmLibrary::named(name).is_some_and(RocmLibrary::is_hip);
     // Files that were dropped one by one are no package.
-    let is_packaged = |path: &str| file_name(path) != path && !whole.was_found(path);
+    let is_packaged = |path: &FilePath| *path != path.file_name() && !whole.was_found(path);
     let uses_it = |file: &HostFile<'_>| {
-        let is_runtime = RocmLibrary::named(file_name(file.path)).is_some_and(RocmLibrary::is_runtime);
+        let is_runtime = RocmLibrary::named(file.path.file_name()).is_some_and(RocmLibrary::is_runtime);
         let links_it = file.needs.iter().any(|name| is_hip(name) && graph.supply(name) == Supply::Library);
         !is_runtime && links_it && file.search_path().any(|folder| folder.starts_with('$'))
     };
-    whole.file_paths().any(|path| is_hip(file_name(path)) && is_packaged(path)) && graph.files.iter().any(uses_it)
+    whole.file_paths().any(|path| is_hip(path.file_name()) && is_packaged(path)) && graph.files.iter().any(uses_it)
 }
 
 /// What lies beside GPU code and is named as code, but has none.
-fn names_without_code(inventory: &Inventory) -> impl Iterator<Item = (LinkProblem<'_>, &str)> {
-    let folder = |path: &'_ str| path.len() - file_name(path).len();
-    let with_code: HashSet<&str> = inventory.binaries().iter().map(|file| &file.path[..folder(&file.path)]).collect();
+fn names_without_code(inventory: &Inventory) -> impl Iterator<Item = (LinkProblem<'_>, &FilePath)> {
+    let with_code: HashSet<FilePath> = inventory.binaries().iter().map(|file| file.path.parent()).collect();
+    let ends_with = |path: &FilePath, ending: &str| path.as_str().ends_with(ending);
     // A development package's libfoo.so leads to the library's own package.
-    let has_headers = inventory.other_files().iter().any(|file| file.path.ends_with(".h"));
-    let is_library = move |path: &str| !has_headers && pattern!(r"\.so(?:\.\d+)*$").is_match(path);
-    let is_for_gpu = |path: &str| [".hsaco", ".co", ".kpack"].iter().any(|ending| path.ends_with(ending));
+    let has_headers = inventory.other_files().iter().any(|file| ends_with(&file.path, ".h"));
+    let is_library = move |path: &FilePath| !has_headers && pattern!(r"\.so(?:\.\d+)*$").is_match(path.file_name());
+    let is_for_gpu = move |path: &FilePath| [".hsaco", ".co", ".kpack"].iter().any(|ending| ends_with(path, ending));
 
-    let links = inventory.links().iter().filter(|link| link.target.is_none()).map(|link| link.path.as_str());
-    let links = links.filter(move |path| is_library(path) || is_for_gpu(path) || path.ends_with(".dat"));
+    let links = inventory.links().iter().filter(|link| link.target.is_none()).map(|link| &link.path);
+    let links = links.filter(move |path| is_library(path) || is_for_gpu(path) || ends_with(path, ".dat"));
     let files = inventory.other_files().iter().filter(move |file| match file.kind {
         FileKind::Empty | FileKind::Data => is_for_gpu(&file.path) || is_library(&file.path),
         // A library's name may well hold a linker script.
@@ -173,7 +200,7 @@ fn names_without_code(inventory: &Inventory) -> impl Iterator<Item = (LinkProble
         _ => false,
     });
     let all = links.map(|path| (LinkProblem::DanglingLink, path));
-    let all = all.chain(files.map(|file| (LinkProblem::NoCode, file.path.as_str())));
+    let all = all.chain(files.map(|file| (LinkProblem::NoCode, &file.path)));
     // macOS keeps a file's attributes in another, whose name begins so.
-    all.filter(move |(_, path)| with_code.contains(&path[..folder(path)]) && !file_name(path).starts_with("._"))
+    all.filter(move |(_, path)| with_code.contains(&path.parent()) && !path.file_name().starts_with("._"))
 }

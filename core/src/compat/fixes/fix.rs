@@ -1,0 +1,69 @@
+//! A fix, as a verdict offers it.
+
+use serde::{Deserialize, Serialize};
+
+use crate::registry::Safety;
+
+/// Something that makes the input load.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Fix {
+    /// What to paste: variables, flags or a command. A fix of several sorts has a line for each.
+    pub text: String,
+    /// What it does, and at what price.
+    pub message: String,
+    /// For an override, how far the other processor's code can be trusted on the real one.
+    pub safety: Option<Safety>,
+    /// The same as `text`, for programs. It takes all of them.
+    #[serde(default)]
+    pub actions: Vec<Action>,
+}
+
+/// One step of a [`Fix`].
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Action {
+    /// Set an environment variable for the program.
+    #[non_exhaustive]
+    SetVariable {
+        /// The variable.
+        name: String,
+        /// Its value.
+        value: String,
+    },
+    /// Unset one.
+    #[non_exhaustive]
+    UnsetVariable {
+        /// The variable.
+        name: String,
+    },
+    /// Run the program with another ROCm.
+    #[non_exhaustive]
+    UseRelease {
+        /// As verdicts name releases.
+        rocm: String,
+    },
+    /// Install another build of the input.
+    #[non_exhaustive]
+    Install {
+        /// The release that it must be built for.
+        rocm: String,
+    },
+    /// Build the input again.
+    #[non_exhaustive]
+    Rebuild {
+        /// For the compiler.
+        flags: Vec<String>,
+        /// For the build's environment, each as `NAME=VALUE`.
+        env: Vec<String>,
+    },
+    /// Run a command.
+    #[non_exhaustive]
+    Command {
+        /// The program and its arguments, with no quoting. `FILE` stands for a file that has no path of its own.
+        arguments: Vec<String>,
+    },
+}

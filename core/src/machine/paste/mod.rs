@@ -1,0 +1,220 @@
+//! GPUs, releases and variables as people give them: a card's name, a list, or whatever a tool printed.
+
+pub(super) mod agents;
+mod cards;
+mod device_lines;
+mod items;
+mod logs;
+mod name_words;
+mod names;
+mod products;
+mod prose;
+pub(crate) mod releases;
+mod reported;
+mod shell;
+mod smi;
+mod target_list;
+mod text;
+mod tools;
+mod typed;
+pub(crate) mod variables;
+
+use regex_lite::Regex;
+use words::{pattern, short_list};
+
+use self::prose::Prose;
+use self::releases::Releases;
+use self::variables::Variables;
+use crate::limits::GPUS;
+use crate::machine::environment::OVERRIDE;
+use crate::machine::{Gpu, RuntimeReport};
+use crate::question_error::{QuestionError, QuestionErrorKind};
+use crate::registry::{Processor, Registry, TargetId, Version};
+
+pub(crate) use names::{targets_named, unknown_name};
+pub(crate) use products::known_names;
+pub(crate) use target_list::build_targets;
+pub(crate) use text::Text;
+
+pub(crate) const ROCMINFO: &str = "rocminfo output";
+pub(crate) const KFD_PROPERTIES: &str = "KFD properties";
+
+type DeviceReader = fn(&Text, &Registry) -> Result<Vec<Gpu>, QuestionError>;
+
+/// What lists all of a machine's GPUs, the surest first.
+const TOOLS: [(&str, DeviceReader); 5] = [
+    (ROCMINFO, tools::rocminfo),
+    ("HIP's device properties", tools::hip_info),
+    (KFD_PROPERTIES, tools::kfd_properties),
+    ("the system management tool's output", smi::gpus),
+    ("the log's list of devices", tools::ggml),
+];
+/// A log gives no card's name, and may name only the GPUs that failed.
+const LOGS: [(&str, DeviceReader); 2] = [("a HIP log", logs::listed_devices), ("a log", logs::mentioned_devices)];
+
+/// The GPUs that some text names.
+#[derive(Debug, Default)]
+pub(crate) struct Named {
+    pub(crate) gpus: Vec<Gpu>,
+    pub(crate) form: Form,
+    /// Things worth telling the user about how the text was read.
+    pub(crate) remarks: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) enum Form {
+    #[default]
+    Names,
+    /// The devices of one machine, in order, from the named sort of output.
+    Host(&'static str),
+    /// A build's target list, which says nothing of any one machine.
+    TargetList,
+}
+
+/// Typed or pasted text, of any of the sorts that this module reads.
+pub(crate) struct Paste {
+    text: Text,
+    report: Option<RuntimeReport>,
+}
+
+impl Paste {
+    pub(crate) fn new(text: &str) -> Result<Self, QuestionError> {
+        let text = Text::new(text)?;
+        Ok(Self { report: agents::report(text.whole().plain)?, text })
+    }
+
+    pub(crate) fn text(&self) -> &str {
+        self.text.whole().plain
+    }
+
+    pub(crate) fn searchable(&self) -> &Text {
+        &self.text
+    }
+
+    /// If it is what `gfxfit agents --json` prints, which the other methods do not read.
+    pub(crate) fn runtime_report(&self) -> Option<&RuntimeReport> {
+        self.report.as_ref()
+    }
+
+    /// A mention of Linux or WSL beside it means that the program runs there.
+    pub(crate) fn mentions_windows(&self) -> bool {
+        let has = |words: &[&str], word: &Regex| self.text.lines_with(words).any(|line| word.is_match(line.lower));
+        has(&["win"], pattern!(r"(?:^|[ (,;])win(?:dows| ?1[01])(?: ?1[01])?(?:$|[ ),;.])"))
+            && !has(&["wsl", "linux", "ubuntu"], pattern!("wsl|linux|ubuntu"))
+    }
+
+    /// The GPUs of a machine, where the text is the output of a tool or a runtime that names them as such.
+    pub(crate) fn devices(&self, registry: &Registry) -> Result<Option<Named>, QuestionError> {
+        self.first_read(&[&TOOLS[..], &LOGS].concat(), registry)
+    }
+
+    fn first_read(
+        &self,
+        readers: &[(&'static str, DeviceReader)],
+        registry: &Registry,
+    ) -> Result<Option<Named>, QuestionError> {
+        for (source, read) in readers {
+            let gpus = read(&self.text, registry)?;
+            if !gpus.is_empty() {
+                return within_limit(Named { gpus, form: Form::Host(source), remarks: Vec::new() }).map(Some);
+            }
+        }
+        Ok(None)
+    }
+
+    /// Never empty, and never a guess: what is unclear is an error that asks or suggests.
+    pub(crate) fn gpus(&self, registry: &Registry) -> Result<Named, QuestionError> {
+        if let Some(mut listed) = self.first_read(&TOOLS, registry)? {
+            listed.remarks.extend(self.cards_not_in(&listed.gpus, registry));
+            return Ok(listed);
+        }
+        let has_target_list =
+            self.text.lines_with(&target_list::SIGNS).any(|line| !target_list::in_line(line).is_empty());
+        let logged = self.first_read(&LOGS, registry)?;
+        let is_logged = logged.is_some();
+        let mut named = match typed::lines(&self.text).filter(|_| !is_logged && !has_target_list) {
+            Some(lines) => typed::read(&lines, self.is_one_line(), registry)?,
+            None => Prose::read(&self.text, registry)?.gpus(logged, self.pretended().as_deref())?,
+        };
+        if has_target_list && named.gpus.is_empty() {
+            let targets = build_targets(self.text(), registry)?.into_iter();
+            let gpus = targets.filter(|target| registry.named(&target.processor).is_some()).map(Gpu::from).collect();
+            named = Named { gpus, form: Form::TargetList, remarks: Vec::new() };
+        } else if has_target_list && !is_logged {
+            named.remarks.push("The text names GPUs, so its list of targets for a build is passed over.".to_owned());
+        }
+        if named.gpus.is_empty() {
+            let given = if self.text().is_empty() { "no GPU was given" } else { "the text names no GPU" };
+            return Err(QuestionError::new(
+                QuestionErrorKind::NoGpu,
+                format!("{given}: give a name like RX 7900 XTX or gfx1100, or paste what rocminfo prints"),
+            ));
+        }
+        within_limit(without_generics(named, registry))
+    }
+
+    fn is_one_line(&self) -> bool {
+        !self.text().contains('\n')
+    }
+
+    /// A remark on the cards that other lines list, such as lspci's beside rocminfo's.
+    fn cards_not_in(&self, listed: &[Gpu], registry: &Registry) -> Option<String> {
+        let prose = Prose::read(&self.text, registry).ok()?;
+        let is_listed = |card: &Gpu| listed.iter().any(|gpu| gpu.target.processor == card.target.processor);
+        let others: Vec<String> = prose.cards().filter(|card| !is_listed(card)).map(|card| card.title()).collect();
+        (!others.is_empty()).then(|| format!("Not judged, as the tool does not list it: {}.", short_list(others, 4)))
+    }
+
+    /// The processor that the text's own override makes every GPU report.
+    fn pretended(&self) -> Option<String> {
+        let last = self.variables(true).assignments.into_iter().rfind(|assignment| assignment.name == OVERRIDE)?;
+        last.value?.parse().ok().map(Version::name)
+    }
+
+    /// The entry IDs of the first bundle that a log of ROCm 5 lists.
+    pub(crate) fn bundle_entries(&self) -> Vec<&str> {
+        logs::bundle_entries(&self.text)
+    }
+
+    pub(crate) fn releases(&self) -> Releases {
+        releases::in_text(&self.text)
+    }
+
+    /// The variables that the text shows being set. A single line that `names_gpus` is the user's own sentence.
+    pub(crate) fn variables(&self, names_gpus: bool) -> Variables {
+        variables::pasted(&self.text, names_gpus && self.is_one_line())
+    }
+}
+
+fn too_many() -> QuestionError {
+    QuestionError::new(QuestionErrorKind::TooLarge, format!("the text names more than {GPUS} GPUs"))
+}
+
+fn within_limit(named: Named) -> Result<Named, QuestionError> {
+    if named.gpus.len() > GPUS { Err(too_many()) } else { Ok(named) }
+}
+
+/// A generic is no GPU. Beside one of a machine's GPUs it is that GPU's second ISA; otherwise it stands for its members.
+fn without_generics(named: Named, registry: &Registry) -> Named {
+    let mut read = Named { gpus: Vec::new(), ..named };
+    for gpu in named.gpus {
+        let generic = &gpu.target.processor;
+        let members: Vec<_> = registry.members_of(generic).collect();
+        let is_member = |gpu: &Gpu| members.iter().any(|member| member.name == gpu.target.processor);
+        if members.is_empty() {
+            read.gpus.push(gpu);
+        } else if !(matches!(named.form, Form::Host(_)) && read.gpus.iter().any(is_member)) {
+            let sold = members.iter().any(|member| !member.products.is_empty());
+            let members = members.iter().filter(|member| !sold || !member.products.is_empty());
+            let as_member = |member: &&Processor| TargetId {
+                processor: member.name.clone(),
+                sramecc: gpu.target.sramecc.filter(|_| member.sramecc),
+                xnack: gpu.target.xnack,
+            };
+            read.gpus.extend(members.map(as_member).map(Gpu::from));
+            read.remarks.push(format!("{generic} is no GPU, so it is taken as the GPUs that it covers."));
+            read.form = Form::TargetList;
+        }
+    }
+    read
+}

@@ -1,0 +1,164 @@
+//! One input against every kind of host in a fleet, with nothing loaded.
+
+use serde::{Deserialize, Serialize};
+use words::{list, sentence, short_list};
+
+use gfxfit_core::analysis::shortest_cover;
+use gfxfit_core::{Inventory, Outcome, Problem, Question, QuestionError, Report};
+use words::markdown::escaped;
+
+use super::wording::subject;
+use super::{Failure, Group, Roster, Untried};
+
+/// What `check --fleet --json` prints.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct Forecast {
+    /// The whole answer in a sentence.
+    pub message: String,
+    /// `None` if nothing fails, but a host is not up or its verdict is undecided.
+    pub passed: Option<bool>,
+    /// `2 of 3 files`, if a filter left some out.
+    pub selection: Option<String>,
+    /// Those that fail come first.
+    pub groups: Vec<GroupForecast>,
+    /// The hosts that are not up. Each is also in the group where it was last seen, if it ever was.
+    pub absent: Vec<Untried>,
+    /// The shortest target list that covers the fleet.
+    pub offload_archs: Vec<String>,
+    /// Processors that no list would cover, since on some host their own code does not load.
+    pub uncovered: Vec<String>,
+    /// What could not be read.
+    pub problems: Vec<Problem>,
+}
+
+/// The prediction for hosts of one kind.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct GroupForecast {
+    /// As in the fleet.
+    pub title: String,
+    /// Likewise.
+    pub hosts: Vec<String>,
+    /// Over all of one host's GPUs.
+    pub outcome: Outcome,
+    /// That in a sentence, or why there is no report.
+    pub message: String,
+    /// As `check --here` would give on such a host.
+    pub report: Option<Report>,
+}
+
+impl Forecast {
+    /// `question` is laid over each host's own: its release and variables ask "what if".
+    pub fn new(inventory: &Inventory, roster: &Roster, question: &Question) -> Result<Self, QuestionError> {
+        let selected = question.select(inventory)?;
+        let mut what_if = question.clone();
+        (what_if.expect_targets, what_if.require_targets, what_if.error) = (None, None, None);
+        let judge = |Group { report: host, .. }: &Group| -> Result<_, Failure> {
+            let parsed = what_if.parse_for(&host.usable()?.runtime_report())?;
+            let mut report = parsed.check(inventory)?;
+            if !selected.ships_runtime {
+                host.limit(&mut report, question);
+            }
+            Ok((parsed, report))
+        };
+        let (mut groups, mut judged_hosts) = (Vec::new(), Vec::new());
+        for group in &roster.groups {
+            let report = judge(group).map(|(parsed, report)| {
+                judged_hosts.push(parsed);
+                report
+            });
+            let (outcome, message) = match &report {
+                Ok(report) => {
+                    (Outcome::of_all(report.verdicts.iter().map(|verdict| verdict.outcome)), report.message.clone())
+                }
+                Err(why) => (Outcome::Unknown, sentence(&why.message)),
+            };
+            groups.push(GroupForecast {
+                title: group.title.clone(),
+                hosts: group.hosts.clone(),
+                outcome,
+                message,
+                report: report.ok(),
+            });
+        }
+        groups.sort_by_key(|group| (!group.outcome.is_no(), group.outcome == Outcome::Loads));
+        let (cover, (passed, mut message)) =
+            (shortest_cover(&judged_hosts), tally(&groups, &roster.absent, selected.share.as_deref()));
+        if question.rocm.is_some() || !question.env.is_empty() {
+            message += " That is with the release or the variables that were given, and not as the hosts are.";
+        }
+        let (absent, problems) = (roster.absent.clone(), selected.inventory.problems().to_vec());
+        Ok(Self {
+            message,
+            passed,
+            selection: selected.share,
+            groups,
+            absent,
+            offload_archs: cover.targets,
+            uncovered: cover.unreachable,
+            problems,
+        })
+    }
+
+    /// The outcome whose sign and colour it takes.
+    pub fn outcome(&self) -> Outcome {
+        Outcome::of_passing(self.passed)
+    }
+
+    /// What the covering list leaves out, if anything.
+    pub fn caveat(&self) -> Option<String> {
+        let gpus = Some(list(&self.uncovered, "and")).filter(|gpus| !gpus.is_empty())?;
+        Some(format!("No build loads on some hosts' {gpus} as they are set up."))
+    }
+
+    /// For a pull request. Names from the input and from hosts stay text.
+    pub fn to_markdown(&self) -> String {
+        let mut text = format!(
+            "**gfxfit: {}**\n\n| Kind of host | Hosts | Predicted |\n| --- | --- | --- |\n",
+            escaped(&self.message)
+        );
+        for group in &self.groups {
+            text += &format!(
+                "| {} | {} | {} |\n",
+                escaped(&group.title),
+                escaped(&short_list(&group.hosts, 5)),
+                group.outcome
+            );
+        }
+        for group in self.groups.iter().filter(|group| group.outcome != Outcome::Loads) {
+            let details = group.report.as_ref().map_or_else(|| escaped(&group.message) + "\n", Report::to_markdown);
+            text += &format!("\n#### On {}\n\n{details}", escaped(&group.title));
+        }
+        if !self.absent.is_empty() {
+            text +=
+                &format!("\n**Not up:** {}\n", escaped(&short_list(self.absent.iter().map(|absent| &absent.host), 20)));
+        }
+        let caveat = self.caveat().map(|caveat| format!(" {caveat}")).unwrap_or_default();
+        text + &format!("\n**Targets that cover the fleet:** {}.{caveat}\n", escaped(&self.offload_archs.join(";")))
+    }
+}
+
+/// A host that is not up is no pass, but what was last seen of it can still be a "no".
+fn tally(groups: &[GroupForecast], absent: &[Untried], selection: Option<&str>) -> (Option<bool>, String) {
+    let missing: std::collections::HashSet<&String> = absent.iter().map(|absent| &absent.host).collect();
+    let up = |wanted: fn(Outcome) -> bool| {
+        let hosts = groups.iter().filter(|group| wanted(group.outcome)).flat_map(|group| &group.hosts);
+        hosts.filter(|host| !missing.contains(host)).count()
+    };
+    let (good, bad, all) = (up(|outcome| outcome == Outcome::Loads), up(Outcome::is_no), up(|_| true) + absent.len());
+    let passed = if groups.iter().any(|group| group.outcome.is_no()) {
+        Some(false)
+    } else {
+        (good == all && all > 0).then_some(true)
+    };
+    let doubted = up(|outcome| outcome == Outcome::Depends);
+    let others = [
+        (bad, "will not load it all"),
+        (doubted, "may load it"),
+        (up(|_| true) - good - bad - doubted, "cannot be judged"),
+        (absent.len(), "did not answer"),
+    ];
+    let opening = format!("{} is predicted to load on", subject(selection));
+    (passed, super::run::on_hosts(&opening, good, all, &others))
+}
