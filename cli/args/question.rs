@@ -19,7 +19,7 @@ pub(crate) struct Check {
     #[arg(required = true, value_name = "PATH")]
     pub(crate) paths: Vec<PathBuf>,
     #[command(flatten)]
-    host: Host,
+    host: HostArgs,
     /// hip (linked into a program), hip-module (hipModuleLoadData) or hsa [default: follows the code]
     #[arg(long)]
     loader: Option<Loader>,
@@ -72,7 +72,7 @@ pub(crate) struct Explain {
     #[arg(required = true)]
     text: Vec<String>,
     #[command(flatten)]
-    host: Host,
+    host: HostArgs,
 }
 
 #[derive(clap::Args)]
@@ -94,7 +94,7 @@ pub(crate) struct Extract {
 #[group(skip)]
 pub(crate) struct Judged {
     #[command(flatten)]
-    host: Host,
+    host: HostArgs,
     #[command(flatten)]
     filter: Filter,
 }
@@ -118,7 +118,7 @@ impl Filter {
 }
 
 #[derive(clap::Args)]
-struct Host {
+struct HostArgs {
     /// Products, processors, target IDs or ISA names, separated by commas; each is judged alone
     #[arg(long, value_name = "LIST")]
     gpu: Vec<String>,
@@ -139,7 +139,7 @@ struct Host {
     registry: Option<PathBuf>,
 }
 
-impl Host {
+impl HostArgs {
     /// `others` are the command's other inputs, since only one of them all can be standard input.
     fn question<'a>(&'a self, others: impl Iterator<Item = &'a Path>) -> Result<Question> {
         let inputs = others.chain(self.machine.as_deref()).chain(self.registry.as_deref());
@@ -186,7 +186,7 @@ impl Check {
         }
         let inherited = env::var_os("LD_LIBRARY_PATH").filter(|_| self.library_path.is_empty() && root.is_none());
         let folders = self.reach.library_folders(self.library_path.iter().cloned().chain(inherited));
-        let scope = if is_here { SearchScope::Host } else { SearchScope::System };
+        let scope = if is_here { SearchScope::HostArgs } else { SearchScope::System };
         let Some(root) = root else { return Ok(Linker::new(scope, None, &folders)?) };
         ensure!(root.is_dir() || !root.exists(), "--root {} is no folder", root.display());
         Linker::new(scope, Some(root), &folders).with_context(|| format!("cannot open --root {}", root.display()))

@@ -2,7 +2,7 @@
 
 use gfxfit_core::Outcome;
 use gfxfit_core::analysis::{Diff, KernelChange};
-use words::{clipped, file_name, number};
+use words::{clipped, number};
 
 use super::inspect::problems;
 use super::{Cell, Document, FAINT, STRONG, sign};
@@ -42,7 +42,7 @@ fn first_of<T>(document: &mut Document, all: &[T], most: usize, row: impl Fn(&T)
 
 fn kernel(change: &KernelChange<'_>) -> Vec<Cell> {
     let member =
-        Some(file_name(&change.member)).filter(|member| !member.is_empty()).map(|member| format!(" in {member}"));
+        Some(change.member.file_name()).filter(|member| !member.is_empty()).map(|member| format!(" in {member}"));
     let summary = Some(change.summary()).filter(|summary| !summary.is_empty()).map(|summary| format!(": {summary}"));
     let text = clipped(&change.demangled, 120) + &member.unwrap_or_default() + &summary.unwrap_or_default();
     vec![sign(change.outcome()), Cell::plain(change.label()), Cell::plain(change.targets()), Cell::plain(text)]

@@ -127,7 +127,9 @@ pub fn mistake_at(text: &str, offset: usize, message: &str) -> (usize, String) {
     (index + 1, [message.trim_end(), cause].concat())
 }
 
-/// The last part of a path as it is shown, for a message. No rule may go by it: `!` can be part of a name.
+/// The last part of a path that came as text, from a host, a saved run or the page's worker.
+///
+/// No rule may go by it: `!` can be part of a name.
 pub fn file_name(path: &str) -> &str {
     path.rsplit(['/', '\\', '!']).next().unwrap_or(path)
 }

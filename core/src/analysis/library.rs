@@ -21,7 +21,7 @@ pub(super) struct Libraries {
 }
 
 /// What there is to recognise a build's libraries by.
-pub(super) struct Files<'a> {
+pub(super) struct BuildFiles<'a> {
     pub(super) inventory: &'a Inventory,
     /// Of each binary, within the build.
     pub(super) paths: Vec<FilePath>,
@@ -49,7 +49,7 @@ impl Libraries {
     }
 
     /// Those that only one build has are paired by ever looser likenesses, and those that are alike become one.
-    pub(super) fn paired(builds: &[Files<'_>; 2]) -> [Self; 2] {
+    pub(super) fn paired(builds: &[BuildFiles<'_>; 2]) -> [Self; 2] {
         let mut names = IndexSet::new();
         let numbers = builds.each_ref().map(|build| {
             build
@@ -58,24 +58,24 @@ impl Libraries {
                 .map(|path| names.insert_full(without_target(&path.with_slashes())).0)
                 .collect::<Vec<usize>>()
         });
-        let mut pair = Pair { numbers, count: names.len() };
+        let mut pairing = Pairing { numbers, count: names.len() };
         let name = |unpaired: Unpaired| names[unpaired.library].as_str();
-        pair.join(|unpaired| Some(without_versions(name(unpaired))));
-        pair.join(|unpaired| Some(without_versions(name(unpaired)).replace(|it: char| it.is_ascii_digit(), "")));
-        pair.join(|unpaired| Some(without_versions(last_name(name(unpaired)))));
+        pairing.join(|unpaired| Some(without_versions(name(unpaired))));
+        pairing.join(|unpaired| Some(without_versions(name(unpaired)).replace(|it: char| it.is_ascii_digit(), "")));
+        pairing.join(|unpaired| Some(without_versions(last_name(name(unpaired)))));
 
         let kernels = |unpaired: Unpaired| (builds[unpaired.side].kernels)(unpaired.file);
         let mut of_unpaired = [HashSet::new(), HashSet::new()];
-        pair.unpaired_files().into_iter().for_each(|unpaired| of_unpaired[unpaired.side].extend(kernels(unpaired)));
-        pair.join(|unpaired| {
+        pairing.unpaired_files().into_iter().for_each(|unpaired| of_unpaired[unpaired.side].extend(kernels(unpaired)));
+        pairing.join(|unpaired| {
             kernels(unpaired).into_iter().filter(|name| of_unpaired[1 - unpaired.side].contains(name)).min()
         });
-        if [0, 1].into_iter().all(|side| pair.has(side).into_iter().filter(|&has| has).count() == 1) {
-            pair.join(|_| Some(()));
+        if [0, 1].into_iter().all(|side| pairing.has(side).into_iter().filter(|&has| has).count() == 1) {
+            pairing.join(|_| Some(()));
         }
 
         [0, 1].map(|side| {
-            let (inventory, mut has) = (builds[side].inventory, pair.has(side));
+            let (inventory, mut has) = (builds[side].inventory, pairing.has(side));
             let catalogued = tensile_catalogues(inventory);
             for (library, name) in names.iter().enumerate() {
                 has[library] |= last_name(name).split_once('.').is_some_and(|(stem, _)| catalogued.contains(stem));
@@ -86,7 +86,7 @@ impl Libraries {
                 .iter()
                 .filter_map(|path| names.get_index_of(&without_target(&path.with_slashes())));
             emptied.for_each(|library| has[library] = true);
-            Self { of_file: pair.numbers[side].clone(), has, is_incomplete: !inventory.problems().is_empty() }
+            Self { of_file: pairing.numbers[side].clone(), has, is_incomplete: !inventory.problems().is_empty() }
         })
     }
 
@@ -132,7 +132,7 @@ fn falls_short(fared: FileOutcome) -> bool {
 }
 
 /// Two builds' libraries while they are being paired.
-struct Pair {
+struct Pairing {
     /// For each binary of each.
     numbers: [Vec<usize>; 2],
     count: usize,
@@ -146,7 +146,7 @@ struct Unpaired {
     library: usize,
 }
 
-impl Pair {
+impl Pairing {
     fn has(&self, side: usize) -> Vec<bool> {
         let mut has = vec![false; self.count];
         self.numbers[side].iter().for_each(|&library| has[library] = true);

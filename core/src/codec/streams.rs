@@ -9,7 +9,7 @@ use crate::input::Budget;
 use crate::problem::Fault;
 
 /// A decoder of one stream.
-pub(super) trait Stream: Read {
+pub(super) trait StreamDecoder: Read {
     type Input: BufRead;
     /// What starting one counts for in the budget, as it clears its tables however short it is.
     const COST: u64;
@@ -18,7 +18,7 @@ pub(super) trait Stream: Read {
     fn into_input(self) -> Self::Input;
 }
 
-impl<R: BufRead> Stream for BzDecoder<R> {
+impl<R: BufRead> StreamDecoder for BzDecoder<R> {
     type Input = R;
     const COST: u64 = 1024;
 
@@ -35,7 +35,7 @@ impl<R: BufRead> Stream for BzDecoder<R> {
     }
 }
 
-impl<R: BufRead> Stream for GzDecoder<R> {
+impl<R: BufRead> StreamDecoder for GzDecoder<R> {
     type Input = R;
     const COST: u64 = 32;
 
@@ -58,14 +58,14 @@ pub(super) struct Streams<'a, S> {
     budget: &'a Budget,
 }
 
-impl<'a, S: Stream> Streams<'a, S> {
+impl<'a, S: StreamDecoder> Streams<'a, S> {
     pub(super) fn new(input: S::Input, budget: &'a Budget) -> Self {
         budget.count(S::COST);
         Self { current: Some(S::start(input)), budget }
     }
 }
 
-impl<S: Stream> Read for Streams<'_, S> {
+impl<S: StreamDecoder> Read for Streams<'_, S> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         while let Some(stream) = &mut self.current {
             let read = stream.read(buffer)?;

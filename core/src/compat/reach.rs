@@ -18,7 +18,7 @@ use crate::release::{self, Release};
 pub(crate) struct Reach<'a> {
     subject: Subject<'a>,
     question: ParsedQuestion,
-    /// Each release, with the indexes of the patterns that it judges.
+    /// Each release, with the indexes of the group shapes that it judges.
     releases: Vec<(Release, Vec<usize>)>,
     /// Indexes into the inventory's binaries.
     file_at: HashMap<&'a FilePath, usize>,
@@ -123,7 +123,7 @@ impl<'a> Reach<'a> {
         all
     }
 
-    /// `place` is that of the part's pattern among those that were judged.
+    /// `place` is that of the group's shape among those that were judged.
     fn add_group(
         &self,
         reached: &mut Reached<'a>,

@@ -62,7 +62,7 @@ impl Inventory {
         if filter.include.is_empty() && filter.exclude.is_empty() {
             return Ok(Cow::Borrowed(self));
         }
-        let mut matcher = Matcher::new(self, filter.clone());
+        let mut matcher = FilterRun::new(self, filter.clone());
         let mut kept = self.clone();
         kept.binaries.retain(|binary| matcher.keeps(&binary.path));
         kept.other_files.retain(|file| matcher.keeps(&file.path));
@@ -88,7 +88,7 @@ impl Inventory {
 }
 
 /// A filter at work on one inventory.
-struct Matcher<'a> {
+struct FilterRun<'a> {
     filter: Filter,
     top: FilePath,
     /// The links to each file or folder.
@@ -97,7 +97,7 @@ struct Matcher<'a> {
     linked_names: usize,
 }
 
-impl<'a> Matcher<'a> {
+impl<'a> FilterRun<'a> {
     fn new(inventory: &'a Inventory, mut filter: Filter) -> Self {
         let top = inventory.holding_folder();
         // One that finds nothing within the input may name the folder that all of it is in.

@@ -64,7 +64,7 @@ pub(crate) struct Described<'a> {
 }
 
 /// The symbols of one object, and the bytes that they point at.
-struct Symbols<'a> {
+struct SymbolData<'a> {
     object: &'a [u8],
     sections: &'a [SectionHeader],
     by_name: HashMap<&'a [u8], Sym>,
@@ -81,7 +81,7 @@ pub(crate) fn for_each_described(
     let window = &mut Window::over(&object);
     let elf = Elf::open(window, 0..u64::MAX)?;
     let (segments, sections) = (elf.segments(window)?, elf.sections(window)?);
-    let (symbols, mut has_notes) = (Symbols::read(object, window, &elf, &sections)?, false);
+    let (symbols, mut has_notes) = (SymbolData::read(object, window, &elf, &sections)?, false);
     notes::for_each(window, &elf, &sections, &segments, &mut |note| match notes::is_metadata(note) {
         true => metadata::for_each_kernel(note.desc, |kernel| {
             has_notes = true;
@@ -96,7 +96,11 @@ pub(crate) fn for_each_described(
     Ok(())
 }
 
-fn described<'a>(kernel: &metadata::Kernel<'a>, symbols: &Symbols<'_>, processor: Option<&Processor>) -> Described<'a> {
+fn described<'a>(
+    kernel: &metadata::KernelMetadata<'a>,
+    symbols: &SymbolData<'_>,
+    processor: Option<&Processor>,
+) -> Described<'a> {
     let (mut noted, mut arguments, mut symbol) = (Figures::default(), &[][..], kernel.name);
     Values(kernel.entry).entries(|key, mut value| {
         match key {
@@ -130,7 +134,7 @@ fn described<'a>(kernel: &metadata::Kernel<'a>, symbols: &Symbols<'_>, processor
     Described { name: kernel.name, arguments, figures }
 }
 
-impl<'a> Symbols<'a> {
+impl<'a> SymbolData<'a> {
     fn read(object: &'a [u8], window: &mut Window<'_>, elf: &Elf, sections: &'a [SectionHeader]) -> Result<Self> {
         let mut found = Self { object, sections, by_name: HashMap::new(), descriptors: IndexMap::new() };
         let of_type = |kind| sections.iter().find(|section| section.sh_type == kind);

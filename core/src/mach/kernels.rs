@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use words::clipped;
 
-use super::metadata::Kernel;
+use super::metadata::KernelMetadata;
 use crate::inventory::{HeavyKernels, NamedKernels};
 use crate::registry::{Processor, Registry, Waves};
 
@@ -29,7 +29,7 @@ impl KernelFacts {
         Self { tightest: relatives.min_by_key(|row| row.vgprs.0), ..Self::default() }
     }
 
-    pub(super) fn add(&mut self, kernel: &Kernel<'_>) {
+    pub(super) fn add(&mut self, kernel: &KernelMetadata<'_>) {
         self.count += 1;
         let named =
             || NamedKernels { first: clipped(&String::from_utf8_lossy(kernel.name), NAME_CHARACTERS), count: 0 };

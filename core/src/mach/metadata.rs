@@ -5,7 +5,7 @@ use crate::message_pack::Values;
 
 /// One entry of `amdhsa.kernels`. Hand-written assembly leaves out any key it likes.
 #[derive(Default)]
-pub(super) struct Kernel<'a> {
+pub(super) struct KernelMetadata<'a> {
     /// The whole entry, for the keys that reading an inventory passes over.
     pub(super) entry: &'a [u8],
     pub(super) name: &'a [u8],
@@ -18,7 +18,7 @@ pub(super) struct Kernel<'a> {
     pub(super) uses_hostcall: bool,
 }
 
-impl Kernel<'_> {
+impl KernelMetadata<'_> {
     pub(super) fn names(&self) -> KernelNames {
         let (name, stem) = (NameHash::of(self.name), self.symbol.strip_suffix(b".kd").unwrap_or(self.symbol));
         KernelNames { name, function: if stem == self.name { name } else { NameHash::of(stem) } }
@@ -43,7 +43,7 @@ pub(super) struct Outline {
 }
 
 /// `None` if the note is not a well-formed map.
-pub(super) fn for_each_kernel<'a>(note: &'a [u8], mut visit: impl FnMut(&Kernel<'a>)) -> Option<Outline> {
+pub(super) fn for_each_kernel<'a>(note: &'a [u8], mut visit: impl FnMut(&KernelMetadata<'a>)) -> Option<Outline> {
     let hostcall = memchr::memmem::Finder::new("hidden_hostcall_buffer");
     let (mut rest, mut outline) = (Values(note), Outline::default());
     for _ in 0..rmp::decode::read_map_len(&mut rest.0).ok()? {
@@ -56,7 +56,7 @@ pub(super) fn for_each_kernel<'a>(note: &'a [u8], mut visit: impl FnMut(&Kernel<
         }
         outline.has_kernels = true;
         for _ in 0..rmp::decode::read_array_len(&mut rest.0).ok()? {
-            let mut kernel = Kernel { entry: rest.0, ..Kernel::default() };
+            let mut kernel = KernelMetadata { entry: rest.0, ..KernelMetadata::default() };
             rest.entries(|key, mut value| {
                 match key {
                     b".name" => kernel.name = value.string().unwrap_or_default(),

@@ -23,7 +23,7 @@ use self::flags::ELFOSABI_AMDGPU_HSA;
 use self::notes::Notes;
 pub use self::signature::{Parameter, Signature};
 use self::symbols::Symbols;
-use self::tables::Tables;
+use self::tables::ElfTables;
 use crate::elf;
 use crate::input::{Fields, Window};
 use crate::inventory::{Breaks, CodeObject, Header};
@@ -59,7 +59,7 @@ pub(crate) fn decode(window: &mut Window<'_>, extent: Range<u64>) -> Result<Code
 
 pub(crate) fn decode_for(usage: Usage, window: &mut Window<'_>, extent: Range<u64>) -> Result<CodeObject> {
     let mut findings = Findings::default();
-    let tables = Tables::read(window, extent, &mut findings)?;
+    let tables = ElfTables::read(window, extent, &mut findings)?;
     let elf = &tables.elf;
     let mut header = Header {
         is_64_bit: elf.ctx.is_big(),

@@ -9,7 +9,7 @@ use super::findings::Findings;
 use super::kernels::KernelFacts;
 use super::metadata;
 use super::symbols::{KernelNames, NameHash};
-use super::tables::Tables;
+use super::tables::ElfTables;
 use crate::elf::Elf;
 use crate::input::{Fields, Window};
 use crate::inventory::Breaks::Hip;
@@ -29,7 +29,7 @@ const NOTE_ALIGNMENT: usize = 4;
 const SEGMENT_ALIGNMENTS: [u64; 4] = [0, 1, 4, 8];
 
 /// The offset and size of some notes.
-type Place = (u64, u64);
+type NoteRange = (u64, u64);
 
 #[derive(Default)]
 pub(super) struct Notes {
@@ -52,7 +52,7 @@ impl Notes {
     /// comgr looks in the segments, and in the sections only if those have no metadata. ROCr knows only sections.
     pub(super) fn read(
         window: &mut Window<'_>,
-        tables: &Tables,
+        tables: &ElfTables,
         processor: Option<&Processor>,
         findings: &mut Findings,
     ) -> Result<Self> {
@@ -63,7 +63,7 @@ impl Notes {
         let are_readable = note_segments.all(is_readable);
         findings.demand(are_readable, Hip, "its segment of notes is malformed");
         let (segments, sections) = (in_segments(&tables.segments), in_sections(&tables.sections));
-        let mut read = |places: &[Place]| {
+        let mut read = |places: &[NoteRange]| {
             let mut notes = Self::default();
             match visit_places(window, &tables.elf, places, &mut |note| notes.add(note, processor)) {
                 Err(fault) if fault.kind == ProblemKind::Damaged => findings.add(Hip, "its metadata note is malformed"),
@@ -137,18 +137,18 @@ pub(super) fn for_each(
     visit_places(window, elf, &places, visit)
 }
 
-fn in_sections(sections: &[SectionHeader]) -> Vec<Place> {
+fn in_sections(sections: &[SectionHeader]) -> Vec<NoteRange> {
     let notes = sections.iter().filter(|section| section.sh_type == SHT_NOTE);
     in_order(notes.map(|section| (section.sh_offset, section.sh_size)))
 }
 
-fn in_segments(segments: &[ProgramHeader]) -> Vec<Place> {
+fn in_segments(segments: &[ProgramHeader]) -> Vec<NoteRange> {
     let notes = segments.iter().filter(|segment| segment.p_type == PT_NOTE);
     in_order(notes.map(|segment| (segment.p_offset, segment.p_filesz)))
 }
 
-fn in_order(places: impl Iterator<Item = Place>) -> Vec<Place> {
-    let mut places: Vec<Place> = places.filter(|&(_, size)| size > 0).collect();
+fn in_order(places: impl Iterator<Item = NoteRange>) -> Vec<NoteRange> {
+    let mut places: Vec<NoteRange> = places.filter(|&(_, size)| size > 0).collect();
     places.sort_unstable();
     places
 }
@@ -156,7 +156,7 @@ fn in_order(places: impl Iterator<Item = Place>) -> Vec<Place> {
 fn visit_places(
     window: &mut Window<'_>,
     elf: &Elf,
-    places: &[Place],
+    places: &[NoteRange],
     visit: &mut dyn FnMut(&Note<'_>) -> Option<()>,
 ) -> Result<()> {
     if places.windows(2).any(|pair| pair[1].0 - pair[0].0 < pair[0].1) {

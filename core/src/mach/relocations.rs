@@ -8,7 +8,7 @@ use goblin::elf::sym::{STT_FUNC, STT_NOTYPE, STT_OBJECT};
 
 use super::findings::Findings;
 use super::symbols::{self, STT_AMDGPU_HSA_KERNEL, is_undefined};
-use super::tables::Tables;
+use super::tables::ElfTables;
 use crate::input::Window;
 use crate::inventory::Breaks::Rocr;
 use crate::limits::UNDEFINED_SYMBOLS_LISTED;
@@ -22,7 +22,7 @@ const ROW_BYTES: u64 = 24;
 const TABLES_READ: usize = 4;
 
 /// Returns the symbols that they need and that the object does not define.
-pub(super) fn check(window: &mut Window<'_>, tables: &Tables, findings: &mut Findings) -> Result<Vec<String>> {
+pub(super) fn check(window: &mut Window<'_>, tables: &ElfTables, findings: &mut Findings) -> Result<Vec<String>> {
     let (elf, memory, mut undefined) = (&tables.elf, tables.memory(), Vec::new());
     // Those that name a section were left by `--emit-relocs`, and ROCr passes over them.
     let dynamic = tables.sections.iter().filter(|section| section.sh_type == SHT_RELA && section.sh_info == 0);

@@ -83,7 +83,7 @@ impl Signature {
         Ok(signatures)
     }
 
-    fn of(kernel: &metadata::Kernel<'_>) -> Self {
+    fn of(kernel: &metadata::KernelMetadata<'_>) -> Self {
         let name = String::from_utf8_lossy(kernel.name).into_owned();
         let mut signature =
             Self { symbol: format!("{name}.kd"), name, max_workgroup: kernel.max_workgroup, ..Self::default() };

@@ -7,7 +7,7 @@ use goblin::elf::sym::{STB_LOCAL, STT_COMMON, STT_FUNC, STT_OBJECT};
 use goblin::elf::{SectionHeader, Sym, Symtab};
 
 use super::findings::Findings;
-use super::tables::Tables;
+use super::tables::ElfTables;
 use crate::elf::{Elf, stored_size};
 use crate::input::Window;
 use crate::inventory::Breaks::{Hip, HipModules, Rocr};
@@ -66,7 +66,7 @@ impl Symbols {
     /// Reads a table as ROCr's `PullElfV2` and `LoadSymbol` do.
     pub(super) fn read(
         window: &mut Window<'_>,
-        tables: &Tables,
+        tables: &ElfTables,
         table: &SectionHeader,
         linked: bool,
         findings: &mut Findings,
@@ -99,7 +99,7 @@ impl Symbols {
     fn add_defined(
         &mut self,
         window: &mut Window<'_>,
-        tables: &Tables,
+        tables: &ElfTables,
         names: &SectionHeader,
         defined: &[Sym],
         findings: &mut Findings,
@@ -148,7 +148,7 @@ impl Symbols {
     pub(super) fn check_kernels(
         &self,
         window: &mut Window<'_>,
-        tables: &Tables,
+        tables: &ElfTables,
         described: Option<&[NameHash]>,
         findings: &mut Findings,
     ) -> Result<()> {
@@ -180,7 +180,7 @@ pub(super) struct KernelNames {
 /// For `hipModuleLoad` comgr lists the dynamic symbols. The module has only the kernels that are functions among them.
 pub(super) fn check_as_module(
     window: &mut Window<'_>,
-    tables: &Tables,
+    tables: &ElfTables,
     kernels: &[KernelNames],
     findings: &mut Findings,
 ) -> Result<()> {
@@ -199,7 +199,11 @@ pub(super) fn check_as_module(
 }
 
 /// The exported ones, in order. `None` where LLVM would not find the name or the section of some symbol.
-fn functions(window: &mut Window<'_>, tables: &Tables, table: Option<&SectionHeader>) -> Result<Option<Vec<NameHash>>> {
+fn functions(
+    window: &mut Window<'_>,
+    tables: &ElfTables,
+    table: Option<&SectionHeader>,
+) -> Result<Option<Vec<NameHash>>> {
     let Some((table, names)) = table.and_then(|table| Some((table, tables.names_of(table)?))) else {
         return Ok(Some(Vec::new()));
     };

@@ -25,7 +25,7 @@ const UNEXPLAINED_MEMORY: u64 = 1 << 30;
 
 const OUTSIDE: &str = "one of its sections lies outside it";
 
-pub(super) struct Tables {
+pub(super) struct ElfTables {
     pub(super) elf: Elf,
     /// One that lies outside the object is left empty, as libelf leaves it.
     pub(super) sections: Vec<SectionHeader>,
@@ -33,7 +33,7 @@ pub(super) struct Tables {
     pub(super) size: u64,
 }
 
-impl Tables {
+impl ElfTables {
     /// Fails only if the object's end cannot be found.
     pub(super) fn read(window: &mut Window<'_>, extent: Range<u64>, findings: &mut Findings) -> Result<Self> {
         let mut elf = Elf::open(window, extent)?;

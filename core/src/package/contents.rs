@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use super::image;
-use super::tree::{Rules, Tree};
+use super::tree::{Tree, Unpacker};
 use crate::file_path::FilePath;
 use crate::input::Budget;
 use crate::inventory::{FileKind, Inventory, Link};
@@ -87,7 +87,7 @@ impl Contents {
     /// The files as they are once the package is unpacked.
     pub(crate) fn into_inventory(mut self, budget: &Budget) -> Inventory {
         let Some(members) = self.members.take() else { return self.inventory };
-        let mut tree = Tree::new(self.path.clone(), Rules::Package, budget);
+        let mut tree = Tree::new(self.path.clone(), Unpacker::Package, budget);
         tree.unpack(members);
         let unpacked = tree.into_files().into_inventory(budget);
         let mut whole: Inventory = [unpacked, self.inventory].into_iter().collect();

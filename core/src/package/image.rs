@@ -6,7 +6,7 @@ use words::clipped;
 
 use super::contents::{Contents, Files, Member};
 use super::manifest::{ContainerImage, DOCKER_MANIFEST, ImageLayout, OCI_MARKER};
-use super::tree::{Rules, Tree};
+use super::tree::{Tree, Unpacker};
 use crate::file_path::FilePath;
 use crate::input::Budget;
 use crate::inventory::FileKind;
@@ -124,7 +124,7 @@ impl<'b> Folder<'_, 'b> {
 
     fn unpack_image(&self, path: FilePath, image: &ContainerImage, found: &mut FoundImages<'b>) -> Result<()> {
         self.budget.listed(size_of::<Tree<'_>>() + size_of::<Files>() + path.as_str().len());
-        let (mut tree, mut lacking) = (Tree::new(path.clone(), Rules::Image, self.budget), None);
+        let (mut tree, mut lacking) = (Tree::new(path.clone(), Unpacker::Image, self.budget), None);
         for name in &image.layers {
             let Some(layer) = self.file(name) else {
                 lacking.get_or_insert((name, "missing"));

@@ -23,7 +23,7 @@ const FOLDER_BYTES: usize = 300;
 const USUAL_DEPTH: usize = 64;
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Rules {
+pub(super) enum Unpacker {
     Package,
     /// Whiteouts delete, a file may replace a whole folder, and nothing lies above the root.
     Image,
@@ -31,7 +31,7 @@ pub(super) enum Rules {
 
 pub(super) struct Tree<'a> {
     path: FilePath,
-    rules: Rules,
+    rules: Unpacker,
     budget: &'a Budget,
     /// In the order of unpacking. A deleted node stays here, with no way to it from the root.
     nodes: Vec<Node>,
@@ -58,7 +58,7 @@ enum Kind {
 }
 
 impl<'a> Tree<'a> {
-    pub(super) fn new(path: FilePath, rules: Rules, budget: &'a Budget) -> Self {
+    pub(super) fn new(path: FilePath, rules: Unpacker, budget: &'a Budget) -> Self {
         let root = Node { parent: ROOT, kind: Kind::Folder(HashMap::new()), layer: 0 };
         Self { path, rules, budget, nodes: vec![root], files: Vec::new(), layer: 0, fault: None }
     }
@@ -81,7 +81,7 @@ impl<'a> Tree<'a> {
             return if matches!(body, Body::File(_)) { Err(refusal("it has no name")) } else { Ok(()) };
         };
         let folder = self.make_folders(&steps)?.ok_or_else(|| refusal("what it lies in is no folder"))?;
-        if let (Rules::Image, Some(deleted)) = (self.rules, last.strip_prefix(WHITEOUT)) {
+        if let (Unpacker::Image, Some(deleted)) = (self.rules, last.strip_prefix(WHITEOUT)) {
             return self.white_out(folder, (last != OPAQUE).then_some(deleted));
         }
         let earlier = self.child(folder, last);
@@ -91,7 +91,7 @@ impl<'a> Tree<'a> {
                 self.nodes[node].layer = self.layer;
                 return Ok(());
             }
-            (_, Some((_, 1..))) if self.rules == Rules::Package => return Err(refusal("a folder has its name")),
+            (_, Some((_, 1..))) if self.rules == Unpacker::Package => return Err(refusal("a folder has its name")),
             (Body::Folder, None) => Kind::Folder(HashMap::new()),
             (Body::File(contents), _) => {
                 self.files.push(contents);
@@ -130,7 +130,7 @@ impl<'a> Tree<'a> {
         for &step in steps {
             let next = match self.child(folder, step) {
                 // Tools differ on a package's `..`, so there it stays in the name and replaces nothing.
-                _ if step == ".." && self.rules == Rules::Image => Some(self.nodes[folder].parent),
+                _ if step == ".." && self.rules == Unpacker::Image => Some(self.nodes[folder].parent),
                 Some(node) => {
                     self.nodes[node].layer = self.layer;
                     self.follow(node)?
@@ -175,7 +175,7 @@ impl<'a> Tree<'a> {
             }
             let next = match steps.pop() {
                 None => return Ok(Some(node)),
-                Some("..") if node == ROOT && self.rules == Rules::Package => None,
+                Some("..") if node == ROOT && self.rules == Unpacker::Package => None,
                 Some("..") => self.children(node).map(|_| self.nodes[node].parent),
                 Some(step) => self.child(node, step),
             };

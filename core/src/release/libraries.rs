@@ -56,7 +56,7 @@ pub(crate) struct RocmLibrary<'a> {
 
 /// Whether a release's build of a library has code for a processor.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Coverage {
+pub(crate) enum LibrarySupport {
     HasNoGpuCode,
     Built,
     /// With the name of the library that lacks it: this one, or one that it calls.
@@ -133,22 +133,22 @@ impl<'a> RocmLibrary<'a> {
         TABLE.sonames.get(self.stem)?.get(&soname.to_string()).cloned()
     }
 
-    pub(crate) fn coverage(self, release: &Release, processor: &str) -> Coverage {
+    pub(crate) fn coverage(self, release: &Release, processor: &str) -> LibrarySupport {
         if !self.runs_gpu_code() {
-            return Coverage::HasNoGpuCode;
+            return LibrarySupport::HasNoGpuCode;
         }
         let is_newer_than_we_know =
             self.soname().is_some() && TABLE.sonames.contains_key(self.stem) && self.hip_sonames().is_none();
         // A distribution chooses its own targets, so AMD's list cannot stand in for its list.
         let has_list = !is_newer_than_we_know && release.basis != Basis::SameVersion;
         let build = TABLE.build.iter().find(|build| has_list && build.releases.contains(&release.row));
-        let (Some(library), Some(build)) = (self.row(), build) else { return Coverage::NotListed };
+        let (Some(library), Some(build)) = (self.row(), build) else { return LibrarySupport::NotListed };
         let lacks_it = |name: &&String| {
             let processors = build.own.get(*name).unwrap_or(&build.usual);
             !processors.split_whitespace().any(|listed| listed == processor)
         };
         let lacking = [&library.name].into_iter().chain(&library.calls).find(lacks_it);
-        lacking.map_or(Coverage::Built, |name| Coverage::NotBuilt(name))
+        lacking.map_or(LibrarySupport::Built, |name| LibrarySupport::NotBuilt(name))
     }
 
     fn row(self) -> Option<&'static GpuLibrary> {

@@ -13,7 +13,7 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-pub(crate) use libraries::{Coverage, RocmLibrary, without_hash};
+pub(crate) use libraries::{LibrarySupport, RocmLibrary, without_hash};
 pub use lookup::{ReleaseName, look_up_release, releases};
 pub(crate) use lookup::{first_release_with, releases_from};
 pub(crate) use naming::{NEWEST_SONAME, for_soname, named, spans};

@@ -59,11 +59,11 @@ pub struct GccDefaults {
 
 #[derive(Deserialize)]
 struct GccTable {
-    group: Vec<Group>,
+    group: Vec<IsaGroup>,
 }
 
 #[derive(Deserialize)]
-struct Group {
+struct IsaGroup {
     targets: Vec<String>,
     #[serde(flatten)]
     defaults: GccDefaults,

@@ -33,7 +33,7 @@ pub(crate) struct Api {
 }
 
 #[derive(Deserialize)]
-struct Refusal {
+struct ErrorBody {
     error: Failure,
 }
 
@@ -106,7 +106,7 @@ impl Api {
         let (is_ok, text) = fetch(route, query, options)
             .await
             .map_err(|_| Failure::new(FailureCode::HostDown, "the server does not answer"))?;
-        if is_ok { Ok(text) } else { Err(understood::<Refusal>(&text)?.error) }
+        if is_ok { Ok(text) } else { Err(understood::<ErrorBody>(&text)?.error) }
     }
 
     fn headers(&self) -> Result<Headers, JsValue> {

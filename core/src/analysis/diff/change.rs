@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use serde::{Deserialize, Serialize};
 
 use super::gate::{Gate, Regression};
+use crate::file_path::FilePath;
 use crate::mach::Figures;
 use crate::registry::TargetId;
 
@@ -24,7 +25,7 @@ pub struct KernelChange<'a> {
     /// The target ID of its code object.
     pub target: Cow<'a, str>,
     /// Its file within the package or folder. Empty if the builds are single files.
-    pub member: Cow<'a, str>,
+    pub member: FilePath,
     /// The target of the old build's code object, if that is another.
     pub old_target: Option<Cow<'a, str>>,
     /// The GPU that it was compared on; of several, the one where it fares worst. `None` for code that no GPU loads.

@@ -16,7 +16,7 @@ use crate::registry::TargetId;
 #[non_exhaustive]
 pub struct Loss {
     /// As a kernel's. It is the old build's if the new one has nothing in its place.
-    pub member: String,
+    pub member: FilePath,
     /// Those that loaded it, or might have, and now load less.
     pub gpus: Vec<TargetId>,
 }
@@ -34,14 +34,14 @@ pub(super) struct Coverage {
 impl Coverage {
     /// Each argument is for the old build and for the new. `members` has one for each binary.
     pub(super) fn of(libraries: &[Libraries; 2], reached: [&[Reached<'_>]; 2], members: [&[FilePath]; 2]) -> Self {
-        let (mut coverage, mut by_member) = (Self::default(), BTreeMap::<&str, IndexSet<&TargetId>>::new());
+        let (mut coverage, mut by_member) = (Self::default(), BTreeMap::<&FilePath, IndexSet<&TargetId>>::new());
         for (old, new) in reached[0].iter().zip(reached[1]) {
             let (before, after, gpu) = ((&libraries[0], old), (&libraries[1], new), || old.gpu.clone());
             let blamed = losses(before, after);
             for &file in &blamed {
                 let member = match file {
-                    Blamed::Before(file) => members[0][file].as_str(),
-                    Blamed::After(file) => members[1][file].as_str(),
+                    Blamed::Before(file) => &members[0][file],
+                    Blamed::After(file) => &members[1][file],
                 };
                 by_member.entry(member).or_default().insert(&old.gpu);
             }
@@ -55,8 +55,8 @@ impl Coverage {
             }
             coverage.gained.extend((!losses(after, before).is_empty()).then(gpu));
         }
-        let loss = |(member, gpus): (&str, IndexSet<&TargetId>)| Loss {
-            member: member.to_owned(),
+        let loss = |(member, gpus): (&FilePath, IndexSet<&TargetId>)| Loss {
+            member: member.clone(),
             gpus: gpus.into_iter().cloned().collect(),
         };
         Self { losses: by_member.into_iter().map(loss).collect(), ..coverage }

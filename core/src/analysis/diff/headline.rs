@@ -1,6 +1,6 @@
 //! Whether a comparison passes, and its headline: what got worse, and then what could not be compared.
 
-use words::{count, file_name, list, number, sentence, short_list};
+use words::{count, list, number, sentence, short_list};
 
 use super::Diff;
 use super::coverage::Coverage;
@@ -12,7 +12,7 @@ use crate::registry::TargetId;
 const GPUS_NAMED: usize = 4;
 
 /// What the headline needs beyond the [`Diff`].
-pub(super) struct Findings<'a> {
+pub(super) struct HeadlineFacts<'a> {
     pub(super) coverage: Coverage,
     pub(super) tally: Tally,
     pub(super) fail_on: &'a [Regression],
@@ -31,7 +31,7 @@ struct Gap {
     withholds_a_pass: bool,
 }
 
-impl Findings<'_> {
+impl HeadlineFacts<'_> {
     pub(super) fn conclude(&self, diff: &Diff<'_>) -> (Option<bool>, String) {
         let gaps = self.gaps(diff);
         let is_decided = gaps.iter().all(|gap| !gap.withholds_a_pass);
@@ -149,7 +149,7 @@ fn has_code(diff: &Diff<'_>, side: usize) -> bool {
 
 fn in_files(diff: &Diff<'_>, gpus: &[&TargetId]) -> String {
     let losses = diff.losses.iter().filter(|loss| loss.gpus.iter().any(|gpu| gpus.contains(&gpu)));
-    match losses.map(|loss| file_name(&loss.member)).collect::<Vec<_>>()[..] {
+    match losses.map(|loss| loss.member.file_name()).collect::<Vec<_>>()[..] {
         [""] => " in part".to_owned(),
         [only] => format!(" in {only}"),
         ref several => format!(" in {}", count(several.len(), "file")),

@@ -14,7 +14,7 @@ use crate::analysis::Build;
 use crate::analysis::kernels::KernelTable;
 use crate::registry::{Registry, TargetId};
 
-pub(super) struct Changes<'a, 'b> {
+pub(super) struct KernelChanges<'a, 'b> {
     pub(super) builds: [&'a Build<'a>; 2],
     pub(super) tables: [&'a KernelTable; 2],
     pub(super) pairing: Pairing<'b>,
@@ -37,7 +37,7 @@ pub(super) struct Tally {
     pub(super) unmeasured: usize,
 }
 
-impl<'a> Changes<'a, '_> {
+impl<'a> KernelChanges<'a, '_> {
     /// Also returns those of `gpus` that the allow-list names.
     pub(super) fn list(
         &self,
@@ -102,7 +102,7 @@ impl<'a> Changes<'a, '_> {
             name: Cow::Borrowed(&table.names[name]),
             demangled: table.demangled(name).into(),
             target: object.target.as_str().into(),
-            member: String::from(build.member(&object.place.source)).into(),
+            member: build.member(&object.place.source),
             old_target: old_target.filter(|&target| target != object.target).map(Cow::Borrowed),
             gpu: load_set.gpu.cloned(),
             old,

@@ -12,7 +12,7 @@ use crate::registry::{Feature, Processor, Registry, TargetId};
 
 /// A code object whose kernels were read.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Code<'a> {
+pub(super) struct ReadObject<'a> {
     /// An index into the objects of its build's table.
     pub(super) object: usize,
     /// An index into its build's binaries.
@@ -25,13 +25,13 @@ pub(super) struct LoadSet<'a> {
     pub(super) gpu: Option<&'a TargetId>,
     /// Whose figures give the occupancy.
     pub(super) processor: Option<&'a Processor>,
-    pub(super) code: [Vec<Code<'a>>; 2],
+    pub(super) code: [Vec<ReadObject<'a>>; 2],
 }
 
 /// All the code of one build.
 pub(super) struct BuildCode<'a> {
-    by_address: IndexMap<*const CodeObject, Code<'a>>,
-    by_processor: HashMap<&'a str, Vec<Code<'a>>>,
+    by_address: IndexMap<*const CodeObject, ReadObject<'a>>,
+    by_processor: HashMap<&'a str, Vec<ReadObject<'a>>>,
 }
 
 impl<'a> BuildCode<'a> {
@@ -44,7 +44,7 @@ impl<'a> BuildCode<'a> {
                 binary.bundles.iter().flat_map(|it| it.code_objects().map(|object| (Some(it.offset), object)));
             for (bundle, found) in bundled.chain(binary.code_objects.iter().map(|object| (None, object))) {
                 let Some(&object) = read.get(&(binary.path.as_str(), bundle, found.offset)) else { continue };
-                let code = Code { object, file, target: &found.target };
+                let code = ReadObject { object, file, target: &found.target };
                 build_code.by_address.insert(ptr::from_ref(found), code);
                 build_code.by_processor.entry(found.target.processor()).or_default().push(code);
             }
@@ -52,14 +52,14 @@ impl<'a> BuildCode<'a> {
         build_code
     }
 
-    pub(super) fn all(&self) -> impl Iterator<Item = Code<'a>> {
+    pub(super) fn all(&self) -> impl Iterator<Item = ReadObject<'a>> {
         self.by_address.values().copied()
     }
 
     /// What the GPU loads and, from a library of which it loads nothing, what was built for it.
-    fn taken(&self, reached: &Reached<'_>, processor: &Processor, library_of: &[usize]) -> Vec<Code<'a>> {
+    fn taken(&self, reached: &Reached<'_>, processor: &Processor, library_of: &[usize]) -> Vec<ReadObject<'a>> {
         let loaded = reached.objects.iter().filter_map(|&object| self.by_address.get(&ptr::from_ref(object)));
-        let mut taken: IndexSet<Code<'a>> = loaded.copied().collect();
+        let mut taken: IndexSet<ReadObject<'a>> = loaded.copied().collect();
         for name in [Some(&processor.name), processor.generic.as_ref()].into_iter().flatten() {
             let served: HashSet<usize> = taken.iter().map(|code| library_of[code.file]).collect();
             let built = self.by_processor.get(name.as_str()).into_iter().flatten();
@@ -95,7 +95,7 @@ pub(super) fn for_gpus<'a>(
 }
 
 /// A GPU has a feature on or off, so it never takes both the code for one and the code for the other.
-fn in_each_setting(code: [Vec<Code<'_>>; 2], feature: Feature) -> Vec<[Vec<Code<'_>>; 2]> {
+fn in_each_setting(code: [Vec<ReadObject<'_>>; 2], feature: Feature) -> Vec<[Vec<ReadObject<'_>>; 2]> {
     let is_named = |on: bool| code.iter().flatten().any(|code| code.target.get(feature) == Some(on));
     if !(is_named(true) && is_named(false)) {
         return vec![code];
@@ -112,7 +112,7 @@ pub(super) fn for_the_rest<'a>(
     load_sets: &[LoadSet<'a>],
     registry: &'a Registry,
 ) -> Vec<LoadSet<'a>> {
-    let (mut by_target, mut missed) = (IndexMap::<&TargetId, [Vec<Code<'a>>; 2]>::new(), HashSet::new());
+    let (mut by_target, mut missed) = (IndexMap::<&TargetId, [Vec<ReadObject<'a>>; 2]>::new(), HashSet::new());
     for (side, build_code) in build_codes.iter().enumerate() {
         let taken: HashSet<usize> =
             load_sets.iter().flat_map(|load_set| &load_set.code[side]).map(|code| code.object).collect();

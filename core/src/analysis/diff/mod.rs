@@ -21,12 +21,12 @@ pub use self::change::{ChangeKind, KernelChange, KernelUsage};
 use self::coverage::Coverage;
 pub use self::coverage::Loss;
 pub use self::gate::{Gate, Regression};
-use self::headline::Findings;
-use self::kernels::Changes;
+use self::headline::HeadlineFacts;
+use self::kernels::KernelChanges;
 use self::load_sets::BuildCode;
 use self::pairs::Pairing;
 use super::kernels::KernelTable;
-use super::library::{Files, Libraries};
+use super::library::{BuildFiles, Libraries};
 use super::size::{Breakdown, StreamMaps};
 use super::{Build, caveats};
 use crate::compat::{Question, Reach, Reached};
@@ -104,7 +104,7 @@ pub fn diff<'a>(
     let names = names::numbered(tables);
     let build_codes = [0, 1].map(|side| BuildCode::of(inventories[side], tables[side]));
     let kernels_of = [0, 1].map(|side| kernels::names_by_file(&build_codes[side], tables[side], &names[side]));
-    let files = [0, 1].map(|side| Files {
+    let files = [0, 1].map(|side| BuildFiles {
         inventory: inventories[side],
         paths: inventories[side].binaries().iter().map(|binary| builds[side].member(&binary.path)).collect(),
         other_paths: inventories[side].other_files().iter().map(|file| builds[side].member(&file.path)).collect(),
@@ -123,7 +123,7 @@ pub fn diff<'a>(
         load_sets.extend(load_sets::for_the_rest(&build_codes, &load_sets, registry));
     }
     let gpus: Vec<&TargetId> = reached[0].iter().map(|reached| &reached.gpu).collect();
-    let changes = Changes {
+    let changes = KernelChanges {
         builds,
         tables,
         pairing: Pairing { tables, names: &names, libraries: &libraries },
@@ -148,7 +148,7 @@ pub fn diff<'a>(
     };
     diff.failed_on = gate.fail_on.iter().copied().filter(|&regression| diff.has(regression)).collect();
     let old_loads = reached[0].iter().any(Reached::has_any);
-    let findings = Findings {
+    let findings = HeadlineFacts {
         coverage,
         tally,
         fail_on: &gate.fail_on,

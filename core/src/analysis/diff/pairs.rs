@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet, VecDeque};
 use indexmap::IndexMap;
 
 use super::change::{KernelUsage, harm, regressions};
-use super::load_sets::{Code, LoadSet};
+use super::load_sets::{LoadSet, ReadObject};
 use super::names::Name;
 use crate::analysis::kernels::KernelTable;
 use crate::analysis::library::Libraries;
@@ -132,9 +132,9 @@ impl Pairing<'_> {
     }
 
     /// The worst first, so that namesakes which differ are paired rank for rank, whatever the order of their files.
-    fn candidates(&self, side: usize, code: &[Code<'_>], processor: Option<&Processor>) -> Vec<Candidate> {
+    fn candidates(&self, side: usize, code: &[ReadObject<'_>], processor: Option<&Processor>) -> Vec<Candidate> {
         let table = self.tables[side];
-        let of_object = |code: &Code<'_>| {
+        let of_object = |code: &ReadObject<'_>| {
             let library = self.libraries[side].of_file[code.file];
             table.rows_of(code.object).map(move |row| Candidate {
                 row,

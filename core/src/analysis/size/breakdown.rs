@@ -9,6 +9,7 @@ use words::bytes;
 
 use super::streams::{StreamMap, StreamMaps};
 use crate::analysis::library::target_in_path;
+use crate::file_path::FilePath;
 use crate::inventory::{Binary, Bundle, FileKind, Inventory, OtherFile};
 use crate::registry::TargetId;
 
@@ -40,7 +41,7 @@ pub struct ByteRange {
 #[non_exhaustive]
 pub struct FileSize {
     /// Its path, as in the inventory.
-    pub path: String,
+    pub path: FilePath,
     /// All of it.
     pub total: Bytes,
     /// Its code, by the target ID in each code object's header.
@@ -180,7 +181,7 @@ impl FileBreakdown {
     fn finish(self, binary: &Binary) -> (FileSize, BTreeMap<TargetId, TargetCost>) {
         let targets = self.targets.iter().map(|(target, cost)| (target.clone(), cost.bytes)).collect();
         let mut file =
-            FileSize { path: binary.path.to_string(), targets, containers: self.containers, ..FileSize::default() };
+            FileSize { path: binary.path.clone(), targets, containers: self.containers, ..FileSize::default() };
         let is_host = binary.kind.is_host_code() || binary.kind == FileKind::Data;
         *(if is_host { &mut file.host } else { &mut file.containers }) += Bytes::plain(self.left);
         file.total = file.containers;

@@ -23,7 +23,7 @@ pub(super) fn concerns<'s>(
     let Some(trial) = judgement.trials().find(|trial| trial.loads().any(|(.., load)| load.refusal.is_none())) else {
         return Vec::new();
     };
-    let loaded = Loaded { subject, scenario, trial, real: scenario.real(scenario.gpu) };
+    let loaded = LoadedCode { subject, scenario, trial, real: scenario.real(scenario.gpu) };
     let mut concerns = Vec::from_iter(loaded.under_override());
     concerns.extend(loaded.too_heavy());
     for group_shape in 0..trial.group_shapes.len() {
@@ -37,21 +37,21 @@ pub(super) fn concerns<'s>(
     concerns
 }
 
-struct Loaded<'s, 't> {
+struct LoadedCode<'s, 't> {
     subject: &'s Subject<'s>,
     scenario: &'t Scenario<'t>,
     trial: &'t Trial,
     real: &'t Processor,
 }
 
-impl<'s> Loaded<'s, '_> {
-    /// The shapes of a pattern that load.
+impl<'s> LoadedCode<'s, '_> {
+    /// The shapes in a group that load.
     fn loads(&self, group_shape: usize) -> impl Iterator<Item = (&Shape, &Load)> {
         let loads = self.trial.group_shapes[group_shape].loads.iter().filter(|(_, load)| load.refusal.is_none());
         loads.map(move |(shape, load)| (&self.scenario.group_shapes[group_shape].shapes[*shape], load))
     }
 
-    /// The processors and generics that the loaded code of a pattern was built for.
+    /// The processors and generics that the loaded code of a group was built for.
     fn built_for(&self, group_shape: usize) -> impl Iterator<Item = &Processor> {
         let registry = self.scenario.registry;
         let objects = self.loads(group_shape).filter_map(|(shape, load)| shape.content(load.entry)?.object());

@@ -4,7 +4,7 @@ use super::Concern;
 use crate::compat::Outcome;
 use crate::compat::replay::{Judgement, Scenario};
 use crate::compat::subject::{Fit, SiblingBuild, Subject};
-use crate::release::{Coverage, Release};
+use crate::release::{LibrarySupport, Release};
 
 pub(super) fn concerns<'s>(
     subject: &'s Subject<'s>,
@@ -24,11 +24,11 @@ pub(super) fn concerns<'s>(
             continue;
         }
         concerns.extend(match need.what.library.coverage(release, processor) {
-            Coverage::HasNoGpuCode | Coverage::Built => None,
-            Coverage::NotBuilt(library) => {
+            LibrarySupport::HasNoGpuCode | LibrarySupport::Built => None,
+            LibrarySupport::NotBuilt(library) => {
                 Some(Concern::LibraryLacksGpu { processor: processor.clone(), library, need })
             }
-            Coverage::NotListed => Some(Concern::LibraryNotChecked(need)),
+            LibrarySupport::NotListed => Some(Concern::LibraryNotChecked(need)),
         });
     }
     concerns

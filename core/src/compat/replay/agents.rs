@@ -7,7 +7,7 @@ use crate::release::Table;
 
 /// A GPU as the runtime presents it.
 #[derive(Clone, Debug)]
-pub(crate) struct Agent {
+pub(crate) struct PresentedGpu {
     /// Its place in the host.
     pub(crate) gpu: usize,
     /// Its place among ROCr's GPUs, which is what `HIP_VISIBLE_DEVICES` counts.
@@ -40,7 +40,7 @@ impl Replay<'_> {
     }
 
     /// `None` if ROCr does not know the GPU. It has yet to be given its place among the others.
-    pub(super) fn agent(&self, gpu: usize, renamed: Option<(String, Version)>) -> Option<Agent> {
+    pub(super) fn agent(&self, gpu: usize, renamed: Option<(String, Version)>) -> Option<PresentedGpu> {
         let (real, (overridden_by, pretended)) = (self.real(gpu), renamed.unzip());
         let by_version = pretended.or(real.version).and_then(|version| self.registry.with_version(version));
         let mut candidates = pretended.is_none().then_some(real).into_iter().chain(by_version);
@@ -59,7 +59,7 @@ impl Replay<'_> {
             sramecc: isa.sramecc.filter(|_| generic.sramecc || self.rules().generics_inherit_sramecc),
             xnack: isa.xnack.filter(|_| generic.xnack),
         });
-        Some(Agent { gpu, ordinal: 0, stands_for: Vec::new(), isa, generic, overridden_by })
+        Some(PresentedGpu { gpu, ordinal: 0, stands_for: Vec::new(), isa, generic, overridden_by })
     }
 
     fn sramecc(&self, gpu: usize) -> bool {

@@ -1,6 +1,6 @@
 //! Code for many targets, of which a program or a linker takes what suits its GPU.
 
-use super::{Agent, Cause, Load, Refusal, Replay};
+use super::{Cause, Load, PresentedGpu, Refusal, Replay};
 use crate::compat::subject::{Content, GroupShape, Role, Shape};
 use crate::compat::{Outcome, StepKind};
 use crate::registry::TargetId;
@@ -11,7 +11,7 @@ impl Replay<'_> {
         &self,
         group_shape: &GroupShape,
         loads: Vec<(usize, Load)>,
-        agent: &Agent,
+        agent: &PresentedGpu,
     ) -> Vec<(usize, Load)> {
         let shapes = &group_shape.shapes;
         let own_target = |shape: usize| {

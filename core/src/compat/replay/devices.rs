@@ -1,6 +1,6 @@
 //! The first step: which GPUs ROCr and HIP see, and in which order.
 
-use super::{Agent, Cause, Refusal, Replay};
+use super::{Cause, PresentedGpu, Refusal, Replay};
 use crate::compat::{Loader, StepKind};
 use crate::machine::environment::{self, CUDA_VISIBLE, HIP_VISIBLE, ROCR_VISIBLE};
 use crate::release::Table;
@@ -9,7 +9,7 @@ const HSA_FAILED_START: &str = "HSA_STATUS_ERROR_OUT_OF_RESOURCES";
 
 /// The GPUs that ROCr lists. Hundreds of them are of a few kinds, and each kind is worked out once.
 pub(super) struct Listing {
-    kinds: Vec<Agent>,
+    kinds: Vec<PresentedGpu>,
     gpus: Vec<Listed>,
 }
 
@@ -24,13 +24,13 @@ struct Listed {
 
 /// What a loader works with: the GPU that is being judged, and the first of each kind. The others decide nothing.
 pub(crate) struct Devices {
-    pub(crate) agents: Vec<Agent>,
+    pub(crate) agents: Vec<PresentedGpu>,
     /// The index of the one that is being judged.
     pub(crate) ours: usize,
 }
 
 /// The indexes, as `HIP_VISIBLE_DEVICES` counts them, of all the GPUs that these agents stand for.
-pub(super) fn ordinals<'a>(agents: impl Iterator<Item = &'a Agent>) -> Vec<usize> {
+pub(super) fn ordinals<'a>(agents: impl Iterator<Item = &'a PresentedGpu>) -> Vec<usize> {
     let mut ordinals: Vec<usize> = agents.flat_map(|agent| agent.stands_for.iter().copied()).collect();
     ordinals.sort_unstable();
     ordinals
@@ -136,7 +136,7 @@ impl Replay<'_> {
                 devices.ours = devices.agents.len();
             }
             first_of_kind[kind].get_or_insert(devices.agents.len());
-            devices.agents.push(Agent { gpu, ordinal, stands_for: vec![ordinal], ..rocr.kinds[kind].clone() });
+            devices.agents.push(PresentedGpu { gpu, ordinal, stands_for: vec![ordinal], ..rocr.kinds[kind].clone() });
         }
         devices
     }

@@ -1,6 +1,6 @@
 //! The checks that one code object must pass, in the order of ROCr's loader. HIP makes a few of its own first.
 
-use super::{Agent, Cause, Fact, Refusal, Replay};
+use super::{Cause, Fact, PresentedGpu, Refusal, Replay};
 use crate::compat::Loader;
 use crate::compat::StepKind::{self, Isa, Link, Match};
 use crate::compat::subject::Object;
@@ -18,7 +18,7 @@ const INVALID_SYMBOL_NAME: &str = "HSA_STATUS_ERROR_INVALID_SYMBOL_NAME";
 
 impl Replay<'_> {
     /// A refusal carries ROCr's status. HIP replaces it with its own.
-    pub(super) fn pass_gates(&self, object: &Object, agent: &Agent, loader: Loader) -> Result<(), Refusal> {
+    pub(super) fn pass_gates(&self, object: &Object, agent: &PresentedGpu, loader: Loader) -> Result<(), Refusal> {
         let (through_hip, tripped_by) = match loader {
             Loader::HipModule => (true, Breaks::HipModules),
             Loader::Hip => (true, Breaks::Hip),
@@ -108,7 +108,7 @@ impl Replay<'_> {
         header: &Header,
         code: &TargetId,
         processor: &Processor,
-        agent: &Agent,
+        agent: &PresentedGpu,
         through_hip: bool,
     ) -> Result<(), Refusal> {
         let refuse = |cause: Cause, step: StepKind| Err(cause.fails(step, Some(INCOMPATIBLE_ARGUMENTS)));

@@ -1,6 +1,6 @@
 //! HIP's search of kpack archives.
 
-use super::{Agent, Cause, Devices, Fact, Load, Refusal, Replay, ordinals};
+use super::{Cause, Devices, Fact, Load, PresentedGpu, Refusal, Replay, ordinals};
 use crate::compat::subject::{Content, KpackShape, Shape};
 use crate::compat::{Loader, StepKind};
 use crate::machine::environment::{KPACK_DISABLE, KPACK_PATH, KPACK_PATH_PREFIX};
@@ -58,7 +58,7 @@ impl Replay<'_> {
     }
 
     /// In the order that they are tried: the GPU's own name, then its generic's, each from most features to none.
-    fn offers_for(&self, kpack: &KpackShape, agent: &Agent) -> Vec<usize> {
+    fn offers_for(&self, kpack: &KpackShape, agent: &PresentedGpu) -> Vec<usize> {
         let TargetId { processor, sramecc, xnack } = &agent.isa;
         let processors = [Some(processor), self.hip_generic(agent).map(|generic| &generic.name)].into_iter().flatten();
         let settings = [(*sramecc, *xnack), (*sramecc, None), (None, *xnack), (None, None)];

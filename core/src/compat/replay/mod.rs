@@ -15,7 +15,7 @@ mod world;
 use std::borrow::Cow;
 use std::ops::Deref;
 
-pub(crate) use agents::Agent;
+pub(crate) use agents::PresentedGpu;
 pub(crate) use cause::{Cause, Refusal};
 use devices::{Devices, ordinals};
 pub(crate) use load::Load;
@@ -40,7 +40,7 @@ pub(crate) struct Scenario<'a> {
     pub(crate) gpu: usize,
     pub(crate) runs_windows: bool,
     pub(crate) env: Environment,
-    /// `None` leaves each pattern its usual loader.
+    /// `None` leaves each group its usual loader.
     pub(crate) loader: Option<Loader>,
     pub(crate) group_shapes: Cow<'a, [GroupShape]>,
     /// Some of the input was not read, so code that was not seen may yet be there.

@@ -1,6 +1,6 @@
 //! Why HIP chose no entry. The runtime never says, and it is not always that the code is absent.
 
-use super::{Agent, Cause, Devices, Replay};
+use super::{Cause, Devices, PresentedGpu, Replay};
 use crate::compat::subject::{BundleShape, Content, EntryShape};
 use crate::registry::TargetId;
 
@@ -51,7 +51,7 @@ impl Replay<'_> {
     }
 
     /// Whether LLVM, as opposed to this runtime, would say that code for `target` is for the agent's processor.
-    pub(super) fn is_meant_for(&self, target: &TargetId, agent: &Agent) -> bool {
+    pub(super) fn is_meant_for(&self, target: &TargetId, agent: &PresentedGpu) -> bool {
         let generic = self.registry.named(&agent.isa.processor).and_then(|processor| processor.generic.as_ref());
         target.processor == agent.isa.processor || Some(&target.processor) == generic
     }

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use indexmap::IndexMap;
 
-use super::{Agent, Cause, Fact, Replay};
+use super::{Cause, Fact, PresentedGpu, Replay};
 use crate::compat::subject::{BundleShape, Content, EntryShape};
 use crate::fatbin::bundle::{HEADER_BYTES, ROW_BYTES};
 use crate::machine::environment::FORCE_SPIRV;
@@ -28,7 +28,7 @@ impl Replay<'_> {
     }
 
     /// The entry for each agent, if there is one.
-    pub(super) fn select(&self, bundle: &BundleShape, agents: &[Agent]) -> Result<Vec<Option<usize>>, Cause> {
+    pub(super) fn select(&self, bundle: &BundleShape, agents: &[PresentedGpu]) -> Result<Vec<Option<usize>>, Cause> {
         let matcher = self.matcher(bundle);
         if matcher == Matcher::Header {
             return Ok(self.select_by_header(bundle, agents));
@@ -94,13 +94,13 @@ impl Replay<'_> {
     }
 
     /// The generic that HIP looks for on behalf of an agent.
-    pub(super) fn hip_generic(&self, agent: &Agent) -> Option<&crate::registry::Processor> {
+    pub(super) fn hip_generic(&self, agent: &PresentedGpu) -> Option<&crate::registry::Processor> {
         let processor = self.registry.named(&agent.isa.processor)?;
         self.registry.named(processor.generic.as_ref()?).filter(|_| self.lists(Table::HipGenericMap, &processor.name))
     }
 
     /// The names that HIP asks comgr for, best first.
-    fn accepted_targets(&self, agent: &Agent, bundle: &BundleShape) -> Vec<TargetId> {
+    fn accepted_targets(&self, agent: &PresentedGpu, bundle: &BundleShape) -> Vec<TargetId> {
         let seeks_generic = || match bundle.compressed_version {
             Some(_) => {
                 let known = self.rules().generics_in_compressed_bundles.unwrap_or(Known::Yes);
@@ -152,7 +152,7 @@ impl Replay<'_> {
     }
 
     /// HIP's own parser stops as soon as every GPU has something, so a generic entry ahead of the specific one wins.
-    fn select_by_header(&self, bundle: &BundleShape, agents: &[Agent]) -> Vec<Option<usize>> {
+    fn select_by_header(&self, bundle: &BundleShape, agents: &[PresentedGpu]) -> Vec<Option<usize>> {
         let is_generic = |index: usize| {
             bundle.entries[index].content.object().is_some_and(|object| object.header.generic_version() > 0)
         };

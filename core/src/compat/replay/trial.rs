@@ -1,6 +1,6 @@
 //! Everything in the input on one GPU, and how the single loads add up.
 
-use super::{Agent, Cause, Devices, Fact, Load, Refusal, Replay, Scenario};
+use super::{Cause, Devices, Fact, Load, PresentedGpu, Refusal, Replay, Scenario};
 use crate::compat::subject::{Fit, GroupShape, Role};
 use crate::compat::{Loader, Outcome, StepKind};
 use crate::registry::Processor;
@@ -8,8 +8,8 @@ use crate::registry::Processor;
 /// One replay of the whole input, in one world.
 pub(crate) struct Trial {
     /// The GPU as ROCr presents it, if it does.
-    pub(crate) agent: Option<Agent>,
-    /// One for each pattern.
+    pub(crate) agent: Option<PresentedGpu>,
+    /// One for each group shape.
     pub(crate) group_shapes: Vec<GroupTrial>,
     pub(crate) outcome: Outcome,
 }
@@ -22,7 +22,7 @@ pub(crate) struct GroupTrial {
 }
 
 impl Trial {
-    /// Each load, with the indexes of its pattern and its shape.
+    /// Each load, with the indexes of its group shape and of its shape within that.
     pub(crate) fn loads(&self) -> impl Iterator<Item = (usize, usize, &Load)> {
         let group_shapes = self.group_shapes.iter().enumerate();
         group_shapes

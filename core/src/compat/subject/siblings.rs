@@ -9,13 +9,13 @@ use crate::release::{self, NEWEST_SONAME, Release, RocmLibrary};
 use words::pattern;
 
 /// A major number, and a minor one if the name has it.
-type Numbers = (u32, Option<u32>);
+type ReleaseNumbers = (u32, Option<u32>);
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct SiblingBuild {
-    own: Numbers,
+    own: ReleaseNumbers,
     /// Ascending.
-    all: Vec<Numbers>,
+    all: Vec<ReleaseNumbers>,
 }
 
 /// How a build stands to a release. Of a set of builds, all but one are `Another`.
@@ -36,7 +36,7 @@ pub(super) fn builds<'a>(inventory: &'a Inventory, top: &FilePath) -> HashMap<&'
     let links_rocm = |file: &&OtherFile| file.needs.iter().any(|name| RocmLibrary::named(name).is_some());
     let without_code = inventory.other_files().iter().filter(links_rocm).map(|file| &file.path);
     let mention = pattern!(r"(?i)rocm[-_]?(10|[4-9])(?:[._]?(\d{1,2}))?(?:\.\d+)*");
-    let mut families: HashMap<String, Vec<(&FilePath, Numbers)>> = HashMap::new();
+    let mut families: HashMap<String, Vec<(&FilePath, ReleaseNumbers)>> = HashMap::new();
     for path in with_code.chain(without_code) {
         let within_input = path.below(top).with_slashes();
         let Some(found) = mention.captures_iter(&within_input).last() else { continue };
@@ -57,20 +57,21 @@ pub(super) fn builds<'a>(inventory: &'a Inventory, top: &FilePath) -> HashMap<&'
     builds
 }
 
-fn ascending(mut all: Vec<Numbers>) -> Vec<Numbers> {
+fn ascending(mut all: Vec<ReleaseNumbers>) -> Vec<ReleaseNumbers> {
     all.sort();
     all.dedup();
     all
 }
 
-fn name((major, minor): Numbers) -> String {
+fn name((major, minor): ReleaseNumbers) -> String {
     minor.map_or_else(|| major.to_string(), |minor| format!("{major}.{minor}"))
 }
 
 impl SiblingBuild {
     pub(crate) fn fit(&self, release: &Release) -> Fit {
         let (major, minor) = release.numbers().unwrap_or((u32::MAX, 0));
-        let is_for = |build: &Numbers, (major, minor)| build.0 == major && build.1.is_none_or(|own| own == minor);
+        let is_for =
+            |build: &ReleaseNumbers, (major, minor)| build.0 == major && build.1.is_none_or(|own| own == minor);
         let exact = self.all.iter().rfind(|build| release.all_numbers().any(|numbers| is_for(build, numbers)));
         let linkable = || self.all.iter().filter(|build| build.0.min(NEWEST_SONAME) == release.rules.hip_soname);
         let nearest = linkable().rfind(|&&build| build <= (major, Some(minor))).or_else(|| linkable().next());
@@ -88,7 +89,7 @@ impl SiblingBuild {
     pub(crate) fn releases(group_shapes: &[GroupShape], releases: &[Release]) -> Vec<Release> {
         let all =
             ascending(group_shapes.iter().filter_map(|group_shape| Some(group_shape.build.as_ref()?.own)).collect());
-        let release = |(major, minor): Numbers| {
+        let release = |(major, minor): ReleaseNumbers| {
             let of_major = releases
                 .iter()
                 .filter(|release| release.listed)

@@ -3,7 +3,7 @@
 use words::{clipped, count};
 
 use super::Case;
-use crate::compat::replay::{Agent, Load, Trial};
+use crate::compat::replay::{Load, PresentedGpu, Trial};
 use crate::compat::subject::{Content, Role, Shape};
 use crate::compat::{Loader, Outcome, Step, StepKind};
 
@@ -31,7 +31,7 @@ impl Case<'_> {
         shape: usize,
         load: &Load,
         loader: Loader,
-        agent: Option<&Agent>,
+        agent: Option<&PresentedGpu>,
     ) -> Vec<(StepKind, String)> {
         let (scenario, rocm) = (self.scenario, self.scenario.release.title());
         let group_shape = &scenario.group_shapes[group_shape];

@@ -2,13 +2,13 @@
 
 use words::clipped;
 
-use crate::compat::replay::{Agent, Scenario};
+use crate::compat::replay::{PresentedGpu, Scenario};
 use crate::release::{Release, spans};
 
 pub(super) struct Wording<'a> {
     pub(super) scenario: &'a Scenario<'a>,
     pub(super) releases: &'a [Release],
-    pub(super) agent: Option<&'a Agent>,
+    pub(super) agent: Option<&'a PresentedGpu>,
 }
 
 impl Wording<'_> {

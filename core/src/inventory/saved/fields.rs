@@ -22,20 +22,20 @@ macro_rules! each {
             use super::*;
 
             #[derive(Serialize)]
-            struct Saving<'a>(#[serde(with = $fields)] &'a $item);
+            struct Saved<'a>(#[serde(with = $fields)] &'a $item);
 
             #[derive(Deserialize)]
-            struct Loaded(#[serde(with = $fields)] $item);
+            struct Restored(#[serde(with = $fields)] $item);
 
             pub(super) fn serialize<'a, S: Serializer>(
                 items: impl IntoIterator<Item = &'a $item>,
                 serializer: S,
             ) -> Result<S::Ok, S::Error> {
-                serializer.collect_seq(items.into_iter().map(Saving))
+                serializer.collect_seq(items.into_iter().map(Saved))
             }
 
             pub(super) fn deserialize<'de, C: Collection<$item>, D: Deserializer<'de>>(from: D) -> Result<C, D::Error> {
-                Ok(C::of(Vec::deserialize(from)?.into_iter().map(|Loaded(item)| item)))
+                Ok(C::of(Vec::deserialize(from)?.into_iter().map(|Restored(item)| item)))
             }
         }
     };

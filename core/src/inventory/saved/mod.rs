@@ -32,10 +32,10 @@ pub enum LoadError {
 }
 
 #[derive(Serialize)]
-struct Saving<'a>(#[serde(with = "fields::InventoryFields")] &'a Inventory);
+struct Saved<'a>(#[serde(with = "fields::InventoryFields")] &'a Inventory);
 
 #[derive(Deserialize)]
-struct Loaded(#[serde(with = "fields::InventoryFields")] Inventory);
+struct Restored(#[serde(with = "fields::InventoryFields")] Inventory);
 
 impl Inventory {
     /// Writes all of it, for [`Inventory::load`]. Unlike its JSON, this has every fact that a verdict needs.
@@ -44,7 +44,7 @@ impl Inventory {
     ///
     /// Those of `output`.
     pub fn save(&self, mut output: impl Write) -> io::Result<()> {
-        let json = serde_json::to_string(&Saving(self))?;
+        let json = serde_json::to_string(&Saved(self))?;
         writeln!(output, "{TITLE} {FORMAT} {}\n{json}", digest(json.as_bytes()))?;
         output.flush()
     }
@@ -67,7 +67,7 @@ impl Inventory {
             }
             _ => return Err(LoadError::Damaged),
         }
-        serde_json::from_str(json).map(|Loaded(inventory)| inventory).map_err(|_| LoadError::Damaged)
+        serde_json::from_str(json).map(|Restored(inventory)| inventory).map_err(|_| LoadError::Damaged)
     }
 }
 

@@ -7,7 +7,7 @@ use words::{clipped, list};
 use super::Gpu;
 use super::name_words::{RYZEN, Word, words};
 use super::names::quoted;
-use super::products::{self, Entry, Fullness, Kind};
+use super::products::{self, Fullness, NameKind, ProductName};
 use super::text::Span;
 use crate::question_error::{QuestionError, QuestionErrorKind};
 use crate::registry::TargetId;
@@ -46,7 +46,7 @@ const UNITS: [&str; 4] = ["mhz", "mt", "mb", "mib"];
 #[derive(Clone, Debug)]
 pub(super) struct Card {
     pub(super) range: Range<usize>,
-    pub(super) kind: Kind,
+    pub(super) kind: NameKind,
     pub(super) name: String,
     /// The processors that it could be, each with the product that would make it so. None for a CPU with no graphics.
     pub(super) choices: Vec<(&'static str, &'static str)>,
@@ -86,7 +86,7 @@ pub(super) fn find(text: Span<'_>) -> Found {
     // lspci lists in brackets all that was sold with a chip.
     let last_chip_end = |at: usize| {
         let before = &names[..names.partition_point(|name| name.range.start < at)];
-        before.iter().rev().take(12).find(|name| name.kind != Kind::Product).map(|chip| chip.range.end)
+        before.iter().rev().take(12).find(|name| name.kind != NameKind::Product).map(|chip| chip.range.end)
     };
     unknown.retain(|found: &Unknown| {
         !last_chip_end(found.range.start).is_some_and(|end| scan.is_bracketed(end, found.range.start))
@@ -97,20 +97,20 @@ pub(super) fn find(text: Span<'_>) -> Found {
 /// A name that was left unfinished, such as "Strix".
 pub(super) fn begun(text: Span<'_>) -> Option<Card> {
     let [word] = words(text.lower)[..] else { return None };
-    let begins_with_it = |entry: &&Entry| entry.name.to_ascii_lowercase().split(' ').next() == Some(word.text);
-    let chips = products::starting_with(word.text).filter(|entry| entry.kind == Kind::Chip).filter(begins_with_it);
+    let begins_with_it = |entry: &&ProductName| entry.name.to_ascii_lowercase().split(' ').next() == Some(word.text);
+    let chips = products::starting_with(word.text).filter(|entry| entry.kind == NameKind::Chip).filter(begins_with_it);
     let choices = choices(chips);
     let name = text.plain[word.start..word.end].to_owned();
     (choices.len() > 1).then_some(Card {
         range: word.start..word.end,
-        kind: Kind::Chip,
+        kind: NameKind::Chip,
         name,
         choices,
         is_distinctive: false,
     })
 }
 
-fn choices(entries: impl Iterator<Item = &'static Entry>) -> Vec<(&'static str, &'static str)> {
+fn choices(entries: impl Iterator<Item = &'static ProductName>) -> Vec<(&'static str, &'static str)> {
     let mut choices = Vec::new();
     for entry in entries {
         if !choices.iter().any(|&(processor, _)| processor == entry.processor) {
@@ -161,22 +161,23 @@ impl Scan<'_> {
     /// The longest name that begins at `index`, and its length in words.
     fn name(&self, index: usize, follows_a_name: bool) -> Option<(Card, usize)> {
         let (first, (key, length)) = (self.words[index], self.longest_key(index)?);
-        let mut entries: Vec<&Entry> = products::starting_with(&key).take_while(|entry| entry.key == key).collect();
+        let mut entries: Vec<&ProductName> =
+            products::starting_with(&key).take_while(|entry| entry.key == key).collect();
         let fullness = entries[0].fullness;
         entries.retain(|entry| entry.fullness == fullness);
         // Vega 10 is a chip, and Radeon Vega 10 is another.
-        if first.maker == Some("radeon") && entries.iter().any(|entry| entry.kind == Kind::Product) {
-            entries.retain(|entry| entry.kind == Kind::Product);
+        if first.maker == Some("radeon") && entries.iter().any(|entry| entry.kind == NameKind::Product) {
+            entries.retain(|entry| entry.kind == NameKind::Product);
         }
         let (kind, range) = (entries[0].kind, first.start..self.words[index + length - 1].end);
 
         let has_digits = key.contains(|character: char| character.is_ascii_digit());
         let has_letters = key.contains(|character: char| character.is_ascii_alphabetic());
-        let is_bare = kind == Kind::Product && length == 1 && !(has_digits && has_letters);
+        let is_bare = kind == NameKind::Product && length == 1 && !(has_digits && has_letters);
         let may_be_bare = first.maker.is_some() || follows_a_name || self.gap_before(index).contains('/');
         let next = self.adjoining(index + length);
         let is_mistyped_suffix = next.len() == 3 && next.starts_with("xt");
-        let has_a_suffix_more = kind != Kind::Chip && (SUFFIXES.contains(&next) || is_mistyped_suffix);
+        let has_a_suffix_more = kind != NameKind::Chip && (SUFFIXES.contains(&next) || is_mistyped_suffix);
         if (is_bare && !may_be_bare) || has_a_suffix_more || self.is_another_parts(index) {
             return None;
         }
@@ -227,7 +228,7 @@ impl Scan<'_> {
         let range = first.start..model.map_or(first.end, |model| model.end);
         let name = quoted(&self.text.plain[range.clone()]);
         let length = 1 + usize::from(model.is_some());
-        Some((Card { range, kind: Kind::Ryzen, name, choices: Vec::new(), is_distinctive: false }, length))
+        Some((Card { range, kind: NameKind::Ryzen, name, choices: Vec::new(), is_distinctive: false }, length))
     }
 
     fn unknown(&self, index: usize) -> Option<Unknown> {
@@ -259,12 +260,13 @@ impl Scan<'_> {
         let mut groups: Vec<(Card, Vec<String>)> = Vec::new();
         let mut first_end = 0;
         for name in names {
-            let product = (name.kind == Kind::Product).then(|| name.name.clone());
+            let product = (name.kind == NameKind::Product).then(|| name.name.clone());
             let is_same = |(card, _): &&mut (Card, _)| {
-                let is_listed_for_it = card.kind == Kind::Chip && self.is_bracketed(first_end, name.range.start);
+                let is_listed_for_it = card.kind == NameKind::Chip && self.is_bracketed(first_end, name.range.start);
                 let between = &self.text.lower[card.range.end..name.range.start];
-                let is_its_id = name.kind == Kind::PciId && between.ends_with("[1002:");
-                let are_two = card.kind == Kind::Product && name.kind == Kind::Product && !between.contains('/');
+                let is_its_id = name.kind == NameKind::PciId && between.ends_with("[1002:");
+                let are_two =
+                    card.kind == NameKind::Product && name.kind == NameKind::Product && !between.contains('/');
                 let agree = name.choices.iter().any(|(processor, _)| card.could_be(processor));
                 is_listed_for_it || is_its_id || (agree && !are_two)
             };
@@ -282,7 +284,7 @@ impl Scan<'_> {
         let named = |(mut card, products): (Card, Vec<String>)| {
             match &products[..] {
                 [only] => card.name.clone_from(only),
-                [_, _, ..] if card.kind == Kind::Product => card.name = clipped(&products.join(" / "), 40),
+                [_, _, ..] if card.kind == NameKind::Product => card.name = clipped(&products.join(" / "), 40),
                 _ => {}
             }
             card
@@ -294,7 +296,7 @@ impl Scan<'_> {
 impl Card {
     pub(super) fn of_pci_id(id: u16, range: Range<usize>) -> Option<Self> {
         let (name, choices) = (format!("Device {id:04x}"), vec![(products::with_pci_id(id)?, "")]);
-        Some(Self { range, kind: Kind::PciId, name, choices, is_distinctive: false })
+        Some(Self { range, kind: NameKind::PciId, name, choices, is_distinctive: false })
     }
 
     pub(super) fn could_be(&self, processor: &str) -> bool {
@@ -305,7 +307,7 @@ impl Card {
     pub(super) fn narrow(&mut self, other: &Self) {
         if self.choices.iter().any(|(processor, _)| other.could_be(processor)) {
             self.choices.retain(|(processor, _)| other.could_be(processor));
-        } else if other.kind == Kind::PciId {
+        } else if other.kind == NameKind::PciId {
             self.choices.clone_from(&other.choices);
         }
     }

@@ -20,13 +20,13 @@ const NO_GPU: [&str; 3] = ["audio", "hdmi", "snd_"];
 const LONGEST_MARGIN: usize = 100;
 
 pub(super) enum Line<'a> {
-    Device(Device<'a>),
+    DeviceLine(DeviceLine<'a>),
     /// A device that is no GPU, whatever it is called.
     OtherDevice,
     Text,
 }
 
-pub(super) struct Device<'a> {
+pub(super) struct DeviceLine<'a> {
     /// Devices with the same label are different devices. Those with different labels may be the same.
     pub(super) label: &'static str,
     /// Its number or address in the line. Empty if it has none.
@@ -35,7 +35,7 @@ pub(super) struct Device<'a> {
     pub(super) is_gpu: bool,
 }
 
-impl Device<'_> {
+impl DeviceLine<'_> {
     /// Without the vendor that lspci puts first, and the notes that tools put last.
     pub(super) fn bare_name(&self) -> &str {
         let name = self.name.plain.rsplit("[AMD/ATI]").next().unwrap_or_default();
@@ -65,10 +65,20 @@ pub(super) fn classify(line: Span<'_>) -> Line<'_> {
             return Line::OtherDevice;
         }
         let name = rest.from(rest.plain.find(": ").filter(|_| !is_table).map_or(0, |at| at + 2)).value(&['|']);
-        return Line::Device(Device { label: if is_table { "amd-smi" } else { "lspci" }, place, name, is_gpu: true });
+        return Line::DeviceLine(DeviceLine {
+            label: if is_table { "amd-smi" } else { "lspci" },
+            place,
+            name,
+            is_gpu: true,
+        });
     }
     if let Some(name) = line.strip("devicename ") {
-        return Line::Device(Device { label: "vulkaninfo", place: "", name: name.skip(&[' ', '=']), is_gpu: false });
+        return Line::DeviceLine(DeviceLine {
+            label: "vulkaninfo",
+            place: "",
+            name: name.skip(&[' ', '=']),
+            is_gpu: false,
+        });
     }
     if line.lower.starts_with("subsystem:") {
         return Line::OtherDevice;
@@ -78,7 +88,7 @@ pub(super) fn classify(line: Span<'_>) -> Line<'_> {
     // inxi begins its first device on the line of its heading, "Graphics:".
     match devices.take(2).reduce(|first, second| if first.name.lower.starts_with("device-") { second } else { first }) {
         Some(device) if device.name.has_any(&NO_GPU) && !device.is_gpu => Line::OtherDevice,
-        Some(device) => Line::Device(device),
+        Some(device) => Line::DeviceLine(device),
         None => Line::Text,
     }
 }
@@ -93,7 +103,7 @@ fn after_pci_address(line: Span<'_>) -> Option<(&str, Span<'_>)> {
     Some((&line.lower[..length], line.from(length).skip(&[' '])))
 }
 
-fn labelled<'a>(before: &'a str, after: Span<'a>) -> Option<Device<'a>> {
+fn labelled<'a>(before: &'a str, after: Span<'a>) -> Option<DeviceLine<'a>> {
     let is_numbering = |character: char| character.is_ascii_digit() || " -#[]".contains(character);
     let unnumbered = before.trim_end_matches(is_numbering);
     let ends_it = |label: &&&str| {
@@ -103,5 +113,5 @@ fn labelled<'a>(before: &'a str, after: Span<'a>) -> Option<Device<'a>> {
     };
     let label = *GPU_LABELS.iter().chain(&DEVICE_LABELS).find(ends_it)?;
     let (place, name) = (before[unnumbered.len()..].trim(), after.skip(&[' ']).value(&[]));
-    Some(Device { label, place, name, is_gpu: GPU_LABELS.contains(&label) })
+    Some(DeviceLine { label, place, name, is_gpu: GPU_LABELS.contains(&label) })
 }

@@ -12,7 +12,7 @@ use crate::registry::{Registry, built_in_table};
 const PREFIXES: [&str; 4] = ["rx", "ai", "pro", "firepro"];
 
 #[derive(Deserialize)]
-struct Table {
+struct ProductIndex {
     gpu: Vec<Row>,
 }
 
@@ -28,7 +28,7 @@ struct Row {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Kind {
+pub(super) enum NameKind {
     Product,
     /// A code name.
     Chip,
@@ -48,54 +48,54 @@ pub(super) enum Fullness {
 }
 
 #[derive(Debug)]
-pub(super) struct Entry {
+pub(super) struct ProductName {
     pub(super) key: String,
     pub(super) fullness: Fullness,
-    pub(super) kind: Kind,
+    pub(super) kind: NameKind,
     pub(super) name: String,
     pub(super) processor: &'static str,
 }
 
-static TABLE: LazyLock<Table> = LazyLock::new(|| built_in_table(include_str!("../../../data/products.toml")));
+static TABLE: LazyLock<ProductIndex> = LazyLock::new(|| built_in_table(include_str!("../../../data/products.toml")));
 
 /// In order of key.
-static ENTRIES: LazyLock<Vec<Entry>> = LazyLock::new(|| {
+static ENTRIES: LazyLock<Vec<ProductName>> = LazyLock::new(|| {
     let mut entries = Vec::new();
     for row in &TABLE.gpu {
         let mut add = |name: &str, kind| entries.extend(entries_for(name, kind, &row.processor));
         for name in row.products.iter().chain(&row.also) {
-            add(name, if name.starts_with("Ryzen") { Kind::Ryzen } else { Kind::Product });
+            add(name, if name.starts_with("Ryzen") { NameKind::Ryzen } else { NameKind::Product });
         }
-        row.chips.iter().for_each(|name| add(name, Kind::Chip));
-        row.ryzen.iter().for_each(|model| add(&format!("Ryzen {model}"), Kind::Ryzen));
+        row.chips.iter().for_each(|name| add(name, NameKind::Chip));
+        row.ryzen.iter().for_each(|model| add(&format!("Ryzen {model}"), NameKind::Ryzen));
     }
     for processor in Registry::built_in().processors() {
-        entries.extend(processor.aliases.iter().flat_map(|alias| entries_for(alias, Kind::Chip, &processor.name)));
+        entries.extend(processor.aliases.iter().flat_map(|alias| entries_for(alias, NameKind::Chip, &processor.name)));
     }
     entries.sort_by(|one, other| (&one.key, one.fullness).cmp(&(&other.key, other.fullness)));
     entries
 });
 
-fn entries_for(name: &str, kind: Kind, processor: &'static str) -> Vec<Entry> {
+fn entries_for(name: &str, kind: NameKind, processor: &'static str) -> Vec<ProductName> {
     let lower = name.to_ascii_lowercase();
     let words = words(&lower);
     let prefixes = words.iter().take_while(|word| PREFIXES.contains(&word.text)).count();
     let mut keys = vec![(key(&words), Fullness::Whole)];
     match kind {
-        Kind::Product => {
+        NameKind::Product => {
             keys.extend((1..=prefixes).map(|skipped| (key(&words[skipped..]), Fullness::NoPrefix)));
             let shortened: Vec<_> = keys.iter().flat_map(|(key, _)| without_suffixes(key)).collect();
             keys.extend(shortened.into_iter().map(|key| (key, Fullness::NoSuffix)));
         }
         // "7840U" can only be a Ryzen, but "7900X" may be a slip for a Radeon.
-        Kind::Ryzen if !lower.ends_with('x') || lower.ends_with("hx") => {
+        NameKind::Ryzen if !lower.ends_with('x') || lower.ends_with("hx") => {
             let model = key(&words[1..]);
             let has_suffix = model.len() > 4 && model.ends_with(|last: char| last.is_ascii_alphabetic());
             keys.extend(has_suffix.then_some((model, Fullness::NoPrefix)));
         }
         _ => {}
     }
-    let entry = |(key, fullness)| Entry { key, fullness, kind, name: name.to_owned(), processor };
+    let entry = |(key, fullness)| ProductName { key, fullness, kind, name: name.to_owned(), processor };
     keys.into_iter().map(entry).collect()
 }
 
@@ -119,7 +119,7 @@ fn key(words: &[Word<'_>]) -> String {
 }
 
 /// The entries whose keys begin with `start`. Any that have just that key come first.
-pub(super) fn starting_with(start: &str) -> impl Iterator<Item = &'static Entry> {
+pub(super) fn starting_with(start: &str) -> impl Iterator<Item = &'static ProductName> {
     let first = ENTRIES.partition_point(|entry| entry.key.as_str() < start);
     ENTRIES[first..].iter().take_while(move |entry| entry.key.starts_with(start))
 }
@@ -138,7 +138,7 @@ pub(super) fn suggestions(name: &str, registry: &Registry) -> Vec<String> {
     let typed = key(&words(&clipped(name, 60).to_ascii_lowercase()));
     let digits = |key: &str| key.chars().filter(char::is_ascii_digit).collect::<String>();
     let processors = registry.processors().iter().map(|row| (row.name.replace('-', ""), &row.name));
-    let products = ENTRIES.iter().filter(|entry| entry.kind != Kind::Ryzen && digits(&entry.key) == digits(&typed));
+    let products = ENTRIES.iter().filter(|entry| entry.kind != NameKind::Ryzen && digits(&entry.key) == digits(&typed));
     let names = processors.chain(products.map(|entry| (entry.key.clone(), &entry.name)));
 
     let distances = names.map(|(key, name)| (strsim::osa_distance(&typed, &key), name));

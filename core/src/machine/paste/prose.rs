@@ -7,10 +7,10 @@ use indexmap::IndexSet;
 use words::short_list;
 
 use super::cards::Card;
-use super::device_lines::{self, Device, Line};
+use super::device_lines::{self, DeviceLine, Line};
 use super::items::{self, Item};
 use super::names::{is_another_makers, quoted};
-use super::products::Kind;
+use super::products::NameKind;
 use super::text::{Span, Text};
 use super::{Form, Gpu, Named, shell, target_list, too_many};
 use crate::limits::GPUS;
@@ -61,7 +61,7 @@ impl<'a> Prose<'a> {
             let kind = device_lines::classify(line);
             match &kind {
                 // A log repeats itself, but a description lists two cards of a kind together.
-                Line::Device(device) => {
+                Line::DeviceLine(device) => {
                     let is_twin = follows_a_device && device.place.is_empty() && !is_log;
                     if seen.insert((device.label, device.place, device.name.lower)) || is_twin {
                         prose.device(device);
@@ -70,7 +70,7 @@ impl<'a> Prose<'a> {
                 Line::Text if line.plain.len() <= LONGEST_BARE_NAME || line.has_any(&SIGNS) => prose.sentence(line),
                 Line::Text | Line::OtherDevice => {}
             }
-            follows_a_device = matches!(kind, Line::Device(_));
+            follows_a_device = matches!(kind, Line::DeviceLine(_));
             if prose.slots.len().max(prose.processors.len()) > GPUS {
                 return Err(too_many());
             }
@@ -78,7 +78,7 @@ impl<'a> Prose<'a> {
         Ok(prose)
     }
 
-    fn device(&mut self, device: &Device<'_>) {
+    fn device(&mut self, device: &DeviceLine<'_>) {
         // rocminfo lists the CPU among its agents.
         if !device.is_gpu && device.name.has_any(&["ryzen", "athlon"]) {
             return self.sentence(device.name);
@@ -87,7 +87,7 @@ impl<'a> Prose<'a> {
         let parts = if device.is_gpu { items::split(device.name) } else { vec![device.name] };
         for part in parts {
             let (number, name) = if device.is_gpu { items::counted(part) } else { (1, part) };
-            let device = Device { name, ..*device };
+            let device = DeviceLine { name, ..*device };
             let found = self.named_in(&device);
             if found.is_empty() && device.is_gpu && is_another_makers(name.lower) {
                 self.other_makers.insert(quoted(name.plain));
@@ -99,13 +99,13 @@ impl<'a> Prose<'a> {
     }
 
     /// Never empty for an AMD GPU.
-    fn named_in(&self, device: &Device<'_>) -> Vec<Item> {
+    fn named_in(&self, device: &DeviceLine<'_>) -> Vec<Item> {
         let name = device.name.plain;
         let is_meant = |item: &Item| match item {
             Item::Unknown { is_distinctive, .. } => {
                 *is_distinctive || (device.is_gpu && name.len() <= LONGEST_BARE_NAME)
             }
-            Item::Card(card) if card.kind != Kind::PciId && !card.is_distinctive => {
+            Item::Card(card) if card.kind != NameKind::PciId && !card.is_distinctive => {
                 !card.choices.is_empty() && (device.is_amd() || card.range.len() * 2 > name.len())
             }
             _ => true,
@@ -126,7 +126,7 @@ impl<'a> Prose<'a> {
         for item in items::in_text(line, self.registry) {
             match item {
                 Item::Gpu(gpu) if gpu.product.is_none() => self.processor(gpu, std::mem::take(&mut is_new_device)),
-                Item::Card(card) if card.kind == Kind::Ryzen => {
+                Item::Card(card) if card.kind == NameKind::Ryzen => {
                     self.cpus.extend(Some(card).filter(|card| self.cpus.is_empty() && !card.choices.is_empty()))
                 }
                 Item::Card(card) if !card.is_distinctive && card.range.len() < line.plain.len() => {}
@@ -255,8 +255,8 @@ impl Slot {
         match (&mut self.item, item) {
             (Item::Card(card), Item::Card(other)) => {
                 card.narrow(&other);
-                if card.kind != Kind::Product && other.kind == Kind::Product {
-                    (card.name, card.kind) = (other.name, Kind::Product);
+                if card.kind != NameKind::Product && other.kind == NameKind::Product {
+                    (card.name, card.kind) = (other.name, NameKind::Product);
                 }
             }
             (Item::Card(card), Item::Gpu(gpu)) => {

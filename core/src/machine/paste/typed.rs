@@ -59,15 +59,15 @@ pub(super) fn read(lines: &[(String, bool)], is_one_line: bool, registry: &Regis
             };
             match subject(name, registry) {
                 _ if !is_one_line && named.gpus.last().is_some_and(|gpu| is_stump(name.plain, gpu, registry)) => {}
-                Subject::Gpu => return Err(error),
-                Subject::Release if is_one_line && !is_command => refuse_an_unclear_release(name)?,
-                Subject::Release => {}
+                Topic::Gpu => return Err(error),
+                Topic::Release if is_one_line && !is_command => refuse_an_unclear_release(name)?,
+                Topic::Release => {}
                 _ if *is_command => {}
-                Subject::Unclear | Subject::OtherGpu if is_one_line => return Err(error),
-                Subject::Unclear => {}
-                Subject::Other if name.lower.starts_with("unset ") && !named.gpus.is_empty() => {}
-                subject @ (Subject::OtherGpu | Subject::Cpu | Subject::Other) => {
-                    let shown = if matches!(subject, Subject::Other) { &without_names(name) } else { name.plain };
+                Topic::Unclear | Topic::OtherGpu if is_one_line => return Err(error),
+                Topic::Unclear => {}
+                Topic::Other if name.lower.starts_with("unset ") && !named.gpus.is_empty() => {}
+                subject @ (Topic::OtherGpu | Topic::Cpu | Topic::Other) => {
+                    let shown = if matches!(subject, Topic::Other) { &without_names(name) } else { name.plain };
                     passed_over.push(format!("“{}”", quoted(shown)));
                     first_error.get_or_insert(error);
                 }
@@ -121,7 +121,7 @@ fn without_names(part: Span<'_>) -> String {
 }
 
 /// What a part of a list is about, where it names no GPU that gfxfit knows.
-enum Subject {
+enum Topic {
     Gpu,
     OtherGpu,
     Cpu,
@@ -130,24 +130,24 @@ enum Subject {
     Unclear,
 }
 
-fn subject(part: Span<'_>, registry: &Registry) -> Subject {
+fn subject(part: Span<'_>, registry: &Registry) -> Topic {
     let stems = || runs(part.lower).map(|(_, word)| word.trim_matches(|character: char| character.is_ascii_digit()));
     let items = items::in_text(part, registry);
     if !items.is_empty() {
-        return if items.iter().all(Item::is_plain_cpu) { Subject::Cpu } else { Subject::Gpu };
+        return if items.iter().all(Item::is_plain_cpu) { Topic::Cpu } else { Topic::Gpu };
     }
     if tokens(part).next().is_some() || stems().any(|word| GPU_WORDS.contains(&word)) || cards::begun(part).is_some() {
-        Subject::Gpu
+        Topic::Gpu
     } else if stems().any(|word| ["rocm", "hip"].contains(&word)) {
-        Subject::Release
+        Topic::Release
     } else if stems().any(|word| OTHER_WORDS.split(' ').any(|other| other == word)) {
-        Subject::Other
+        Topic::Other
     } else if is_another_makers(part.lower) {
-        Subject::OtherGpu
+        Topic::OtherGpu
     } else if products::suggestions(part.plain, registry).is_empty() {
-        Subject::Unclear
+        Topic::Unclear
     } else {
-        Subject::Gpu
+        Topic::Gpu
     }
 }
 
