@@ -186,7 +186,7 @@ impl Check {
         }
         let inherited = env::var_os("LD_LIBRARY_PATH").filter(|_| self.library_path.is_empty() && root.is_none());
         let folders = self.reach.library_folders(self.library_path.iter().cloned().chain(inherited));
-        let scope = if is_here { SearchScope::HostArgs } else { SearchScope::System };
+        let scope = if is_here { SearchScope::Host } else { SearchScope::System };
         let Some(root) = root else { return Ok(Linker::new(scope, None, &folders)?) };
         ensure!(root.is_dir() || !root.exists(), "--root {} is no folder", root.display());
         Linker::new(scope, Some(root), &folders).with_context(|| format!("cannot open --root {}", root.display()))

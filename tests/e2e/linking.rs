@@ -366,11 +366,11 @@ fn a_library_that_lacks_a_symbol_version_is_refused_as_ld_so_refuses_it() {
 #[ignore = "needs a C compiler: run ./dev test"]
 fn a_version_of_hips_symbols_tells_the_oldest_release() {
     let tree = Tree::new();
-    tree.add_versioned("rocm/libamdhip64.so.6", &["hip_4.2", "hip_6.2"]);
+    tree.add_versioned("rocm/libamdhip64.so.6", &["hip_4.2", "hip_6.4"]);
     tree.add_caller("libapp.so", "rocm/libamdhip64.so.6");
     tree.assert_gists(&[
-        ("libapp.so --gpu gfx1030 --rocm 6.1", "1 fails needs-other-hip"),
-        ("libapp.so --gpu gfx1030 --rocm 6.2", "0 loads"),
+        ("libapp.so --gpu gfx1030 --rocm 6.3", "1 fails needs-other-hip"),
+        ("libapp.so --gpu gfx1030 --rocm 6.4", "0 loads"),
     ]);
 }
 

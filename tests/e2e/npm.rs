@@ -92,7 +92,7 @@ fn an_open_build_answers_every_question_as_the_command_does() {
     let spills = ["spills-0.hsaco", "spills-1.hsaco"];
     assert_eq!(ask(&format!("diff({}, {})", read(spills[0]), read(spills[1]))), printed("diff", &spills));
     assert_eq!(ask("explain('hipErrorNoBinaryForGpu')"), printed("explain hipErrorNoBinaryForGpu", &[]));
-    assert_eq!(ask("plan({ gpus: ['gfx1100', 'gfx1101'] })"), printed("plan --gpu gfx1100,gfx1101", &[]));
+    assert_eq!(ask("plan({ gpus: ['gfx1100', 'gfx1101'] })"), printed("plan --gpu gfx1100 --gpu gfx1101", &[]));
 
     let to = project.path().join("out");
     printed("extract --gpu gfx1030", &[names[0], names[1], "--to", text(&to)]);
@@ -113,7 +113,7 @@ fn mistakes_throw_and_say_what_was_meant() {
         ("check(bytes, { gpu: 'gfx1030' })", "gpu is no option. They are gpus"),
         ("check(bytes, { gpus: '7900 xtz' })", "Did you mean"),
         ("check(bytes, { gpus: [] })", "is empty"),
-        ("check(bytes, { rocm: 6.3 })", "rocm: expected a string"),
+        ("check(bytes, { rocm: 6.3 })", "rocm: invalid type: floating point `6.3`, expected a string"),
         ("check(bytes, 'gfx1030')", "the options are an object"),
         ("inspect('libfoo.so')", "Uint8Array"),
         ("targets('gfx9999')", "gfx9999"),

@@ -59,8 +59,7 @@ fn a_question_that_cannot_be_put_has_a_kind_and_candidates_that_can() {
     let error = |words| question(words).parse().err().unwrap();
     assert_eq!(error("gfx1030 six").kind(), QuestionErrorKind::Release);
     assert_eq!(error("gfx1030 HSA_XNACK==").kind(), QuestionErrorKind::Variables);
-    for (text, kind) in
-        [("7900 xtz", QuestionErrorKind::UnknownGpu), ("Radeon RX 6800S/6800", QuestionErrorKind::AmbiguousGpu)]
+    for (text, kind) in [("7900 xtz", QuestionErrorKind::UnknownGpu), ("RX 6750 GRE", QuestionErrorKind::AmbiguousGpu)]
     {
         let error = Question::about(text).parse().err().unwrap();
         assert_eq!((error.kind(), error.candidates().is_empty()), (kind, false), "{error}");

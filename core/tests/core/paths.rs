@@ -36,6 +36,8 @@ fn answer(folder: &str, files: &[(&str, Vec<u8>)], question: &Question) -> Resul
     let entries = files.iter().map(|(name, bytes)| reader.read_entry(&format!("{top}/{name}"), bytes));
     let report = check(&entries.collect::<Inventory>(), question).map_err(|error| error.to_string())?;
     let json = serde_json::to_string(&report).unwrap().replace(&top, "/TOP");
+    // A command quotes a path that needs it.
+    let json = json.replace('\'', "");
     // A reason names a Tensile folder by its last two names.
     Ok(json.replace(&format!("{folder}/input"), "TOP"))
 }

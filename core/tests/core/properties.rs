@@ -9,7 +9,7 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::{RngSeed, TestRunner};
 
-use crate::support::{counts, fixture, read};
+use crate::support::{counts, fixture, gist, read};
 use crate::synth::{ZLIB, ZSTD, bundle, compressed, labelled, library, object};
 
 /// All of them load on gfx1030.
@@ -36,6 +36,13 @@ fn outcome(inventory: &Inventory) -> Outcome {
     check(inventory, &Question::about("gfx1030")).unwrap().verdicts[0].outcome
 }
 
+/// A reader that refused everything would pass the properties below. A version 1 bundle is a doubt even when whole.
+fn assert_is_sound(inventory: &Inventory) {
+    let verdict = &check(inventory, &Question::about("gfx1030")).unwrap().verdicts[0];
+    assert!(matches!(gist(verdict).as_str(), "loads" | "depends compressed-v1"), "{}", gist(verdict));
+    assert_eq!(inventory.problems(), []);
+}
+
 /// Gives a few bytes at a time.
 struct Trickle<'a>(&'a [u8], usize);
 
@@ -49,7 +56,7 @@ impl Read for Trickle<'_> {
 #[test]
 fn no_truncation_loads_and_each_is_reported() {
     for sample in samples() {
-        assert_eq!((outcome(&read(&sample)), read(&sample).problems()), (Outcome::Loads, &[][..]));
+        assert_is_sound(&read(&sample));
         // The small samples are cut at every byte.
         let is_tried =
             |end: usize| sample.len() < 3500 || end < 300 || end.is_multiple_of(23) || sample.len() - end < 40;
@@ -77,7 +84,7 @@ proptest! {
             let at = place.index(if in_header { 256 } else { bytes.len() });
             bytes.iter_mut().skip(at).take(length).for_each(|byte| *byte = value);
         }
-        prop_assert_eq!(outcome(&Reader::new().read("file", &whole)), Outcome::Loads);
+        assert_is_sound(&Reader::new().read("file", &whole));
         for inventory in [Reader::new().read("file", &bytes), Reader::new().read_stream("pipe", &bytes[..])] {
             let is_in_an_entry = |problem: &Problem| problem.message.starts_with("The bundle entry");
             prop_assert!(outcome(&inventory) != Outcome::Loads || inventory.problems().iter().all(is_in_an_entry));
