@@ -5,7 +5,9 @@ use std::io::Read;
 use std::path::Path;
 
 use anyhow::Result;
-use gfxfit_live::{Failure, Launch, NUMBER_FILE_BYTES, Number, tolerance};
+use gfxfit_live::{DataFile, Failure, Launch, NUMBER_FILE_BYTES, Number, tolerance};
+
+use crate::input::text;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Launch")]
@@ -44,9 +46,10 @@ impl LaunchArgs {
     }
 }
 
-fn attachment(name: &str) -> Result<Vec<u8>, Failure> {
+fn attachment(name: &str) -> Result<DataFile, Failure> {
     // More than a launch accepts, so that it is the launch that refuses an endless file.
     let mut bytes = Vec::new();
     let read = File::open(name).and_then(|file| file.take(NUMBER_FILE_BYTES + 1).read_to_end(&mut bytes));
-    read.map(|_| bytes).map_err(|error| Failure::usage(format!("cannot read {name}: {error}")))
+    read.map_err(|error| Failure::usage(format!("cannot read {name}: {error}")))?;
+    Ok(DataFile { text: text::decoded(&bytes), bytes })
 }

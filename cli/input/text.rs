@@ -15,8 +15,12 @@ pub(crate) fn file(path: &Path) -> Result<String> {
     let mut bytes = Vec::new();
     let read = open(path).and_then(|input| input.take(MOST_BYTES).read_to_end(&mut bytes));
     read.with_context(|| format!("cannot read {}", path.display()))?;
-    // This honours a byte order mark, such as the one before PowerShell's UTF-16.
-    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+    Ok(decoded(&bytes))
+}
+
+/// This honours a byte order mark, such as the one before PowerShell's UTF-16.
+pub(crate) fn decoded(bytes: &[u8]) -> String {
+    encoding_rs::UTF_8.decode(bytes).0.into_owned()
 }
 
 fn open(path: &Path) -> io::Result<Box<dyn Read>> {

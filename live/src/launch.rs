@@ -2,6 +2,7 @@
 
 use words::{self, clipped, count};
 
+use super::data::DataFile;
 use super::numbers::Type;
 use super::{Failure, Number, Verification, data};
 use crate::limits::LAUNCH_BYTES;
@@ -10,6 +11,8 @@ const FORMS: &str = "write u32:7, f32:0.5, buffer:u32:128 (zeros), buffer:u32:[1
 
 /// Gives the bytes that the text after an `@` stands for.
 pub(super) type Attachments<'a> = dyn FnMut(&str) -> Result<Vec<u8>, Failure> + 'a;
+/// Opens the file that an `@` names.
+type DataFiles<'a> = dyn FnMut(&str) -> Result<DataFile, Failure> + 'a;
 
 /// Gives the numbers that the text after an `@` stands for, as the GPU holds them.
 type Numbers<'a> = dyn FnMut(Type, &str) -> Result<Vec<u8>, Failure> + 'a;
@@ -40,7 +43,7 @@ impl Launch {
         shape: [&str; 2],
         lds: u32,
         arguments: &[String],
-        files: &mut Attachments<'_>,
+        files: &mut DataFiles<'_>,
     ) -> Result<Self, Failure> {
         Self::new(kernel, shape, lds, arguments, &mut |element, name| data::in_file(element, name, files(name)?))
     }
@@ -71,7 +74,7 @@ impl Launch {
     }
 
     /// One text for each buffer, in order: a list, `@FILE`, or `any`.
-    pub fn expected(&self, texts: &[String], files: &mut Attachments<'_>) -> Result<Vec<Vec<Number>>, Failure> {
+    pub fn expected(&self, texts: &[String], files: &mut DataFiles<'_>) -> Result<Vec<Vec<Number>>, Failure> {
         if texts.len() > self.buffers().count() {
             return Err(Failure::usage("more outputs are expected than the launch has buffers"));
         }

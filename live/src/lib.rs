@@ -25,6 +25,7 @@ mod verification;
 mod wording;
 
 pub use batch::{Batch, Fingerprint, HostPlan, Submission, Untried};
+pub use data::DataFile;
 pub use dispatch::Dispatch;
 pub use failure::{Failure, FailureCode};
 pub use fleet::{Change, Fleet, Group, Member, Roster, Scope, SelftestRecord, Status};

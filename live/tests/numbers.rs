@@ -1,7 +1,7 @@
 //! The numbers of a launch. Expected bits are those of Rust's own literals.
 
 use gfxfit_core::Versioned;
-use gfxfit_live::{Launch, Number, Request};
+use gfxfit_live::{DataFile, Launch, Number, Request};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 
@@ -12,9 +12,13 @@ fn assert_mentions(text: &str, phrases: &[&str]) {
     }
 }
 
+fn data_file(bytes: &[u8]) -> DataFile {
+    DataFile { bytes: bytes.to_vec(), text: encoding_rs::UTF_8.decode(bytes).0.into_owned() }
+}
+
 /// Any `@NAME` is a file of these bytes.
 fn launch(argument: &str, file: &[u8]) -> Result<Launch, String> {
-    Launch::parse("k", ["1", "1"], 0, &[argument.to_owned()], &mut |_| Ok(file.to_vec())).map_err(|why| why.message)
+    Launch::parse("k", ["1", "1"], 0, &[argument.to_owned()], &mut |_| Ok(data_file(file))).map_err(|why| why.message)
 }
 
 fn in_file(element: &str, name: &str, file: impl AsRef<[u8]>) -> Result<Vec<u8>, String> {

@@ -74,7 +74,7 @@ fn packed(name: &str, bytes: &[u8], out: &Path) -> Result<[(String, PathBuf); 2]
     let [brotli, gzip] =
         ["br", "gz"].map(|ending| format!("{name}.{ending}")).map(|name| (name.clone(), out.join(name)));
     let quality = if env::var("PROFILE")? == "release" { 11 } else { 4 };
-    let parameters = brotli::enc::BrotliEncoderParams { quality, ..Default::default() };
+    let parameters = brotli::enc::BrotliEncoderParams { quality, lgwin: 24, ..Default::default() };
     brotli::BrotliCompress(&mut &*bytes, &mut File::create(&brotli.1)?, &parameters)?;
     let mut gzipped = flate2::read::GzEncoder::new(bytes, flate2::Compression::best());
     io::copy(&mut gzipped, &mut File::create(&gzip.1)?)?;

@@ -5,7 +5,7 @@ use serde_json::json;
 use crate::browser::Page;
 use crate::dashboard::{Dashboard, READ_TOKEN, report, reporting, server_row};
 use crate::simulated::Machine;
-use crate::support::{TOKEN, fixture};
+use crate::support::{TOKEN, fixture, text};
 
 const ENTER: &str = "\u{e007}";
 
@@ -33,6 +33,15 @@ fn a_host_is_a_preset_and_gets_only_gpu_code_and_only_when_asked() {
     page.paste("#arguments", "buffer:u32:2\nu32:41");
     page.click("#verify");
     page.wait_until("$('.verification')?.innerText.includes('41 0')");
+
+    // As PowerShell saves it.
+    let folder = tempfile::tempdir().unwrap();
+    let utf16: Vec<u8> = "\u{feff}5\r\n73\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    std::fs::write(folder.path().join("in.csv"), utf16).unwrap();
+    page.type_into(".launch input[type=file]", text(&folder.path().join("in.csv")));
+    page.paste("#arguments", "buffer:u32:@in.csv\nu32:41");
+    page.click("#verify");
+    page.wait_until("$('.verification')?.innerText.includes('41 73')");
 
     page.visit("?view=host");
     page.click("#selftest");

@@ -14,7 +14,7 @@ use crate::problem::Fault;
 impl Codec {
     /// Each reads on through concatenated streams, as parallel compressors write them, and checks their checksums.
     pub(crate) fn decoder<'a>(self, input: impl BufRead + Send + 'a, budget: &'a Budget) -> Box<dyn Read + Send + 'a> {
-        // Boxed, so that each decoder is compiled once and the page stays small.
+        // Boxed, so that each decoder is compiled only once.
         let input: Box<dyn BufRead + Send + 'a> = Box::new(input);
         match self {
             Self::Stored => Box::new(input),

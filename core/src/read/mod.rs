@@ -12,7 +12,6 @@ pub use folder::FolderEntry;
 
 use crate::codec::ZstdDecoders;
 use crate::context::{Context, Observer, Pass, Recipient};
-use crate::file_path::FilePath;
 use crate::input::{Budget, Source, Window};
 use crate::inventory::Inventory;
 use crate::package::Contents;
@@ -83,11 +82,7 @@ fn read_input(path: &str, window: Window<'_>, pass: Pass<'_>) -> (Contents, Budg
     let read = || rayon::scope(|_| read());
     let mut contents = read();
     let inventory = &mut contents.inventory;
-    if inventory
-        .problems
-        .iter()
-        .any(|problem| problem.kind == ProblemKind::Truncated && problem.path == FilePath::from(path))
-    {
+    if inventory.problems.iter().any(|problem| problem.kind == ProblemKind::Truncated && problem.path == path) {
         inventory.cut_short.push(path.into());
     }
     (contents, pass.finish())

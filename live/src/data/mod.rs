@@ -37,6 +37,15 @@ const OTHER_ENDINGS: [&str; 20] = [
     "zst",
 ];
 
+/// A file of numbers, which may be raw or written out.
+#[derive(Clone, Default)]
+pub struct DataFile {
+    /// As it is stored.
+    pub bytes: Vec<u8>,
+    /// The same as UTF-8, or as its byte order mark says. A browser has a decoder of its own for that.
+    pub text: String,
+}
+
 struct Mistake {
     line: usize,
     why: String,
@@ -48,7 +57,7 @@ pub(super) fn typed(element: Type, text: &str) -> Result<Vec<u8>, Failure> {
 }
 
 /// The numbers of a file, as the GPU holds them.
-pub(super) fn in_file(element: Type, name: &str, bytes: Vec<u8>) -> Result<Vec<u8>, Failure> {
+pub(super) fn in_file(element: Type, name: &str, DataFile { bytes, text }: DataFile) -> Result<Vec<u8>, Failure> {
     let refusal = |why: String| Failure::usage(format!("the file {name} {why}"));
     if bytes.len() as u64 > NUMBER_FILE_BYTES {
         return Err(refusal(format!("is over {}", words::bytes(NUMBER_FILE_BYTES))));
@@ -59,7 +68,7 @@ pub(super) fn in_file(element: Type, name: &str, bytes: Vec<u8>) -> Result<Vec<u
         npy::read(element, &bytes).map_err(refusal)?
     } else if OTHER_ENDINGS.contains(&ending) {
         return Err(refusal("is in a format that gfxfit does not read: save the numbers as .csv, .npy or .bin".into()));
-    } else if let Some(text) = as_text(&bytes, ending) {
+    } else if let Some(text) = as_text(&text, ending) {
         if let Some(index) = text.lines().position(|line| line.starts_with("```")) {
             return Err(Failure::usage(format!("in {name}, line {}: leave out the Markdown fence", index + 1)));
         }
@@ -82,15 +91,13 @@ pub(super) fn in_file(element: Type, name: &str, bytes: Vec<u8>) -> Result<Vec<u
 }
 
 /// With every line ended by `\n`. `None` if the file holds raw bytes.
-fn as_text(bytes: &[u8], ending: &str) -> Option<String> {
+fn as_text(text: &str, ending: &str) -> Option<String> {
     if RAW_ENDINGS.contains(&ending) {
         return None;
     }
-    // This honours a byte order mark, such as the one before PowerShell's UTF-16.
-    let (text, ..) = encoding_rs::UTF_8.decode(bytes);
     // Python's csv module ends lines with CR CR LF on Windows.
     let lines = || text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace('\r', "\n");
-    (TEXT_ENDINGS.contains(&ending) || looks_written(&text)).then(lines)
+    (TEXT_ENDINGS.contains(&ending) || looks_written(text)).then(lines)
 }
 
 /// Raw numbers soon have a control character among their bytes, and are seldom made of digits.

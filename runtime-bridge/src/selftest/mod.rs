@@ -3,7 +3,7 @@
 mod bundles;
 
 use gfxfit_core::{Loader, Outcome};
-use gfxfit_live::{Failure, GpuResult, Host, Launch, Number, Request, Verification};
+use gfxfit_live::{DataFile, Failure, GpuResult, Host, Launch, Number, Request, Verification};
 use words::count;
 
 use self::bundles::{OBJECTS, SelftestObject, compressed, object, plain};
@@ -86,7 +86,7 @@ impl Session {
         // The kernel adds to what is there, so the copy to the GPU is tested too.
         let inputs = format!("buffer:u32:{:?}", vec![7; THREADS as usize]);
         let arguments = [inputs, "buffer:u32:1".to_owned(), format!("u32:{SEED}")];
-        let launch = Launch::parse("selftest", ["2", "64"], 0, &arguments, &mut |_| Ok(Vec::new()))?;
+        let launch = Launch::parse("selftest", ["2", "64"], 0, &arguments, &mut |_| Ok(DataFile::default()))?;
         let request = Request { loader: Some(loader), gpus: vec![device], launch: Some(launch), ..Request::default() };
         let mut verification = self.verify(host, &case.image, &request)?;
         let expected = (0..THREADS).map(|index| Number::Integer((7 + SEED * 3 + index).into())).collect();

@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use gfxfit_live::{Failure, Launch, NUMBER_FILE_BYTES, Number, tolerance};
-use js_sys::Uint8Array;
-use wasm_bindgen_futures::JsFuture;
+use gfxfit_live::{DataFile, Failure, Launch, NUMBER_FILE_BYTES, Number, tolerance};
+use gloo_file::Blob;
+use gloo_file::futures::{read_as_bytes, read_as_text};
 use web_sys::HtmlInputElement;
 use yew::prelude::*;
 
@@ -41,11 +41,10 @@ impl LaunchText {
         for PickedFile { path, file } in
             self.attachments.iter().filter(|picked| files::size(&picked.file) <= NUMBER_FILE_BYTES)
         {
-            contents.extend(
-                JsFuture::from(file.array_buffer())
-                    .await
-                    .map(|buffer| (path.as_str(), Uint8Array::new(&buffer).to_vec())),
-            );
+            let blob = Blob::from(web_sys::Blob::from(file.clone()));
+            if let (Ok(bytes), Ok(text)) = (read_as_bytes(&blob).await, read_as_text(&blob).await) {
+                contents.insert(path.as_str(), DataFile { bytes, text });
+            }
         }
         let attachment = &mut |name: &str| {
             contents
