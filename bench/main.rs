@@ -1,4 +1,4 @@
-//! `./dev bench [commands|page|scaling|kernels|costs|fleet|hostile]`: gfxfit beside its peers, as Markdown tables for docs/benchmarks.md.
+//! `./dev bench [commands|programs|page|scaling|kernels|costs|fleet|hostile]`: gfxfit beside its peers, as Markdown tables for docs/benchmarks.md.
 
 mod commands;
 mod costs;
@@ -6,6 +6,7 @@ mod fleet;
 mod hostile;
 mod kernels;
 mod page;
+mod programs;
 mod scaling;
 
 #[allow(dead_code, reason = "the tests use more of these")]
@@ -24,6 +25,7 @@ fn main() {
     let chosen: Vec<String> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
     let tables: [(&str, fn()); _] = [
         ("commands", commands::table),
+        ("programs", programs::table),
         ("page", page::table),
         ("scaling", scaling::table),
         ("kernels", kernels::table),

@@ -7,20 +7,20 @@ use gfxfit_core::Question;
 use gfxfit_core::analysis::{self, Build};
 
 use crate::exit::Exit;
-use crate::input::{self, text};
+use crate::input;
 use crate::stdout::{print, show, stream};
 use crate::{args, output, understood};
 
-fn read(paths: &[PathBuf]) -> Result<Build<'static>> {
+fn read(paths: &[PathBuf], question: &Question) -> Result<Build<'static>> {
     let inputs = input::open_spooled(paths)?;
     let name = if let [only] = paths { only.to_string_lossy() } else { "".into() };
-    Ok(Build::new(&name, inputs.read(), inputs))
+    Ok(Build::new(&name, inputs.read().named_by(question.registry.as_deref())?, inputs))
 }
 
 pub(crate) fn kernels(args: &args::KernelsArgs, json: bool) -> Result<Exit> {
     let question = understood(args.judged.question(&args.paths)?)?;
     let sort_key = args.sort_key()?;
-    let build = read(&args.paths)?;
+    let build = read(&args.paths, &question)?;
     build.preload_kernels(&question)?;
     let mut kernels = build.kernels(&question)?;
     let exit = match kernels.len() {
@@ -29,6 +29,7 @@ pub(crate) fn kernels(args: &args::KernelsArgs, json: bool) -> Result<Exit> {
         _ => Exit::of_problems(kernels.problems()),
     };
 
+    args.lds.inspect(|&bytes| kernels.set_dynamic_lds(bytes));
     if let Some(words) = &args.filter {
         kernels.retain_matching(words);
     }
@@ -50,7 +51,7 @@ pub(crate) fn kernels(args: &args::KernelsArgs, json: bool) -> Result<Exit> {
 pub(crate) fn diff(args: &args::DiffArgs, json: bool) -> Result<Exit> {
     let paths = [args.old.clone(), args.new.clone()];
     let (question, gate) = (understood(args.judged.question(&paths)?)?, args.gate()?);
-    let (old, new) = (read(&paths[..1])?, read(&paths[1..])?);
+    let (old, new) = (read(&paths[..1], &question)?, read(&paths[1..], &question)?);
     let mut files = Question::default();
     (files.include, files.exclude) = (question.include.clone(), question.exclude.clone());
     old.preload_kernels(&files)?;
@@ -65,17 +66,17 @@ pub(crate) fn diff(args: &args::DiffArgs, json: bool) -> Result<Exit> {
 
 pub(crate) fn size(args: &args::SizeArgs, json: bool) -> Result<Exit> {
     let question = understood(args.judged.question(&args.paths)?)?;
-    let report = read(&args.paths)?.size(&question)?;
+    let report = read(&args.paths, &question)?.size(&question)?;
     show(json, &report, || output::size::render(&report))?;
     Ok(Exit::of_problems(&report.problems))
 }
 
 pub(crate) fn plan(args: &args::PlanArgs, json: bool) -> Result<Exit> {
-    let question = args.question();
+    let question = args.question()?;
     // A mistyped GPU should not cost a read of gigabytes.
     let mut plan = analysis::plan(&question, None)?;
     if !args.paths.is_empty() {
-        plan = read(&args.paths)?.plan(&question)?;
+        plan = read(&args.paths, &question)?.plan(&question)?;
     }
     show(json, &plan, || output::plan::render(&plan))?;
     output::print_problems(&plan.problems);
@@ -83,13 +84,16 @@ pub(crate) fn plan(args: &args::PlanArgs, json: bool) -> Result<Exit> {
 }
 
 pub(crate) fn targets(args: &args::TargetsArgs, json: bool) -> Result<Exit> {
-    let registry = args.registry.as_deref().map(text::file).transpose()?;
+    let registry = args.registry.text()?;
     if let [one, other] = &args.compare[..] {
         let comparison = gfxfit_core::compare_targets([one, other], registry.as_deref())?;
         show(json, &comparison, || output::targets::comparison(&comparison))?;
     } else {
-        let found =
-            gfxfit_core::look_up(&args.names.iter().map(String::as_str).collect::<Vec<_>>(), registry.as_deref())?;
+        let names: Vec<&str> = args.names.iter().map(String::as_str).collect();
+        let mut found = gfxfit_core::look_up(&names, registry.as_deref())?;
+        if let Some(rocm) = &args.rocm {
+            found = found.in_release(rocm, registry.as_deref())?;
+        }
         show(json, &found, || output::targets::render(&found, args.features))?;
     }
     Ok(Exit::Yes)

@@ -39,7 +39,7 @@ pub(crate) fn selftest(args: &Selftest, json: bool) -> Result<Exit> {
         let fleet = dashboard.settled(dashboard.selftest()?)?;
         return show_fleet(&fleet, json, |member| member.selftest.as_ref().filter(|_| !member.busy)?.passed);
     }
-    let request = Request { loader: args.loader, ..args.live.request()? };
+    let request = Request { loader: args.loader, registry: args.registry.text()?, ..args.live.request()? };
     let test = args.live.connect()?.selftest(&request, args.require.is_some())?;
     show(json, &test, || output::verify::render(&test))?;
     Ok(Exit::of_passing(test.passed))

@@ -43,8 +43,9 @@ fn main() -> ExitCode {
 
 fn run(Args { command, json }: Args) -> Result<Exit> {
     match command {
-        Command::Inspect { paths, all } => {
-            let inventory = input::open(&paths)?.read();
+        Command::Inspect { paths, all, registry } => {
+            let registry = registry.text()?;
+            let inventory = input::open(&paths)?.read().named_by(registry.as_deref())?;
             show(json, &inventory, || output::inspect::render(&inventory, all))?;
             Ok(if inventory.damaged_objects().next().is_some() {
                 Exit::Undecided

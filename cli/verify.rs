@@ -20,13 +20,14 @@ const NO_SPOOL: &str = "cannot gather the GPU code in a temporary file";
 
 pub(crate) fn verify(args: &Verify) -> Result<Verification> {
     let (launch, expected) = args.kernel.parse()?;
-    let request = Request { launch, ..args.live.request()? };
+    let question = args.question()?;
+    let request = Request { launch, registry: question.registry.clone(), ..args.live.request()? };
     let inputs = input::open_spooled(&args.paths)?;
     // Before a scheduler's GPU is taken, which would stand idle meanwhile.
     let inventory = inputs.read_with_libraries(&args.live.reach.linker()?);
     let connection = args.live.connect()?;
     let kernel = request.launch.as_ref().map(|launch| launch.kernel.as_str());
-    let plan = LoadPlan::new(&inventory, connection.host(), &args.question(), kernel)?;
+    let plan = LoadPlan::new(&inventory, connection.host(), &question, kernel)?;
 
     let mut replies = BTreeMap::new();
     std::thread::scope(|scope| {
@@ -55,7 +56,7 @@ pub(crate) fn verify(args: &Verify) -> Result<Verification> {
 pub(crate) fn on_fleet(args: &Verify, dashboard: &Dashboard, fleet: &Fleet) -> Result<Run> {
     let (request, inputs) = (args.live.request()?, input::open_spooled(&args.paths)?);
     let inventory = inputs.read_with_libraries(&Linker::on_own_paths());
-    let batch = Batch::new(&inventory, &fleet.roster(), &args.run.scope(), &args.question(), None)?;
+    let batch = Batch::new(&inventory, &fleet.roster(), &args.run.scope(), &args.question()?, None)?;
     let images = tempfile::tempfile().context(NO_SPOOL)?;
     // The batch itself reports an image that is missing.
     if let Err(ExtractError::Receiver(error)) = batch.extraction(&|bytes| (&images).write_all(bytes)).run(&inputs) {

@@ -6,6 +6,7 @@ mkdir -p "$GFXFIT_CACHE"
 WASM_TARGET=wasm32-unknown-unknown
 CONDA_RUST=1.96.0
 RUFF_VERSION=0.17.8
+export MSGPACK_VERSION=1.1.2
 VERSION=$(sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 export VERSION
 OLDEST_RUST=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)
@@ -134,13 +135,17 @@ need_linters() {
     say "adding clippy and rustfmt with rustup"
     rustup component add clippy rustfmt
   fi
-  local ruff=$GFXFIT_CACHE/ruff-$RUFF_VERSION
-  export RUFF=$ruff/bin/ruff
-  [ -x "$RUFF" ] && return
+  need_python_tool ruff "$RUFF_VERSION"
+  export RUFF=$GFXFIT_CACHE/ruff-$RUFF_VERSION/bin/ruff
+}
+
+need_python_tool() { # name, version
+  local folder=$GFXFIT_CACHE/$1-$2
+  [ -e "$folder/$1" ] && return
   python3 -m pip --version >/dev/null 2>&1 || WANTED+=(python3-pip)
   install_wanted
-  say "installing ruff into $ruff"
-  python3 -m pip install --quiet --disable-pip-version-check --upgrade --target "$ruff" "ruff==$RUFF_VERSION"
+  say "installing $1 into $folder"
+  python3 -m pip install --quiet --disable-pip-version-check --upgrade --target "$folder" "$1==$2"
 }
 
 need_browser() {
@@ -178,10 +183,23 @@ need_simulator() {
   tests/simgpu/build "$GFXFIT_SIMGPU"
 }
 
-unpack_debian() { # folder, suite, package
+unpack_debian() { # folder, suite, packages...
   [ -e "$1/.complete" ] && return
-  say "unpacking $3 from Debian $2 into $1"
+  say "unpacking ${*:3} from Debian $2 into $1"
   tests/simgpu/unpack-debian "$@" >&2 && touch "$1/.complete"
+}
+
+need_programs() { # names of the trees...
+  export GFXFIT_PROGRAMS=$GFXFIT_CACHE/programs
+  for name in "$@"; do
+    local folder=$GFXFIT_PROGRAMS/$name llama=(libggml0-backend-hip llama.cpp-tests)
+    case $name in
+      llama) unpack_debian "$folder" sid "${llama[@]}" rocm-opencl-icd clinfo ;;
+      5.7.1-debian) unpack_debian "$folder" trixie librocblas0 libamdhip64-5 ;;
+      6.4.3-debian) unpack_debian "$folder" sid "${llama[@]}" libmiopen1 libhipblaslt1 libhiprtc6 libhiprtc-builtins6 ;;
+      7.2.4-debian) unpack_debian "$folder" experimental librocblas5 libmiopen1 libhipblaslt1 libhiprtc7 libhiprtc-builtins7 ;;
+    esac
+  done
 }
 
 usual_runtime() { if has micromamba; then echo 6.3.3; else echo 5.2.3-debian; fi; }
@@ -193,6 +211,7 @@ need_runtime() { # release
   export GFXFIT_RELEASE=$release GFXFIT_RUNTIME=$folder/usr/lib/x86_64-linux-gnu
   case $release in
     5.2.3-debian) unpack_debian "$folder" bookworm libamdhip64-5 ;;
+    5.7.1-debian) unpack_debian "$folder" trixie libamdhip64-5 ;;
     6.4.3-debian) unpack_debian "$folder" sid libamdhip64-6 ;;
     7.2.4-debian) unpack_debian "$folder" experimental libamdhip64-7 ;;
     *) GFXFIT_RUNTIME=$folder/lib && conda_install "$folder" "hip-runtime-amd=$release" ;;

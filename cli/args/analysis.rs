@@ -6,7 +6,7 @@ use anyhow::Result;
 use gfxfit_core::Question;
 use gfxfit_core::analysis::{Gate, SortKey};
 
-use super::question::{Filter, Judged};
+use super::question::{Filter, Judged, RegistryArg};
 use crate::input::text;
 
 #[derive(clap::Args)]
@@ -19,6 +19,9 @@ pub(crate) struct KernelsArgs {
     /// Only kernels with each of these words in their name, target or file
     #[arg(long, value_name = "WORDS")]
     pub(crate) filter: Option<String>,
+    /// Take each kernel to be launched with this much dynamic LDS [default: none, or what Triton's JSON says]
+    #[arg(long, value_name = "BYTES")]
+    pub(crate) lds: Option<u32>,
     /// name, target or a figure such as vgprs, scratch or waves. The worst come first
     #[arg(long, value_name = "COLUMN")]
     sort: Option<String>,
@@ -89,13 +92,16 @@ pub(crate) struct PlanArgs {
     rocm: Option<String>,
     #[command(flatten)]
     filter: Filter,
+    #[command(flatten)]
+    registry: RegistryArg,
 }
 
 impl PlanArgs {
-    pub(crate) fn question(&self) -> Question {
+    pub(crate) fn question(&self) -> Result<Question> {
         let mut question = Question::default();
         (question.gpus, question.rocm) = (self.gpu.clone(), self.rocm.clone());
-        self.filter.applied_to(question)
+        question.registry = self.registry.text()?;
+        Ok(self.filter.applied_to(question))
     }
 }
 
@@ -110,7 +116,9 @@ pub(crate) struct TargetsArgs {
     /// Say what each of a target's LLVM features means
     #[arg(long)]
     pub(crate) features: bool,
-    /// Your own rows, laid over the built-in registry
-    #[arg(long, value_name = "FILE")]
-    pub(crate) registry: Option<PathBuf>,
+    /// Say which of this release's tables lack each target
+    #[arg(long, value_name = "RELEASE", conflicts_with = "compare")]
+    pub(crate) rocm: Option<String>,
+    #[command(flatten)]
+    pub(crate) registry: RegistryArg,
 }

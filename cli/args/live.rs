@@ -8,7 +8,7 @@ use gfxfit_live::{Request, Scope};
 use gfxfit_server::Connection;
 
 use super::launch::LaunchArgs;
-use super::question::Filter;
+use super::question::{Filter, RegistryArg};
 use super::reach::ConnectionArgs;
 
 #[derive(clap::Args)]
@@ -40,6 +40,7 @@ impl Live {
 }
 
 #[derive(clap::Args)]
+#[command(mut_arg("registry", |registry| registry.conflicts_with("fleet")))]
 pub(crate) struct Selftest {
     /// hip, hip-module or hsa [default: hip-module, or hsa on a host without HIP]
     #[arg(long, conflicts_with = "fleet")]
@@ -48,10 +49,13 @@ pub(crate) struct Selftest {
     #[arg(long, value_parser = ["generic"], conflicts_with = "fleet")]
     pub(crate) require: Option<String>,
     #[command(flatten)]
+    pub(crate) registry: RegistryArg,
+    #[command(flatten)]
     pub(crate) live: Live,
 }
 
 #[derive(clap::Args)]
+#[command(mut_arg("registry", |registry| registry.conflicts_with("fleet")))]
 pub(crate) struct Verify {
     /// Files, packages or folders, or - for standard input
     #[arg(required = true, value_name = "PATH")]
@@ -61,6 +65,8 @@ pub(crate) struct Verify {
     loader: Option<Loader>,
     #[command(flatten)]
     filter: Filter,
+    #[command(flatten)]
+    pub(crate) registry: RegistryArg,
     #[command(flatten)]
     pub(crate) live: Live,
     #[command(flatten)]
@@ -100,9 +106,9 @@ impl FleetRun {
 }
 
 impl Verify {
-    pub(crate) fn question(&self) -> Question {
+    pub(crate) fn question(&self) -> Result<Question> {
         let mut question = Question::default();
-        question.loader = self.loader;
-        self.filter.applied_to(question)
+        (question.loader, question.registry) = (self.loader, self.registry.text()?);
+        crate::understood(self.filter.applied_to(question))
     }
 }

@@ -16,6 +16,7 @@ use clap_complete::Shell;
 
 pub(crate) use self::analysis::{DiffArgs, KernelsArgs, PlanArgs, SizeArgs, TargetsArgs};
 pub(crate) use self::live::{Live, Selftest, Verify};
+use self::question::RegistryArg;
 pub(crate) use self::question::{Check, Explain, Extract, View};
 pub(crate) use self::serve::Serve;
 use crate::generate::Asset;
@@ -79,6 +80,8 @@ pub(crate) enum Command {
         /// List every file, bundle and code object
         #[arg(long)]
         all: bool,
+        #[command(flatten)]
+        registry: RegistryArg,
     },
     /// Say what an error or a log means
     Explain(Explain),

@@ -134,15 +134,27 @@ struct HostArgs {
     /// A variable in the program's environment, such as HSA_XNACK=1
     #[arg(long, value_name = "NAME=VALUE")]
     env: Vec<String>,
+    #[command(flatten)]
+    registry: RegistryArg,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct RegistryArg {
     /// Your own rows, laid over the built-in registry
     #[arg(long, value_name = "FILE")]
     registry: Option<PathBuf>,
 }
 
+impl RegistryArg {
+    pub(crate) fn text(&self) -> Result<Option<String>> {
+        self.registry.as_deref().map(text::file).transpose()
+    }
+}
+
 impl HostArgs {
     /// `others` are the command's other inputs, since only one of them all can be standard input.
     fn question<'a>(&'a self, others: impl Iterator<Item = &'a Path>) -> Result<Question> {
-        let inputs = others.chain(self.machine.as_deref()).chain(self.registry.as_deref());
+        let inputs = others.chain(self.machine.as_deref()).chain(self.registry.registry.as_deref());
         ensure!(
             inputs.filter(|&path| path == Path::new(STDIN)).count() <= 1,
             "only one argument can be -, since there is one standard input"
@@ -152,7 +164,7 @@ impl HostArgs {
         question.together = self.together || self.machine.is_some();
         question.rocm.clone_from(&self.rocm);
         question.env.clone_from(&self.env);
-        question.registry = self.registry.as_deref().map(text::file).transpose()?;
+        question.registry = self.registry.text()?;
         Ok(question)
     }
 }

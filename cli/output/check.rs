@@ -1,12 +1,16 @@
 //! Verdicts.
 
-use gfxfit_core::{ExpectedTargets, Outcome, Report, Verdict};
+use anstyle::Style;
+use gfxfit_core::{ExpectedTargets, Fix, Outcome, PackageVerdict, Report, Verdict};
 
 use super::inspect::{listed, problems};
 use super::{BAD, Cell, DOUBT, Document, FAINT, GOOD, PASTE, PLAIN, STRONG, sign};
 use crate::args::View;
 
 const LABEL_WIDTH: usize = 8;
+const PACKAGES_EXPLAINED: usize = 12;
+const REASONS_OF_A_PACKAGE: usize = 3;
+const FIXES_OF_A_PACKAGE: usize = 2;
 
 pub(crate) fn render(report: &Report, view: View) -> Document {
     let mut document = Document::new();
@@ -106,10 +110,10 @@ fn overview(document: &mut Document, report: &Report) {
 }
 
 pub(super) fn details(document: &mut Document, verdict: &Verdict, with_steps: bool) {
-    let label = |text: &str, style| [Cell::plain(" "), Cell::new(text, style).padded(LABEL_WIDTH)];
+    let label = |text: &str, style| labelled(" ", text, style);
     document.row([sign(verdict.outcome)], Cell::new(&verdict.message, STRONG));
     document.gap();
-    for (index, reason) in verdict.reasons.iter().enumerate() {
+    for (index, reason) in verdict.general_reasons().enumerate() {
         document.row(label(if index == 0 { "Why" } else { "" }, STRONG), Cell::plain(&reason.message));
     }
     verdict.error.as_ref().inspect(|error| document.row(label("Error", STRONG), Cell::new(error, BAD)));
@@ -119,19 +123,7 @@ pub(super) fn details(document: &mut Document, verdict: &Verdict, with_steps: bo
             Cell::plain(format!("{}, code object v{}", picked.target, picked.code_object_version)),
         );
     }
-    for (index, fix) in verdict.fixes.iter().enumerate() {
-        for (line, text) in fix.text.lines().enumerate() {
-            let heading = if line > 0 {
-                ""
-            } else if index == 0 {
-                "Fix"
-            } else {
-                "Or"
-            };
-            document.row(label(heading, GOOD), Cell::new(text, PASTE));
-        }
-        document.row(label("", PLAIN), Cell::plain(&fix.message));
-    }
+    fixes(document, &verdict.fixes, " ");
     for warning in &verdict.warnings {
         document.row(label("Warning", DOUBT), Cell::plain(&warning.message));
     }
@@ -142,7 +134,9 @@ pub(super) fn details(document: &mut Document, verdict: &Verdict, with_steps: bo
         .filter(|_| with_steps)
         .inspect(|advice| document.row(label("Next", STRONG), Cell::plain(advice)));
 
-    if verdict.binaries.iter().any(|binary| binary.outcome != verdict.outcome) {
+    if !verdict.listed_packages().is_empty() {
+        packages(document, verdict);
+    } else if verdict.binaries.iter().any(|binary| binary.outcome != verdict.outcome) {
         let mut binaries: Vec<_> = verdict.binaries.iter().collect();
         binaries.sort_by_key(|binary| binary.outcome == Outcome::Loads);
         let rows = binaries.iter().map(|binary| vec![sign(binary.outcome), Cell::plain(&binary.path)]);
@@ -159,6 +153,46 @@ pub(super) fn details(document: &mut Document, verdict: &Verdict, with_steps: bo
             .iter()
             .map(|step| vec![sign(step.outcome), Cell::plain(step.step.title()), Cell::new(&step.message, FAINT)]);
         document.table(2, rows.collect());
+    }
+}
+
+fn labelled(margin: &str, text: &str, style: Style) -> [Cell; 2] {
+    [Cell::plain(margin), Cell::new(text, style).padded(LABEL_WIDTH)]
+}
+
+fn fixes(document: &mut Document, fixes: &[Fix], margin: &str) {
+    for (index, fix) in fixes.iter().enumerate() {
+        let headings = [if index == 0 { "Fix" } else { "Or" }].into_iter().chain(std::iter::repeat(""));
+        for (heading, text) in headings.zip(fix.text.lines()) {
+            document.row(labelled(margin, heading, GOOD), Cell::new(text, PASTE));
+        }
+        document.row(labelled(margin, "", PLAIN), Cell::plain(&fix.message));
+    }
+}
+
+/// A table of them all, and then what is wrong with each that does not load.
+fn packages(document: &mut Document, verdict: &Verdict) {
+    let row = |package: &PackageVerdict| {
+        let (mark, needs) =
+            (sign(package.outcome), package.needs_rocm.as_ref().map(|rocm| format!("needs ROCm {rocm}")));
+        let outcome = Cell::new(package.outcome, mark.style);
+        vec![mark, Cell::plain(package.title()), outcome, Cell::new(needs.unwrap_or_default(), FAINT)]
+    };
+    document.gap();
+    document.table(2, verdict.packages.iter().map(row).collect());
+
+    let mut in_trouble = verdict.packages.iter().filter(|package| package.outcome != Outcome::Loads);
+    for package in in_trouble.by_ref().take(PACKAGES_EXPLAINED) {
+        document.gap();
+        document.row([Cell::plain(" "), sign(package.outcome)], Cell::new(package.title(), STRONG));
+        for (index, reason) in package.reasons.iter().take(REASONS_OF_A_PACKAGE).enumerate() {
+            document.row(labelled("   ", if index == 0 { "Why" } else { "" }, STRONG), Cell::plain(&reason.message));
+        }
+        fixes(document, &package.fixes[..package.fixes.len().min(FIXES_OF_A_PACKAGE)], "   ");
+    }
+    if in_trouble.next().is_some() {
+        document.gap();
+        document.row([Cell::plain(" ")], Cell::new("--json has the reasons and the fixes of the rest.", FAINT));
     }
 }
 

@@ -7,6 +7,7 @@ use super::{Cell, Document, FAINT, STRONG};
 
 /// More than this many are a table.
 const CARDS: usize = 4;
+const LABEL_WIDTH: usize = 23;
 
 pub(crate) fn render(found: &Lookup, with_features: bool) -> Document {
     let mut document = Document::new();
@@ -20,8 +21,8 @@ pub(crate) fn render(found: &Lookup, with_features: bool) -> Document {
     }
     match &found.targets[..] {
         _ if !found.features.is_empty() => {}
-        few if few.len() <= CARDS => few.iter().for_each(|target| card(&mut document, target, with_features)),
-        many => table(&mut document, many),
+        few if few.len() <= CARDS => few.iter().for_each(|target| card(&mut document, target, found, with_features)),
+        many => table(&mut document, many, found.rocm.as_deref()),
     }
     document
 }
@@ -32,7 +33,7 @@ pub(crate) fn comparison(Comparison { targets, only, overrides, .. }: &Compariso
     for ((label, one), (_, other)) in
         targets[0].facts().into_iter().zip(targets[1].facts()).filter(|(one, other)| one != other)
     {
-        let labels = [Cell::new(label, FAINT).padded(10), Cell::plain("").padded(10)];
+        let labels = [Cell::new(label, FAINT).padded(LABEL_WIDTH), Cell::plain("").padded(LABEL_WIDTH)];
         for ((label, target), value) in labels.into_iter().zip(targets).zip([one, other]) {
             document.row(
                 [Cell::plain(" "), label, Cell::new(&target.name, FAINT)],
@@ -53,9 +54,9 @@ pub(crate) fn comparison(Comparison { targets, only, overrides, .. }: &Compariso
     document
 }
 
-fn table(document: &mut Document, targets: &[Target]) {
+fn table(document: &mut Document, targets: &[Target], rocm: Option<&str>) {
     let mut rows = vec![
-        ["Target", "Mach", "Features", "Generic", "Products or members"]
+        ["Target", "Mach", "Features", "Generic", rocm.unwrap_or("Products or members")]
             .map(|heading| Cell::new(heading, FAINT))
             .to_vec(),
     ];
@@ -66,16 +67,19 @@ fn table(document: &mut Document, targets: &[Target]) {
             format!("{:#04x}", target.mach),
             target.features.join(" "),
             target.generic.clone().unwrap_or_default(),
-            covers,
+            target.standing().unwrap_or(covers),
         ];
         cells.map(Cell::plain).to_vec()
     }));
     document.table(0, rows);
 }
 
-fn card(document: &mut Document, target: &Target, with_features: bool) {
+fn card(document: &mut Document, target: &Target, found: &Lookup, with_features: bool) {
     document.gap();
     document.row([], Cell::new(&target.name, STRONG));
+    if let Some((rocm, standing)) = found.rocm.as_ref().zip(target.standing()) {
+        document.row([Cell::plain(" ")], Cell::plain(format!("In {rocm} it is {standing}.")));
+    }
     let features = target
         .llvm_features
         .iter()

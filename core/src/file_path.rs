@@ -111,6 +111,12 @@ impl FilePath {
         &self.text[self.separators().nth_back(count - 1).map_or(0, |at| at + 1)..]
     }
 
+    /// With another ending in place of what follows the last dot of its name.
+    pub(crate) fn with_extension(&self, extension: &str) -> Self {
+        let old = self.file_name().rfind('.').map_or("", |dot| &self.file_name()[dot..]);
+        Self { text: format!("{}.{extension}", &self.text[..self.text.len() - old.len()]), marks: self.marks.clone() }
+    }
+
     /// For showing: `.` in place of nothing.
     pub(crate) fn or_dot(self) -> Self {
         if self.text.is_empty() { ".".into() } else { self }

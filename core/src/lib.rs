@@ -4,6 +4,7 @@ pub mod analysis;
 mod codec;
 mod compat;
 mod context;
+mod demangle;
 mod elf;
 mod extract;
 mod fatbin;
@@ -25,7 +26,8 @@ mod versioned;
 
 pub use compat::{
     Action, Bearing, BinaryOutcome, Code, ErrorMatch, ExpectedTargets, Explanation, Fix, Loader, Note, Outcome,
-    ParsedQuestion, Picked, Question, Report, Selection, Step, StepKind, TargetMismatch, Verdict, check, explain,
+    PackageVerdict, ParsedQuestion, Picked, Question, Report, Selection, Step, StepKind, TargetMismatch, Verdict,
+    check, explain,
 };
 pub use context::Observer;
 pub use extract::{Extract, ExtractError, Extraction, Location, PlannedLoad, Sources, plan_extraction, plan_loads};
@@ -44,6 +46,6 @@ pub use read::{FolderEntry, Reader};
 pub use registry::{IsaName, NameError, Safety, TargetId};
 pub use release::{ReleaseName, Table, look_up_release, releases};
 pub use targets::{
-    Comparison, FeatureEntry, GccDefaults, IsaReport, Lookup, Target, compare_targets, look_up, targets,
+    Comparison, FeatureEntry, GccDefaults, IsaReport, Lookup, TableEntry, Target, compare_targets, look_up, targets,
 };
 pub use versioned::Versioned;

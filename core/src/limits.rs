@@ -55,6 +55,12 @@ pub(crate) const LINKED_NAMES: usize = 4_000_000;
 /// An image's manifest or index. Registries need take no more.
 pub(crate) const MANIFEST_BYTES: u64 = 4 * MIB;
 
+/// An installer's list of one package's files. conda's take 400 bytes a file, and reach 10 MB.
+pub(crate) const SIDECAR_BYTES: u64 = 64 * MIB;
+
+/// The parts that one Tensile catalogue names. hipBLASLt's for gfx942 has under a thousand.
+pub(crate) const CATALOGUE_NAMES: usize = 50_000;
+
 /// A tar member's extended header. Extended attributes can make these long.
 pub(crate) const PAX_BYTES: u64 = MIB;
 

@@ -2,6 +2,12 @@
 
 use rmp::Marker;
 
+use crate::input::Window;
+use crate::problem::{Fault, Result};
+
+/// How much of a file is walked at a time. No single string or number is as long.
+const CHUNK: u64 = 256 << 10;
+
 // Most values are short strings or small numbers. They bypass `rmp`, which the page's build would not inline.
 const SHORTEST_STRING: u8 = 0xa0;
 const LONGEST_SHORT_STRING: u8 = 0xbf;
@@ -9,6 +15,39 @@ const LARGEST_SMALL_NUMBER: u8 = 0x7f;
 
 /// Encoded values that are yet to be read. Each method gives `None` if they are malformed or of another type.
 pub(crate) struct Values<'a>(pub(crate) &'a [u8]);
+
+/// A value, or the head of a map or a list.
+#[derive(Clone, Copy)]
+pub(crate) enum Token<'a> {
+    Text(&'a [u8]),
+    True,
+    Other,
+}
+
+/// Visits each token of a file that is one value.
+pub(crate) fn for_each_token(window: &mut Window<'_>, mut visit: impl FnMut(Token<'_>)) -> Result<()> {
+    let (mut position, mut pending) = (0, 1_u64);
+    while pending > 0 {
+        window.release(position);
+        let chunk = window.peek(position, CHUNK)?;
+        let (mut values, mut unread) = (Values(chunk), chunk);
+        while pending > 0
+            && let Some((token, inside)) = values.token()
+        {
+            (pending, unread) = ((pending - 1).saturating_add(inside), values.0);
+            visit(token);
+        }
+        let (length, walked) = (chunk.len() as u64, (chunk.len() - unread.len()) as u64);
+        match walked {
+            0 if length < CHUNK => return Err(Fault::truncated(position, "its MessagePack")),
+            0 => return Err(Fault::damaged(position, "its MessagePack is malformed")),
+            _ => window.credit(walked),
+        }
+        position += walked;
+    }
+    let has_more = !window.peek(position, 1)?.is_empty();
+    if has_more { Err(Fault::damaged(position, "it goes on after its MessagePack ends")) } else { Ok(()) }
+}
 
 impl<'a> Values<'a> {
     /// Visits each key of a map with its value.
@@ -98,20 +137,33 @@ impl<'a> Values<'a> {
         })
     }
 
+    /// The next token, and how many values it has inside.
+    #[inline(always)]
+    fn token(&mut self) -> Option<(Token<'a>, u64)> {
+        let [first, ref rest @ ..] = *self.0 else { return None };
+        self.0 = rest;
+        let (marker, (bytes, values)) = match first {
+            0..=LARGEST_SMALL_NUMBER => return Some((Token::Other, 0)),
+            SHORTEST_STRING..=LONGEST_SHORT_STRING => {
+                return Some((Token::Text(self.0.split_off(..usize::from(first - SHORTEST_STRING))?), 0));
+            }
+            _ => Some(Marker::from_u8(first)).and_then(|marker| Some((marker, self.extent(marker)?)))?,
+        };
+        let bytes = self.0.split_off(..usize::try_from(bytes).ok()?)?;
+        let token = match marker {
+            Marker::Str8 | Marker::Str16 | Marker::Str32 => Token::Text(bytes),
+            Marker::True => Token::True,
+            _ => Token::Other,
+        };
+        Some((token, values))
+    }
+
     /// Steps over one value and returns its bytes. It counts what is left to skip, so nesting costs no stack.
     pub(crate) fn skip(&mut self) -> Option<&'a [u8]> {
         let before = self.0;
         let mut pending: u64 = 1;
         while pending > 0 {
-            let [first, ref rest @ ..] = *self.0 else { return None };
-            self.0 = rest;
-            let (bytes, values) = match first {
-                0..=LARGEST_SMALL_NUMBER => (0, 0),
-                SHORTEST_STRING..=LONGEST_SHORT_STRING => ((first - SHORTEST_STRING).into(), 0),
-                _ => self.extent(Marker::from_u8(first))?,
-            };
-            self.0 = self.0.get(usize::try_from(bytes).ok()?..)?;
-            pending = pending - 1 + values;
+            pending = pending - 1 + self.token()?.1;
         }
         Some(&before[..before.len() - self.0.len()])
     }

@@ -48,15 +48,20 @@ impl<'a, S: Source> Image<'a, S> {
         }
     }
 
+    /// With its targets as a registry file names them.
+    pub fn named_by(self, registry: Option<&str>) -> Result<Self, Failure> {
+        Ok(Self { inventory: self.inventory.named_by(registry)?, ..self })
+    }
+
     /// What could not be read of it.
     pub fn problems(&self) -> &[Problem] {
         self.inventory.problems()
     }
 
-    /// One for each of the host's agents.
-    pub fn predictions(&self, host: &Host, loader: Loader) -> Vec<Prediction> {
+    /// One for each of the host's agents. `registry` is the text of a registry file.
+    pub fn predictions(&self, host: &Host, loader: Loader, registry: Option<&str>) -> Vec<Prediction> {
         let (mut question, host_report) = (Question::default(), host.runtime_report());
-        question.loader = Some(loader);
+        (question.loader, question.registry) = (Some(loader), registry.map(str::to_owned));
         let report = question.parse_for(&host_report).and_then(|question| question.check(&self.inventory));
         let predict = |(place, agent): (usize, &Agent)| {
             let verdict = report.as_ref().map(|report| &report.verdicts[place]);

@@ -49,7 +49,7 @@ struct State {
 }
 
 impl LoadPlan {
-    /// Of `question`, only the loader and the globs count. `kernel` is the one to launch.
+    /// Of `question`, only the loader, the registry and the globs count. `kernel` is the one to launch.
     pub fn new(inventory: &Inventory, host: &Host, question: &Question, kernel: Option<&str>) -> Result<Self, Failure> {
         Self::of_selection(&question.select(inventory)?, inventory, host, question, kernel)
     }
@@ -168,6 +168,7 @@ fn judge(whole: &Inventory, host: &RuntimeReport, given: &Question) -> Option<(P
     let mut question = Question::default();
     (question.loader, question.include, question.exclude) =
         (given.loader, given.include.clone(), given.exclude.clone());
+    question.registry.clone_from(&given.registry);
     let parsed = question.parse_for(host).ok()?;
     let verdicts = parsed.check(whole).ok()?.verdicts;
     Some((parsed, verdicts))

@@ -13,6 +13,8 @@ const LONGEST_VALUE: usize = 256;
 pub struct Request {
     /// The release, in place of the one that is detected.
     pub rocm: Option<String>,
+    /// The text of a registry file, for the predictions.
+    pub registry: Option<String>,
     /// Variables for the runtime, from those that affect loading.
     pub env: Vec<(String, String)>,
     /// Seconds for each load or launch.
@@ -63,13 +65,14 @@ impl Request {
     /// The same request, about one image of a plan.
     pub fn for_item(&self, item: &Item) -> Self {
         let launch = self.launch.as_ref().filter(|_| item.launches).cloned();
-        let (rocm, env) = (self.rocm.clone(), self.env.clone());
-        Self { loader: Some(item.loader), gpus: item.gpus.clone(), launch, rocm, env, timeout: self.timeout }
+        let (rocm, registry, env) = (self.rocm.clone(), self.registry.clone(), self.env.clone());
+        Self { loader: Some(item.loader), gpus: item.gpus.clone(), launch, rocm, registry, env, timeout: self.timeout }
     }
 
     /// The query's pairs, and the arguments' bytes, which go before the image in the body.
     pub fn to_query(&self) -> (Vec<(&'static str, String)>, Vec<u8>) {
         let mut pairs: Vec<_> = self.rocm.iter().map(|rocm| ("rocm", rocm.clone())).collect();
+        pairs.extend(self.registry.clone().map(|text| ("registry", text)));
         pairs.extend(self.env.iter().map(|(name, value)| ("env", format!("{name}={value}"))));
         pairs.extend(self.timeout.map(|seconds| ("timeout", seconds.to_string())));
         pairs.extend(self.loader.map(|loader| ("loader", loader.to_string())));
@@ -89,6 +92,7 @@ impl Request {
             let malformed = |_| Failure::usage(format!("{name} is a whole number"));
             match name.as_str() {
                 "rocm" => request.rocm = Some(value.clone()),
+                "registry" => request.registry = Some(value.clone()),
                 "env" => request.set_variable(value)?,
                 "timeout" => request.set_timeout(value)?,
                 "loader" => request.loader = Some(value.parse()?),

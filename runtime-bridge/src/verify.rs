@@ -13,7 +13,8 @@ use gfxfit_core::analysis::Signature;
 impl Session {
     /// `source` is one code object or bundle. `host` is what [`Session::agents`] gave.
     pub fn verify(&mut self, host: &Host, source: &impl Source, request: &Request) -> Result<Verification, Failure> {
-        let (image, loader) = (Image::read(source)?, request.loader.unwrap_or(Loader::HipModule));
+        let registry = request.registry.as_deref();
+        let (image, loader) = (Image::read(source)?.named_by(registry)?, request.loader.unwrap_or(Loader::HipModule));
         let mut verification =
             Verification { problems: image.problems().to_vec(), ..Verification::empty(host.usable()?) };
         let is_told_length = match loader {
@@ -31,7 +32,7 @@ impl Session {
         verification.results.retain(|result| request.gpus.is_empty() || request.gpus.contains(&result.device));
 
         // Everything is checked before anything is loaded.
-        let (predictions, mut prepared) = (image.predictions(host, loader), Vec::new());
+        let (predictions, mut prepared) = (image.predictions(host, loader, registry), Vec::new());
         for result in &verification.results {
             let (agent, prediction) = (&host.agents[result.device], &predictions[result.device]);
             let kernels = prediction.target.iter().flat_map(|target| image.kernels(target)).collect::<Vec<_>>();

@@ -72,6 +72,7 @@ pub(crate) fn routes() -> ApiRouter<Arc<HostApi>> {
 fn runtime_parameters(route: TransformOperation<'_>) -> TransformOperation<'_> {
     route
         .optional::<String>("rocm", "The release, in place of the one that is detected.")
+        .optional::<String>("registry", "The text of a registry file, for the predictions.")
         .optional::<Vec<String>>("env", "NAME=VALUE, of a variable that affects loading.")
         .optional::<f64>("timeout", "Seconds for each load or launch. By default, 60.")
 }
@@ -109,7 +110,7 @@ async fn selftest(State(api): State<Arc<HostApi>>, Query(mut pairs): QueryPairs)
     let request = without_launch(&pairs)?;
     let test = api.loads.join()?.run(move |control| {
         let (mut session, host) = api.open(&request, control)?;
-        session.selftest(&host, request.loader, requires_generic)
+        session.selftest(&host, &request, requires_generic)
     });
     Ok(VersionedJson(test.await?))
 }

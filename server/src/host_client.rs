@@ -44,7 +44,7 @@ impl HostClient {
                 Ok(Self { host, channel: Channel::Bridge(thread) })
             }
             Endpoint::Server(remote) => {
-                let (query, _) = Request { launch: None, ..request.clone() }.to_query();
+                let (query, _) = Request { launch: None, registry: None, ..request.clone() }.to_query();
                 let host = remote.ask(Call::get("agents", query, SMALL_REPLY)).await?;
                 Ok(Self { host, channel: Channel::Server(remote) })
             }
@@ -81,8 +81,8 @@ impl HostClient {
     pub(crate) async fn selftest(&self, request: &Request, requires_generic: bool) -> Result<Verification, Failure> {
         match &self.channel {
             Channel::Bridge(thread) => {
-                let (host, loader) = (self.host.clone(), request.loader);
-                thread.call(move |session| session.selftest(&host, loader, requires_generic)).await
+                let (host, request) = (self.host.clone(), request.clone());
+                thread.call(move |session| session.selftest(&host, &request, requires_generic)).await
             }
             Channel::Server(remote) => {
                 let (mut query, _) = request.to_query();

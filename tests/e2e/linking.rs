@@ -411,3 +411,21 @@ fn libraries_are_found_whatever_their_folder_is_called() {
         assert_eq!(codes, [0, 1], "{}", folder.display());
     }
 }
+
+#[test]
+fn rocblas_folder_is_read_where_the_library_is_found_or_a_search_is_asked_for() {
+    let tree = Tree::new();
+    tree.add("lib/librocblas.so.4", "libradeon.so", &[]);
+    tree.add("lib/app.so", "libradeon.so", &[ORIGIN, "--add-needed librocblas.so.4"]);
+    let (alone, searched, found) =
+        ("lib/librocblas.so.4 --gpu gfx1030", "lib/librocblas.so.4 --gpu gfx1030 --deps", "lib/app.so --gpu gfx1030");
+    let (in_doubt, missing) = ("3 depends kernel-files-not-checked", "1 fails kernel-files-missing");
+    tree.assert_gists(&[(alone, in_doubt), (searched, missing), (found, missing)]);
+
+    // A catalogue with no kernels and no parts, in MessagePack.
+    fs::write(tree.at("lib/rocblas/library/TensileLibrary_lazy_gfx1030.dat"), b"\x82\xa9solutions\x90\xa7library\x80")
+        .unwrap();
+    tree.assert_gists(&[(found, "1 partial kernel-files-missing")]);
+    tree.add("lib/rocblas/library/Kernels.so-000-gfx1030.hsaco", "gfx1030.hsaco", &[]);
+    tree.assert_gists(&[(alone, in_doubt), (searched, "0 loads"), (found, "0 loads")]);
+}

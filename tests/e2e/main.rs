@@ -8,6 +8,7 @@ mod command;
 mod compiler;
 mod corpus;
 mod dashboard;
+mod environments;
 mod fleet;
 mod generated;
 mod http;

@@ -33,6 +33,7 @@ fn readers_folder() -> TempDir {
     }
     fs::copy(fixture("libradeon.so"), at("libfoo.so")).unwrap();
     fs::copy(fixture("launch-v4.bundle"), at("add.hsaco")).unwrap();
+    crate::environments::make_environment(folder.path());
     let identity = rcgen::generate_simple_self_signed(["localhost".to_owned()]).unwrap();
     for (name, contents) in [
         ("known-spills.txt", "scale\n".to_owned()),

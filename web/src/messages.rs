@@ -120,6 +120,7 @@ pub(crate) struct KernelQuery {
     pub(crate) question: Question,
     pub(crate) sorting: Sorting,
     pub(crate) filter: String,
+    pub(crate) dynamic_lds: Option<u32>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]

@@ -43,9 +43,10 @@ pub use self::build::Build;
 pub use self::diff::{
     ChangeKind, Diff, Gate, KernelChange, KernelUsage, Loss, Regression, TargetChange, UnusedLine, diff,
 };
-pub use self::kernels::{Kernel, Kernels, Metric, OccupancyCurve, SortKey, demangle};
+pub use self::kernels::{Kernel, Kernels, Metric, OccupancyCurve, SortKey};
 pub use self::plan::{BuildPlan, GenericChoice, Saving, plan};
 pub use self::size::{ByteRange, Bytes, FileSize, SizeReport, TargetSize};
 pub use crate::compat::{Cover, shortest_cover};
+pub use crate::demangle::demangle;
 pub use crate::mach::{Figures, Parameter, Signature};
 pub use crate::registry::occupancy::Limit;

@@ -50,10 +50,12 @@ pub(crate) fn attempts<'a>(inventory: &'a Inventory, question: &ParsedQuestion) 
                 for loadable in group.loadables[*shape].iter().take(most) {
                     let (what, loader) = match loadable {
                         Loadable::Bundle(bundle) => (Attempted::Bundle(bundle), trial.loader),
-                        Loadable::Object(object) => (Attempted::Object(object), trial.loader),
+                        Loadable::Object(object) | Loadable::Triton(object, _) => {
+                            (Attempted::Object(object), trial.loader)
+                        }
                         Loadable::Broken(_) => (Attempted::Broken, trial.loader),
                         // HIP takes the object out of its archive and loads it bare.
-                        Loadable::Kpack(_) | Loadable::Described(_) | Loadable::Input(_) => {
+                        Loadable::Kpack(_) | Loadable::Described(_) | Loadable::Input(_) | Loadable::Elsewhere => {
                             let nothing = || Attempted::Nothing(group.path.clone());
                             (loadable.object(load.entry).map_or_else(nothing, Attempted::Object), Loader::HipModule)
                         }

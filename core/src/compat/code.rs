@@ -166,6 +166,14 @@ codes! {
     NoBuildForRelease = "no-build-for-release", Program;
     /// Tensile has no catalogue for the GPU.
     NoKernelFiles = "no-kernel-files", Program;
+    /// Files that Tensile's catalogue names are not there, or their whole folder is not.
+    KernelFilesMissing = "kernel-files-missing", Program;
+    /// The compiler that it runs has no such target.
+    CompilerLacksGpu = "compiler-lacks-gpu", Program;
+    /// Triton would launch a kernel with more LDS than the GPU has.
+    LdsTooLarge = "lds-too-large", Program;
+    /// comgr's cache gives one compressed bundle the code of another.
+    ComgrCache = "comgr-cache", Program;
     /// Its code is in kpack archives, which are not read.
     KpackNotRead = "kpack-not-read", Program;
     /// The chosen kpack archive lacks this library's code.
@@ -198,6 +206,14 @@ codes! {
     LinuxBinary = "linux-binary", ProgramDoubt;
     /// It links GPU libraries that were not read.
     LibrariesNotChecked = "libraries-not-checked", ProgramDoubt;
+    /// The kernel files of rocBLAS or hipBLASLt were not seen.
+    KernelFilesNotChecked = "kernel-files-not-checked", ProgramDoubt;
+    /// It runs a compiler whose targets are not known.
+    CompilerNotChecked = "compiler-not-checked", ProgramDoubt;
+    /// An environment has packages for different major releases.
+    MixedReleases = "mixed-releases", ProgramDoubt;
+    /// A package is built for NVIDIA's GPUs.
+    CudaBuild = "cuda-build", ProgramDoubt;
     /// A library asks for an executable stack.
     ExecutableStack = "executable-stack", ProgramDoubt;
 

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use words::{count, list};
 
 use super::Question;
-use super::subject::{Content, EntryShape, Role, Shape, Subject};
+use super::subject::{Content, EntryShape, KernelFiles, Role, Shape, Subject};
 use crate::file_path::FilePath;
 use crate::machine::paste::{Paste, build_targets};
 use crate::question_error::{QuestionError, QuestionErrorKind};
@@ -96,14 +96,15 @@ fn compare(
     let mut is_complete = subject.inventory.problems().is_empty();
     for group in &subject.groups {
         let group_shape = &subject.group_shapes[group.group_shape];
-        let known = group_shape
-            .shapes
-            .iter()
-            .zip(&group.loadables)
-            .filter_map(|(shape, loadables)| Some((held(shape, registry)?, loadables.len() as u64)));
-        let mut units: Vec<(BTreeSet<TargetId>, u64)> = known.collect();
-        is_complete &= units.len() == group_shape.shapes.len();
-        if group_shape.role != Role::Required && !units.is_empty() {
+        let with_code =
+            group_shape.shapes.iter().zip(&*group.loadables).filter(|(shape, _)| **shape != Shape::Elsewhere);
+        let known = with_code.map(|(shape, loadables)| Some((held(shape, registry)?, loadables.len() as u64)));
+        let known: Vec<Option<(BTreeSet<TargetId>, u64)>> = known.collect();
+        is_complete &= known.iter().all(Option::is_some);
+        let mut units: Vec<_> = known.into_iter().flatten().collect();
+        if let Role::Tensile(files) = &group_shape.role {
+            units = vec![(served_by(files, expected), 1)];
+        } else if group_shape.role != Role::Required && !units.is_empty() {
             units = vec![(units.into_iter().flat_map(|(targets, _)| targets).collect(), 1)];
         }
         for (mut targets, bundles) in units {
@@ -139,13 +140,27 @@ fn compare(
             (None, format!("Every bundle {holds} {names}, but some of that code is damaged or stripped."))
         }
         0 if subject.linking.problems.iter().any(|problem| problem.what.is_fatal()) => {
-            (None, format!("Every bundle {holds} {names}, but the dynamic linker cannot load some of the files."))
+            (None, format!("Every bundle {holds} {names}, but some of the files lack what they need to load."))
         }
         0 if !is_complete => (None, format!("What could be read {holds} {names}, but some of the code could not.")),
         0 => (Some(true), format!("Every bundle {holds} {names} ({checked} checked).")),
         _ => (Some(false), format!("Not every bundle {holds} {names}: {wrong} of {all} {differ}.")),
     };
     ExpectedTargets { passed, message, mismatches }
+}
+
+/// The targets that a Tensile folder has every file for. Tensile builds some files for each XNACK mode and others for
+/// both, whatever its list said, so a processor goes by the names that `expected` has for it.
+fn served_by(files: &KernelFiles, expected: &BTreeSet<TargetId>) -> BTreeSet<TargetId> {
+    let mut served = BTreeSet::new();
+    for (processor, [without_xnack, with_xnack]) in &files.missing {
+        let is_whole =
+            |target: &TargetId| if target.xnack == Some(true) { with_xnack } else { without_xnack }.is_empty();
+        let named: Vec<TargetId> = expected.iter().filter(|target| target.processor == *processor).cloned().collect();
+        let names = if named.is_empty() { vec![TargetId::plain(processor)] } else { named };
+        served.extend(names.into_iter().filter(is_whole));
+    }
+    served
 }
 
 /// `None` where that is not known.

@@ -1,9 +1,12 @@
 //! Kernels that load and then cannot be launched. Each function gives a clause if there are any.
 
-use words::{count, short_list};
+use words::{clipped, count};
 
-use crate::inventory::{CodeObject, HeavyKernels};
+use crate::demangle::demangle;
+use crate::inventory::{CodeObject, HeavyKernels, NamedKernels};
 use crate::registry::Processor;
+
+const LONGEST_NAME: usize = 100;
 
 /// Kernels whose registers do not fit the real GPU at the workgroup size that they declare.
 pub(crate) fn unlaunchable(objects: &[&CodeObject], gpu: &Processor) -> Option<String> {
@@ -18,6 +21,13 @@ pub(crate) fn unlaunchable(objects: &[&CodeObject], gpu: &Processor) -> Option<S
 pub(crate) fn register_bound(objects: &[&CodeObject], gpu: &Processor) -> Option<String> {
     let (number, examples) = limited(objects, gpu, |_| Processor::LARGEST_WORKGROUP)?;
     Some(format!("vector registers limit the workgroup of {number} on {}: {examples}", gpu.name))
+}
+
+/// As in the source, less its parameters and the arguments of its templates, which can run to pages.
+fn first_name(kernels: &NamedKernels) -> String {
+    let Some(demangled) = demangle(&kernels.first) else { return clipped(&kernels.first, LONGEST_NAME) };
+    let plain = demangled.replace("(anonymous namespace)::", "");
+    clipped(plain.split(['<', '(']).next().unwrap_or_default(), LONGEST_NAME)
 }
 
 fn limited(
@@ -35,7 +45,7 @@ fn limited(
     let examples = limited.iter().take(3).map(|(largest, heavy)| {
         format!(
             "{} uses {} VGPRs and fits {largest} threads, not {}",
-            heavy.kernels.first,
+            first_name(&heavy.kernels),
             heavy.waves.vgprs,
             wanted(heavy)
         )
@@ -46,7 +56,7 @@ fn limited(
 pub(crate) fn hostcall(objects: &[&CodeObject]) -> Option<String> {
     let users: Vec<_> = objects.iter().filter_map(|object| object.hostcall_kernels.as_ref()).collect();
     let total: u64 = users.iter().map(|kernels| kernels.count).sum();
-    let example = short_list(users.first().map(|kernels| &kernels.first), 1);
+    let example = first_name(users.first()?);
     let (kernels, verb) = (count(total, "kernel"), if total == 1 { "asks" } else { "ask" });
     (total > 0).then(|| {
         let others = if total > 1 { " and others" } else { "" };

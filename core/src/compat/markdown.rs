@@ -3,7 +3,7 @@
 use words::markdown::{escaped, fenced};
 use words::privacy::home_owner;
 
-use super::{Report, Verdict};
+use super::{PackageVerdict, Report, Verdict};
 
 impl Report {
     /// A sentence about the input, which begins with its name. A home folder's name is that of its user.
@@ -66,10 +66,26 @@ impl Report {
 
 fn details(verdict: &Verdict) -> String {
     let item = |label: &str, text: &str| format!("- **{label}:** {}", escaped(text));
-    let mut items: Vec<String> = verdict.reasons.iter().map(|reason| item("Why", &reason.message)).collect();
+    let mut items: Vec<String> = verdict.general_reasons().map(|reason| item("Why", &reason.message)).collect();
     items.extend(verdict.error.iter().map(|error| item("Error", error)));
     items.extend(verdict.warnings.iter().map(|warning| item("Warning", &warning.message)));
     items.extend(verdict.fixes.iter().map(|fix| format!("{}\n{}", item("Fix", &fix.message), fenced(&fix.text))));
     items.extend(verdict.other_releases().map(|others| item("Other releases", &others)));
+    items.extend(Some(verdict.listed_packages()).filter(|packages| !packages.is_empty()).map(package_table));
     items.join("\n")
+}
+
+fn package_table(packages: &[PackageVerdict]) -> String {
+    let row = |package: &PackageVerdict| {
+        let cells: [&str; 5] = [
+            &package.title(),
+            package.outcome.name(),
+            package.needs_rocm.as_deref().unwrap_or_default(),
+            package.reasons.first().map_or("", |reason| &reason.message),
+            &package.fixes.first().map(|fix| fix.text.replace('\n', ", and ")).unwrap_or_default(),
+        ];
+        format!("\n| {} |", cells.map(escaped).join(" | "))
+    };
+    let rows: String = packages.iter().map(row).collect();
+    format!("\n| Package | Outcome | Needs ROCm | Why | Fix |\n| --- | --- | --- | --- | --- |{rows}")
 }

@@ -35,16 +35,17 @@ pub use note::Note;
 pub use outcome::Outcome;
 pub use question::{ParsedQuestion, Question};
 pub(crate) use reach::{FileOutcome, Reach, Reached};
-pub use report::{BinaryOutcome, ErrorMatch, Picked, Report, Step, StepKind, Verdict};
+pub use report::{BinaryOutcome, ErrorMatch, PackageVerdict, Picked, Report, Step, StepKind, Verdict};
 pub use selection::Selection;
 use words::{count, list, short_list};
 
 use self::scenarios::surveyed_gpus;
-use self::subject::Subject;
+use self::subject::{InstalledPackage, Subject};
 use self::verdict::{KnownRelease, ReleaseSource};
-use crate::inventory::Inventory;
+use crate::inventory::{FileKind, Inventory};
 use crate::machine::{Gpu, Machine};
 use crate::question_error::QuestionError;
+use crate::release;
 
 /// Judges whether the code in `inventory` loads on the GPUs that `question` names.
 ///
@@ -64,33 +65,33 @@ impl ParsedQuestion {
     pub fn check(&self, inventory: &Inventory) -> Result<Report, QuestionError> {
         let whole = if self.release.is_some() { inventory.without_local_install() } else { Cow::Borrowed(inventory) };
         let judged = whole.filtered(&self.filter)?;
-        let subject = Subject::of_selection(&judged, &whole);
+        let mut subject = Subject::of_selection(&judged, &whole);
+        let packages = subject.installed_packages();
+        subject.hip_soname = packages.first().and_then(|package| package.subject.hip_soname).or(subject.hip_soname);
         let expected_targets = self.target_list.as_ref().map(|list| match judged.as_given() {
             Cow::Borrowed(_) => list.compare(&subject, &self.registry),
             Cow::Owned(given) => list.compare(&Subject::of_selection(&given, &whole.as_given()), &self.registry),
         });
-        Ok(Report { expected_targets, ..answer(&subject, self.clone()) })
+        Ok(Report { expected_targets, ..answer(&subject, &packages, self.clone()) })
     }
 }
 
-fn answer(subject: &Subject<'_>, mut question: ParsedQuestion) -> Report {
+fn answer(subject: &Subject<'_>, packages: &[InstalledPackage<'_>], mut question: ParsedQuestion) -> Report {
     let survey = question.machines.is_empty();
     if survey {
         question.machines = surveyed_gpus(subject, &question.registry).into_iter().map(Machine::with_one).collect();
     }
     let (release, candidates) = question.releases_for(subject);
     let mut understood = question.understood.clone();
-    let source = match (question.shipped_release(subject), &question.release) {
-        (Some(shipped), _) => {
-            understood.push(format!(
-                "Its runtime is among the files, so it is judged by that whatever else is installed: {}.",
-                shipped.title()
-            ));
-            ReleaseSource::Shipped
-        }
-        (None, Some(_)) => ReleaseSource::Given,
-        (None, None) => ReleaseSource::Unstated,
-    };
+    let shipped = question.shipped_release(subject);
+    let is_shipped_for_all = packages.iter().all(|package| package.subject.shipped_release == subject.shipped_release);
+    understood.extend(shipped.as_ref().map(|shipped| {
+        let judged = if is_shipped_for_all { "it is" } else { "the packages that use that are" };
+        format!(
+            "Its runtime is among the files, so {judged} judged by that whatever else is installed: {}.",
+            shipped.title()
+        )
+    }));
     understood.extend(found_libraries(subject.inventory));
     // What is linked into a program goes through HIP, which passes HSA's errors on.
     let may_go_to_hsa = subject.group_shapes.iter().all(|group_shape| group_shape.loader != Loader::Hip);
@@ -98,16 +99,21 @@ fn answer(subject: &Subject<'_>, mut question: ParsedQuestion) -> Report {
         question.loader = Some(Loader::Hsa);
         understood.push("The error comes from HSA's loader, so the input is judged by that.".to_owned());
     }
-    let known = KnownRelease { source, candidates: &candidates };
 
-    let scenarios = question.scenarios(subject, &release);
-    let verdicts = verdict::verdicts(subject, &question.releases, &scenarios, known);
-    let error_match = question
-        .error
-        .as_ref()
-        .map(|log| explain::against_input(log, subject, &question, if survey { &[] } else { &scenarios }));
-    let is_by_build = source == ReleaseSource::Unstated && !candidates.is_empty();
-    let rocm = if is_by_build { "each release that it has a build for".to_owned() } else { release.title() };
+    let verdicts = question.verdicts_with_packages(subject, packages);
+    let error_match = question.error.as_ref().map(|log| {
+        let scenarios = if survey { Vec::new() } else { question.scenarios(subject, &release) };
+        explain::against_input(log, subject, &question, &scenarios)
+    });
+    let is_by_build = shipped.is_none() && question.release.is_none() && !candidates.is_empty();
+    let rocm = match &verdicts[..] {
+        _ if is_by_build => "each release that it has a build for".to_owned(),
+        _ if !is_shipped_for_all => "each package's own ROCm".to_owned(),
+        [first, rest @ ..] if first.rocm != release.name && rest.iter().all(|other| other.rocm == first.rocm) => {
+            release::title(&first.rocm)
+        }
+        _ => release.title(),
+    };
     let (message, problems) = (headline(subject, &verdicts, &rocm), subject.inventory.problems().to_vec());
     let in_headlines = question.gpus().filter(|_| subject.inventory.cut_short().is_empty());
     let echoes: HashSet<String> = in_headlines.map(Gpu::echo).collect();
@@ -115,8 +121,37 @@ fn answer(subject: &Subject<'_>, mut question: ParsedQuestion) -> Report {
     Report { message, understood, remarks, survey, verdicts, error_match, expected_targets: None, problems }
 }
 
+impl ParsedQuestion {
+    /// One for each GPU.
+    fn verdicts(&self, subject: &Subject<'_>) -> Vec<Verdict> {
+        let (release, candidates) = self.releases_for(subject);
+        let source = match (self.shipped_release(subject), &self.release) {
+            (Some(_), _) => ReleaseSource::Shipped,
+            (None, Some(_)) => ReleaseSource::Given,
+            (None, None) => ReleaseSource::Unstated,
+        };
+        let known = KnownRelease { source, candidates: &candidates };
+        verdict::verdicts(subject, &self.releases, &self.scenarios(subject, &release), known)
+    }
+
+    fn verdicts_with_packages(&self, subject: &Subject<'_>, packages: &[InstalledPackage<'_>]) -> Vec<Verdict> {
+        let whole = self.verdicts(subject);
+        let of_package = |package: &InstalledPackage<'_>| match packages {
+            [_] => whole.clone().into_iter(),
+            _ => self.verdicts(&package.subject).into_iter(),
+        };
+        let mut by_package: Vec<_> = packages.iter().map(of_package).collect();
+        let with_packages = |(whole, gpu): (Verdict, &Gpu)| {
+            let each = by_package.iter_mut().filter_map(Iterator::next).collect();
+            verdict::add_packages(whole, (&subject.name, gpu), packages, each, &self.releases)
+        };
+        whole.into_iter().zip(self.gpus()).map(with_packages).collect()
+    }
+}
+
 fn found_libraries(inventory: &Inventory) -> Option<String> {
     let found = inventory.binaries().iter().filter(|binary| inventory.was_found(&binary.path));
+    let found = found.filter(|binary| !matches!(binary.kind, FileKind::CodeObject | FileKind::Bundle));
     let names = short_list(found.map(|binary| binary.path.file_name()), 6);
     (!names.is_empty()).then(|| format!("Also judged, since the input leads to them: {names}."))
 }

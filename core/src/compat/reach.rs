@@ -178,7 +178,7 @@ impl<'a> Reach<'a> {
                 Shape::Kpack(kpack) => kpack.offers.retain(|offer| !is_dropped(&offer.content)),
                 Shape::Bare(content) if is_dropped(content) => *content = Content::Empty,
                 Shape::Input(Some(own)) if Some(&*own) == dropped => *own = TargetId::plain(""),
-                Shape::Bare(_) | Shape::Input(_) => {}
+                Shape::Bare(_) | Shape::Input(_) | Shape::Elsewhere => {}
             }
         }
         group_shape

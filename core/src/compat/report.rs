@@ -105,6 +105,10 @@ pub struct Verdict {
     pub releases: Vec<(String, Outcome)>,
     /// The outcome of each library, or of each set of loose code objects.
     pub binaries: Vec<BinaryOutcome>,
+    /// One for each installed package that has or needs GPU code, worst first. Empty if the input has no records of
+    /// pip, conda or dpkg.
+    #[serde(default)]
+    pub packages: Vec<PackageVerdict>,
     /// What the rules for this release rest on.
     pub evidence: String,
 }
@@ -114,6 +118,17 @@ impl Verdict {
     pub fn lone_override(&self) -> Option<&Fix> {
         let sets_variable = |action: &Action| matches!(action, Action::SetVariable { .. });
         self.fixes.iter().find(|fix| fix.safety.is_some() && fix.actions.iter().all(sets_variable))
+    }
+
+    /// The packages, where there are several to tell apart.
+    pub fn listed_packages(&self) -> &[PackageVerdict] {
+        if self.packages.len() > 1 { &self.packages } else { &[] }
+    }
+
+    /// The reasons, less those that one of the [listed packages](Self::listed_packages) gives.
+    pub fn general_reasons(&self) -> impl Iterator<Item = &Note> {
+        let is_listed = |reason: &Note| self.listed_packages().iter().any(|package| package.reasons.contains(reason));
+        self.reasons.iter().filter(move |reason| !is_listed(reason))
     }
 
     /// Whether the input loads on all of these GPUs. `None` if it fails on none, but is in doubt on some.
@@ -135,7 +150,13 @@ impl Verdict {
 
     /// Whether a file is unfit to load on any GPU, and not merely built for another.
     fn finds_a_broken_file(&self) -> bool {
-        let codes = [Code::Damaged, Code::HostBinaryRefused, Code::MissingLibrary, Code::MissingSymbolVersion];
+        let codes = [
+            Code::Damaged,
+            Code::HostBinaryRefused,
+            Code::MissingLibrary,
+            Code::MissingSymbolVersion,
+            Code::KernelFilesMissing,
+        ];
         self.outcome.is_no() && self.reasons.iter().any(|reason| codes.contains(&reason.code))
     }
 
@@ -149,6 +170,32 @@ impl Verdict {
         };
         let clauses: Vec<String> = outcomes.into_iter().filter_map(clause).collect();
         (!clauses.is_empty()).then(|| words::sentence(&clauses.join("; ")))
+    }
+}
+
+/// One installed package in a [`Verdict`], judged with all that it links.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct PackageVerdict {
+    /// As its installer knows it. Files that no record lists go by their folder.
+    pub name: String,
+    /// `None` if no record tells.
+    pub version: Option<String>,
+    /// The answer for it alone. For a CUDA build it is `no-gpu-code`.
+    pub outcome: Outcome,
+    /// The releases that it can link with, such as `6.0 to 6.4`, or the one that it brings. `None` if any will do.
+    pub needs_rocm: Option<String>,
+    /// Why it is not a plain yes.
+    pub reasons: Vec<Note>,
+    /// Best first. Each cures this package, and says nothing of the others.
+    pub fixes: Vec<Fix>,
+}
+
+impl PackageVerdict {
+    /// Its name and its version.
+    pub fn title(&self) -> String {
+        self.version.as_ref().map_or_else(|| self.name.clone(), |version| format!("{} {version}", self.name))
     }
 }
 

@@ -23,7 +23,7 @@ impl ParsedQuestion {
             return (known, candidates);
         }
         let builds = SiblingBuild::releases(&subject.group_shapes, &self.releases);
-        let newest = || release::for_soname(&self.releases, subject.hip_soname());
+        let newest = || release::for_soname(&self.releases, subject.hip_soname);
         (builds.last().cloned().unwrap_or_else(|| self.with_unreleased_source(newest())), builds)
     }
 
@@ -67,7 +67,7 @@ impl ParsedQuestion {
             },
             loader: self.loader,
             group_shapes: Cow::Borrowed(&subject.group_shapes),
-            input_is_incomplete: subject.inventory.problems().iter().any(|problem| !problem.is_confined),
+            input_is_incomplete: subject.problems.iter().any(|problem| !problem.is_confined),
             is_rebuilt: false,
             is_relinked: false,
         };

@@ -56,7 +56,8 @@ impl Finds {
 
 fn footprint(object: &CodeObject) -> usize {
     let names: usize = object.undefined_symbols.iter().map(String::len).sum();
-    size_of_val(object) + names + (1 + object.heavy_kernels.len()) * SMALL_BYTES
+    let named = object.heavy_kernels.iter().map(|heavy| &heavy.kernels).chain(&object.hostcall_kernels);
+    size_of_val(object) + names + SMALL_BYTES + named.map(|named| SMALL_BYTES + named.first.len()).sum::<usize>()
 }
 
 impl From<Fault> for Finds {

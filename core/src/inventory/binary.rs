@@ -4,10 +4,11 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::{CodeObject, FileKind, HostFacts, Kpack, Module, OffloadModel, Origin};
+use super::{CodeObject, FileKind, HostFacts, Kpack, Module, OffloadModel, Origin, Sidecar};
 use crate::file_path::FilePath;
 use crate::problem::ProblemKind;
 use crate::registry::EntryId;
+use crate::release::RocmLibrary;
 
 /// A file that holds AMD GPU code.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -46,6 +47,13 @@ pub struct Binary {
 }
 
 impl Binary {
+    /// For rocBLAS and hipBLASLt, the name of the folder beside them that has their kernel files.
+    pub fn kernel_folder(&self) -> Option<&'static str> {
+        let name = self.path.file_name();
+        let stem = RocmLibrary::named(name).map(RocmLibrary::stem).or_else(|| name.strip_suffix(".dll"))?;
+        ["rocblas", "hipblaslt"].into_iter().find(|&folder| stem.trim_start_matches("lib") == folder)
+    }
+
     /// Every code object, bundled or not.
     pub fn all_code_objects(&self) -> impl Iterator<Item = &CodeObject> {
         self.bundles.iter().flat_map(Bundle::code_objects).chain(&self.code_objects)
@@ -70,6 +78,8 @@ pub struct OtherFile {
     /// For a host ELF file. A separate debug file is none.
     #[serde(skip)]
     pub(crate) host: Option<Box<HostFacts>>,
+    #[serde(skip)]
+    pub(crate) sidecar: Option<Box<Sidecar>>,
 }
 
 /// One translation unit's GPU code, with an entry for each target. A runtime picks one entry of each bundle.

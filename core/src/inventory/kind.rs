@@ -20,6 +20,8 @@ pub enum FileKind {
     Aotriton,
     /// One of MIOpen's SQLite caches of compiled kernels. It is not read.
     KernelDatabase,
+    /// A file in which rocBLAS or hipBLASLt looks up its kernels (`.dat`).
+    TensileCatalogue,
     /// A package with no files in it. Any other package is listed as its files.
     EmptyPackage,
     /// A shared library for the host.
@@ -58,6 +60,11 @@ impl FileKind {
         matches!(self, Self::Library | Self::Program | Self::Object | Self::Windows)
     }
 
+    /// Whether this is code for any processor.
+    pub(crate) fn is_code(self) -> bool {
+        self.is_host_code() || matches!(self, Self::Cuda | Self::Sycl)
+    }
+
     pub(crate) fn noun(self) -> &'static str {
         match self {
             Self::CodeObject => "an AMD GPU code object",
@@ -66,6 +73,7 @@ impl FileKind {
             Self::Kpack => "a kpack archive",
             Self::Aotriton => "an AOTriton archive",
             Self::KernelDatabase => "a MIOpen kernel database",
+            Self::TensileCatalogue => "a Tensile catalogue",
             Self::EmptyPackage => "a package with no files",
             Self::Sycl => "a SYCL binary",
             Self::Library => "a host library",
@@ -90,6 +98,7 @@ impl FileKind {
             Self::Library | Self::Program | Self::Object | Self::Windows | Self::Macos => " with no GPU code",
             Self::Bundle | Self::OffloadBinary | Self::Kpack | Self::Aotriton => " with no entry for an AMD GPU",
             Self::KernelDatabase => ", which gfxfit does not read",
+            Self::TensileCatalogue => ": the kernels that it lists are in other files",
             Self::Sycl => ": its GPU code is not for ROCm",
             Self::Cuda => ": its GPU code is for NVIDIA, not AMD",
             Self::Bitcode | Self::Spirv => ", not yet machine code for any GPU",

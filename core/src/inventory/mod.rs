@@ -13,6 +13,7 @@ mod origin;
 mod paths;
 mod saved;
 mod search;
+mod sidecar;
 mod summary;
 
 use std::collections::BTreeSet;
@@ -33,6 +34,7 @@ pub use module::{Module, ModuleForm};
 pub(crate) use origin::Origin;
 pub use saved::LoadError;
 pub use search::{FoundLibraries, SearchScope};
+pub(crate) use sidecar::{Catalogue, Installer, Sidecar, TritonKernel};
 pub use summary::{Summary, TargetSummary};
 
 use crate::file_path::FilePath;
@@ -54,6 +56,8 @@ pub struct Inventory {
     pub(crate) cut_short: Vec<FilePath>,
     /// The paths of the container images among them.
     pub(crate) images: BTreeSet<FilePath>,
+    /// The folders that were given.
+    pub(crate) folders: Vec<FilePath>,
     /// Set if the libraries that these files link were looked for.
     pub(crate) search: Option<search::LibrarySearch>,
 }
@@ -68,6 +72,13 @@ impl Inventory {
     /// Stands for a link in a folder. Collect it with the folder's files; `target` is as [`Link::target`].
     pub fn link(path: &str, target: Option<&str>) -> Self {
         Self { links: vec![Link { path: path.into(), target: target.map(FilePath::from) }], ..Self::default() }
+    }
+
+    /// Stands for a folder that was given whole. Collect it with its files, so that answers go by its name and know that
+    /// what it lacks is not there.
+    pub fn folder(path: &str) -> Self {
+        let trimmed = path.trim_end_matches('/');
+        Self { folders: vec![if trimmed.is_empty() { path } else { trimmed }.into()], ..Self::default() }
     }
 
     /// The files that hold AMD GPU code.
@@ -120,6 +131,7 @@ impl FromIterator<Self> for Inventory {
             whole.problems.extend(part.problems);
             whole.cut_short.extend(part.cut_short);
             whole.images.extend(part.images);
+            whole.folders.extend(part.folders);
         }
         whole
     }

@@ -31,7 +31,12 @@ impl Inventory {
 
     /// The one file or package that was given, or else the deepest folder that holds all of them.
     pub(crate) fn given_path(&self) -> FilePath {
-        FilePath::common(&self.given_inputs())
+        FilePath::common(self.given_inputs().iter().chain(&self.folders))
+    }
+
+    /// Whether all that lies beside a file was given too, since it came in a package or a whole folder.
+    pub(crate) fn has_neighbours_of(&self, path: &FilePath) -> bool {
+        path.is_in_package() || self.folders.iter().any(|folder| folder.holds(path))
     }
 
     /// The deepest folder that holds all that was given. Its name says nothing of the files, so a rule that goes by

@@ -57,6 +57,7 @@ impl Inventory {
     #[must_use]
     pub fn with_libraries(self, found: FoundLibraries) -> Self {
         let FoundLibraries { scope, libraries, installed, glibc } = found;
+        let [libraries, installed] = [libraries, installed].map(|found| Self { folders: Vec::new(), ..found });
         let paths = |inventory: &Self| inventory.paths().cloned().collect::<BTreeSet<_>>();
         let search = LibrarySearch {
             scope,

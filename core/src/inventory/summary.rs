@@ -8,6 +8,7 @@ use words::{count, short_list};
 use super::{CodeObject, Inventory, Payload};
 use crate::file_path::FilePath;
 use crate::registry::TargetId;
+use crate::release::RocmLibrary;
 
 /// Totals over an [`Inventory`].
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -64,6 +65,7 @@ impl Summary {
     pub(super) fn of(inventory: &Inventory) -> Self {
         let mut summary = Self { message: describe(inventory), ..Self::default() };
         summary.message.extend(inventory.damage_remark());
+        summary.message.extend(compiler_remark(inventory));
         for binary in &inventory.binaries {
             summary.bundles += binary.bundles.len() as u64;
             summary.compressed_bundles +=
@@ -107,6 +109,14 @@ fn describe(inventory: &Inventory) -> String {
             format!("AMD GPU code is in {} of {files}.{remark}", words::number(binaries.len() as u64))
         }
     }
+}
+
+/// Where there is no GPU code, that may be why.
+fn compiler_remark(inventory: &Inventory) -> Option<&'static str> {
+    let mut needs =
+        inventory.other_files.iter().flat_map(|file| &file.needs).filter_map(|name| RocmLibrary::named(name));
+    let compiles = inventory.binaries.is_empty() && needs.any(RocmLibrary::is_hiprtc);
+    compiles.then_some(" It links hiprtc, and so compiles its kernels as it runs.")
 }
 
 fn named(path: &FilePath) -> &str {

@@ -36,8 +36,11 @@ pub struct Figures {
     pub vgpr_spills: Option<u32>,
     /// Scalar ones. They take no scratch while there are vector registers to hold them.
     pub sgpr_spills: Option<u32>,
-    /// Static bytes for each workgroup.
+    /// Bytes for each workgroup: the static ones, and `dynamic_lds`.
     pub lds: Option<u32>,
+    /// The bytes of it that are added at launch, where Triton's JSON or the question tells. JSON leaves it out otherwise.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub dynamic_lds: Option<u32>,
     /// Bytes for each thread.
     pub scratch: Option<u32>,
     /// Threads in a wave.
@@ -54,6 +57,14 @@ pub struct Figures {
     pub(crate) workgroup_is_exact: bool,
     #[serde(skip)]
     pub(crate) cu_mode: bool,
+}
+
+impl Figures {
+    /// In place of any that it has.
+    pub(crate) fn with_dynamic_lds(self, bytes: u32) -> Self {
+        let fixed = self.lds.unwrap_or(0).saturating_sub(self.dynamic_lds.unwrap_or(0));
+        Self { lds: Some(fixed.saturating_add(bytes)), dynamic_lds: Some(bytes), ..self }
+    }
 }
 
 pub(crate) struct Described<'a> {

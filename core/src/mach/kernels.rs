@@ -8,8 +8,8 @@ use super::metadata::KernelMetadata;
 use crate::inventory::{HeavyKernels, NamedKernels};
 use crate::registry::{Processor, Registry, Waves};
 
-/// Names are only shown in warnings, and there is a kernel of each register count in a large library.
-const NAME_CHARACTERS: usize = 100;
+/// Names are only shown in warnings, but one that is cut short cannot be demangled. Real ones reach 1,006.
+const NAME_CHARACTERS: usize = 2048;
 
 #[derive(Default)]
 pub(super) struct KernelFacts {

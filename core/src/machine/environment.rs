@@ -12,9 +12,12 @@ pub(crate) const FORCE_SPIRV: &str = "HIP_FORCE_SPIRV_CODEOBJECT";
 pub(crate) const KPACK_DISABLE: &str = "ROCM_KPACK_DISABLE";
 pub(crate) const KPACK_PATH: &str = "ROCM_KPACK_PATH";
 pub(crate) const KPACK_PATH_PREFIX: &str = "ROCM_KPACK_PATH_PREFIX";
+pub(crate) const COMGR_CACHE: &str = "AMD_COMGR_CACHE";
+pub(crate) const ROCBLAS_KERNELS: &str = "ROCBLAS_TENSILE_LIBPATH";
+pub(crate) const HIPBLASLT_KERNELS: &str = "HIPBLASLT_TENSILE_LIBPATH";
 const MODEL_TOPOLOGY: &str = "HSA_MODEL_TOPOLOGY";
 
-const REPLAYED: [&str; 10] = [
+const REPLAYED: [&str; 13] = [
     OVERRIDE,
     XNACK,
     SRAMECC,
@@ -25,6 +28,9 @@ const REPLAYED: [&str; 10] = [
     KPACK_DISABLE,
     KPACK_PATH,
     KPACK_PATH_PREFIX,
+    COMGR_CACHE,
+    ROCBLAS_KERNELS,
+    HIPBLASLT_KERNELS,
 ];
 /// Not replayed: these change how code loads.
 const CHANGE_LOADING: [&str; 4] =
@@ -38,7 +44,7 @@ const CHANGE_GPUS: [&str; 6] = [
     MODEL_TOPOLOGY,
     "ROC_ENABLE_PRE_VEGA",
 ];
-const PATHS: [&str; 3] = [KPACK_PATH, KPACK_PATH_PREFIX, MODEL_TOPOLOGY];
+const PATHS: [&str; 5] = [KPACK_PATH, KPACK_PATH_PREFIX, ROCBLAS_KERNELS, HIPBLASLT_KERNELS, MODEL_TOPOLOGY];
 
 /// Sets a variable, or unsets it.
 #[derive(Clone, Debug, PartialEq)]

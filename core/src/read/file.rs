@@ -6,13 +6,15 @@ use words::{count, file_name, list};
 
 use super::sniff::{self, Format, sniff};
 use super::stub::{self, Behind};
+use super::{catalogue, sidecar};
+use crate::codec::Codec;
 use crate::context::Context;
 use crate::fatbin::host::{self, Coff, HostElf};
 use crate::fatbin::scan::{ScanPlan, scan};
 use crate::fatbin::{Finds, ir, kernel_archive, kpack};
 use crate::file_path::FilePath;
 use crate::input::{Cursor, Window};
-use crate::inventory::{Binary, FileKind, HostFacts, Inventory, Kpack, ModuleForm, OtherFile};
+use crate::inventory::{Binary, FileKind, HostFacts, Inventory, Kpack, ModuleForm, OtherFile, Sidecar};
 use crate::limits::PROBLEMS_PER_FILE;
 use crate::package::{Contents, Package, text_to_keep};
 use crate::problem::{Fault, Problem, ProblemKind, Result};
@@ -21,7 +23,12 @@ use crate::problem::{Fault, Problem, ProblemKind, Result};
 const FILE_BYTES: usize = 600;
 
 pub(crate) fn file<'a>(window: &mut Window<'a>, context: &Context<'a>) -> Contents {
-    let format = window.peek(0, sniff::HEAD).map(sniff);
+    let format = window.peek(0, sniff::HEAD).map(|head| match sniff(head) {
+        Format::Flat(FileKind::Data) if catalogue::is_compressed(context.path().file_name(), head) => {
+            Format::Package(Package::Compressed(Codec::Zlib))
+        }
+        format => format,
+    });
     match format.as_ref().ok().and_then(|format| stub::behind(window, format)) {
         None => read_as(format, None, window, context),
         Some(Behind::Opaque(what)) => {
@@ -77,7 +84,9 @@ fn read_as<'a>(
     window: &mut Window<'a>,
     context: &Context<'a>,
 ) -> Contents {
-    let text = matches!(format, Ok(Format::Flat(FileKind::Text))).then(|| text_to_keep(window)).flatten();
+    let is_text = matches!(format, Ok(Format::Flat(FileKind::Text)));
+    let text = is_text.then(|| text_to_keep(window)).flatten();
+    let mut sidecar = is_text.then(|| sidecar::read(window, context.path())).flatten();
     let whole = |kind, read: Result<Finds>| (kind, read.unwrap_or_else(|fault| fault.within("the file", 0).into()));
     let (kind, mut finds) = match format {
         Ok(Format::Package(package)) => return package.read(window, context),
@@ -88,6 +97,10 @@ fn read_as<'a>(
         Ok(Format::Flat(kind @ FileKind::Spirv)) => whole(kind, ir::read_module(window, ModuleForm::Spirv)),
         Ok(Format::Flat(kind @ FileKind::Kpack)) => whole(kind, kpack::read_archive(window, context)),
         Ok(Format::Flat(kind @ FileKind::Aotriton)) => whole(kind, kernel_archive::read(window, context)),
+        Ok(Format::Flat(kind @ FileKind::TensileCatalogue)) => {
+            let read = catalogue::read(window).map(|catalogue| sidecar = Some(Sidecar::Catalogue(catalogue)));
+            whole(kind, read.map(|()| Finds::default()))
+        }
         // SQLite splits its values over pages, so a search would find only pieces.
         Ok(Format::Flat(kind @ FileKind::KernelDatabase)) => (kind, Finds::default()),
         Ok(Format::Flat(kind)) => (kind, scan(window, ScanPlan::for_flat_file(kind), context).0),
@@ -106,7 +119,7 @@ fn read_as<'a>(
         is_sound.then(|| stub::missed(window, size, context.path().file_name(), kind == FileKind::Data)).flatten();
     let unread = unread.or(missed.map(|why| Fault::unsupported(0, why)));
     finds.faults.extend(unread.map(|fault| fault.within("the file", 0)));
-    context.budget().listed(text.as_deref().map_or(0, str::len));
+    context.budget().listed(text.as_deref().map_or(0, str::len) + sidecar.as_ref().map_or(0, Sidecar::bytes));
     let needs: usize = finds.needs.iter().map(|name| size_of_val(name) + name.len()).sum();
     let needs = needs + finds.host.as_deref().map_or(0, HostFacts::version_bytes);
     // Each problem repeats the path.
@@ -115,10 +128,10 @@ fn read_as<'a>(
             + needs
             + size_of_val(&finds.modules[..]),
     );
-    Contents::of_file(context.path(), catalogue(context, size, kind, finds), text)
+    Contents::of_file(context.path(), listed(context, size, kind, finds, sidecar), text)
 }
 
-fn catalogue(context: &Context<'_>, size: u64, kind: FileKind, finds: Finds) -> Inventory {
+fn listed(context: &Context<'_>, size: u64, kind: FileKind, finds: Finds, sidecar: Option<Sidecar>) -> Inventory {
     let path = context.path();
     let offload = finds.offload_model().filter(|_| kind.is_host_code());
     let Finds { mut bundles, objects, modules, kpack, cuda_fatbins, has_sycl, needs, host, mut faults, .. } = finds;
@@ -158,7 +171,8 @@ fn catalogue(context: &Context<'_>, size: u64, kind: FileKind, finds: Finds) -> 
         .into_iter()
         .find(|&(is, _)| is)
         .map_or(kind, |(_, kind)| kind);
-    let file = problems.is_empty().then(|| OtherFile { needs, host, ..other_file(path, size, kind) });
+    let sidecar = sidecar.map(Box::new);
+    let file = problems.is_empty().then(|| OtherFile { needs, host, sidecar, ..other_file(path, size, kind) });
     problems.extend(file.as_ref().and_then(not_downloaded));
     Inventory { other_files: file.into_iter().collect(), problems, ..Inventory::default() }
 }
@@ -175,10 +189,10 @@ fn not_downloaded(file: &OtherFile) -> Option<Problem> {
 }
 
 pub(crate) fn other_file(path: FilePath, size: u64, kind: FileKind) -> OtherFile {
-    OtherFile { path, size, kind, description: kind.without_amd_code(), needs: Vec::new(), host: None }
+    OtherFile { path, size, kind, description: kind.without_amd_code(), needs: Vec::new(), host: None, sidecar: None }
 }
 
-fn describe(binary: &Binary) -> String {
+pub(super) fn describe(binary: &Binary) -> String {
     match (binary.kind, &binary.bundles[..], &binary.code_objects[..]) {
         (kind, [], []) if matches!(binary.kpack, Some(Kpack::Reference { .. })) => {
             let archives = words::short_list(

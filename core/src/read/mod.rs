@@ -1,7 +1,10 @@
 //! From bytes to an [`Inventory`].
 
+mod catalogue;
 mod file;
 mod folder;
+mod renaming;
+mod sidecar;
 mod sniff;
 mod stub;
 

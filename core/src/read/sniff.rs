@@ -1,5 +1,6 @@
 //! Knowing a file by its first bytes.
 
+use super::catalogue;
 use crate::fatbin::{bundle, compressed, cuda, host, ir, kernel_archive, kpack, offload_binary};
 use crate::input::Fields;
 use crate::inventory::FileKind;
@@ -70,6 +71,7 @@ pub(super) fn sniff(head: &[u8]) -> Format {
         _ if host::is_pe(head) || host::is_coff_object(head) => return Format::Windows,
         _ if head.starts_with(bundle::MAGIC) => FileKind::Bundle,
         _ if [elf::MAGIC, bundle::MAGIC, compressed::MAGIC].into_iter().any(is_cut_from) => return Format::CutInMagic,
+        _ if catalogue::is_catalogue(head) => FileKind::TensileCatalogue,
         _ if head.starts_with(b"version https://git-lfs.github.com/spec/") => FileKind::GitLfsPointer,
         _ if head.starts_with(b"SQLite format 3\0") && contains(b"kern_db") => FileKind::KernelDatabase,
         // A text bundle begins with its first marker. Source code that only mentions one does not.

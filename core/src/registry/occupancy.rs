@@ -59,7 +59,7 @@ impl Processor {
             .min(Self::LARGEST_WORKGROUP)
     }
 
-    /// As the compiler counts: at the best of the workgroup's two extremes, and with no dynamic LDS.
+    /// As the compiler counts: at the best of the workgroup's two extremes.
     pub(crate) fn occupancy(&self, demand: Demand) -> (u32, Limit) {
         let bounds = [
             (self.max_waves, Limit::Hardware),

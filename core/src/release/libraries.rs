@@ -87,6 +87,14 @@ impl<'a> RocmLibrary<'a> {
         STARTS.iter().chain(&OTHERS).any(|start| self.stem.starts_with(start)) && !is_namesake()
     }
 
+    pub(crate) fn stem(self) -> &'a str {
+        self.stem
+    }
+
+    pub(crate) fn is_hiprtc(self) -> bool {
+        self.stem == HIPRTC
+    }
+
     pub(crate) fn is_hip(self) -> bool {
         self.stem == HIP
     }

@@ -1,5 +1,6 @@
 //! ROCm releases as named profiles.
 
+mod compilers;
 mod libraries;
 mod lookup;
 mod naming;
@@ -13,6 +14,7 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
+pub(crate) use compilers::Compiler;
 pub(crate) use libraries::{LibrarySupport, RocmLibrary, without_hash};
 pub use lookup::{ReleaseName, look_up_release, releases};
 pub(crate) use lookup::{first_release_with, releases_from};

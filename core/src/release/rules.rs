@@ -37,6 +37,8 @@ pub(crate) struct Rules {
 
     // Choosing a bundle's entry.
     pub(crate) compressed_bundles: Versions,
+    /// comgr's cache, which is on by default and is kept on disk, takes one compressed bundle for another.
+    pub(crate) cache_mixes_up_bundles: bool,
     pub(crate) plain_matcher: Matcher,
     /// For a plain bundle in which some object is generic.
     pub(crate) generic_matcher: Matcher,
@@ -67,6 +69,8 @@ pub(crate) struct Rules {
     pub(crate) hip_code_objects: Versions,
     pub(crate) xnack_off_code_loads_without_xnack: bool,
     pub(crate) rocr_takes_siblings: bool,
+    /// So does HIP, where a bundle has nothing for the processor itself, and so does rocBLAS among its files.
+    pub(crate) hip_takes_siblings: bool,
 
     // What HIP reports. `launch_` is for a fat binary linked into a program, `module_` for hipModuleLoadData.
     pub(crate) no_device: Status,

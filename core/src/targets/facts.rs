@@ -2,8 +2,9 @@
 
 use words::{list, number};
 
-use super::{GccDefaults, IsaReport, Target};
+use super::{GccDefaults, IsaReport, TableEntry, Target};
 use crate::registry::features::MEANINGS;
+use crate::release::Table;
 
 impl Target {
     /// All but its LLVM features, each with a label. What does not apply is empty.
@@ -21,7 +22,7 @@ impl Target {
             version.split('.').filter_map(|part| part.parse::<u32>().ok()).fold(0, |packed, part| packed * 100 + part)
         };
         let only_v6 = if self.members.is_empty() { "" } else { ", in code object v6 or later" };
-        vec![
+        let facts = [
             ("Family", self.family.clone()),
             ("Mach", format!("{:#04x}{only_v6}", self.mach)),
             (
@@ -49,7 +50,9 @@ impl Target {
             ("ROCm", self.rocm.clone().unwrap_or("no release is known to list it".to_owned())),
             ("ROCr", self.isa.iter().map(IsaReport::describe).collect()),
             ("GCC 16", self.gcc.as_ref().map_or("lacks it".to_owned(), GccDefaults::describe)),
-        ]
+        ];
+        let listing = |table| self.tables.iter().filter(|entry| entry.table == table).map(TableEntry::spans).collect();
+        facts.into_iter().chain(Table::ALL.map(|table| (table.title(), listing(table)))).collect()
     }
 
     /// What it gives up under its generic.

@@ -30,6 +30,9 @@ pub struct Lookup {
     pub features: Vec<FeatureEntry>,
     /// What each number or target ID means.
     pub decoded: Vec<String>,
+    /// The release that was asked about, as a sentence names it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rocm: Option<String>,
 }
 
 /// A feature of LLVM's backend.

@@ -2,18 +2,20 @@
 
 mod facts;
 mod lookup;
+mod tables;
 mod tools;
 
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::lookup::squeezed;
 pub use self::lookup::{Comparison, FeatureEntry, Lookup, compare_targets, look_up};
+pub use self::tables::TableEntry;
 pub use self::tools::{GccDefaults, IsaReport};
 use crate::machine::paste::{targets_named, unknown_name};
 use crate::question_error::QuestionError;
 use crate::registry::features::{ROLES, SETS};
 use crate::registry::{Feature, Processor, Registry};
-use crate::release::{first_release_with, overlay};
+use crate::release::{Release, first_release_with, overlay};
 
 /// A processor or a generic target.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -58,6 +60,8 @@ pub struct Target {
     pub llvm: Option<String>,
     /// The first release of ROCm whose ROCr lists it, such as `6.4`, `5.2 or before` or `latest`.
     pub rocm: Option<String>,
+    /// Each of the runtime's tables that must list it, with the releases in which that does.
+    pub tables: Vec<TableEntry>,
     /// What ROCr reports of its ISA, if any release has it.
     pub isa: Option<IsaReport>,
     /// Its features in LLVM 22's backend, implied ones included. `None` if that does not know it.
@@ -76,7 +80,7 @@ pub struct Target {
 ///
 /// If a name means no target, or could mean several.
 pub fn targets(names: &[&str], registry: Option<&str>) -> Result<Vec<Target>, QuestionError> {
-    let (registry, _) = overlay::catalogue(registry)?;
+    let (registry, releases) = overlay::catalogue(registry)?;
     let mut processors: Vec<&Processor> =
         if names.is_empty() { registry.processors().iter().collect() } else { Vec::new() };
     for name in names.iter().flat_map(|names| names.split([',', ';'])).map(str::trim) {
@@ -86,11 +90,11 @@ pub fn targets(names: &[&str], registry: Option<&str>) -> Result<Vec<Target>, Qu
                 .extend(targets_named(name, &registry)?.iter().filter_map(|gpu| registry.named(&gpu.target.processor))),
         }
     }
-    Ok(processors.into_iter().map(|processor| Target::of(processor, &registry)).collect())
+    Ok(processors.into_iter().map(|processor| Target::of(processor, &registry, &releases)).collect())
 }
 
 impl Target {
-    fn of(processor: &Processor, registry: &Registry) -> Self {
+    fn of(processor: &Processor, registry: &Registry, releases: &[Release]) -> Self {
         let Processor {
             name, mach, version, family, aliases, generic, generic_version, waves, products, source, ..
         } = processor.clone();
@@ -108,6 +112,7 @@ impl Target {
             llvm: processor.llvm.clone(),
             isa: rocm.is_some().then(|| IsaReport::of(processor)),
             rocm,
+            tables: tables::entries(processor, releases),
             llvm_features: features.map(|features| features.iter().cloned().collect()),
             gives_up: beyond_generic.map(|(own, shared)| own.difference(shared).filter(is_gift).cloned().collect()),
             gcc: GccDefaults::of(&name),

@@ -58,7 +58,7 @@ fn a_release_with_no_rules_gives_no_yes_but_may_give_a_no() {
         assert_gists(&object("gfx1030"), &[(&format!("gfx1030 {release}"), "depends nearest-release")]);
         assert_eq!(verdict(&object("gfx1030"), &format!("gfx1100 {release}")).outcome, Outcome::Fails);
     }
-    let debians = verdict(&object("gfx1030"), "gfx1030 5.7.1-debian");
+    let debians = verdict(&object("gfx1030"), "gfx1030 6.1.2-debian");
     assert_eq!((debians.outcome, warnings(&debians)), (Outcome::Loads, vec!["nearest-release"]));
 }
 

@@ -2,7 +2,7 @@
 
 use gfxfit_core::{Outcome, Safety, targets};
 
-use crate::support::{assert_mentions, fixes, fixture, verdict, verdicts, warnings};
+use crate::support::{assert_mentions, fixes, fixture, reasons, verdict, verdicts, warnings};
 use crate::synth::{ZSTD, bundle, compressed, library, object};
 
 /// Rebuilding is always possible, and needs no mention here.
@@ -145,12 +145,10 @@ fn every_offered_variable_is_a_yes_once_pasted_back() {
         let words = format!("gfx1036,{} together {release}", gpu.name);
         for (index, verdict) in verdicts(&file, &words).iter().enumerate() {
             for fix in verdict.fixes.iter().filter(|fix| fix.text.starts_with('H') && !fix.text.contains('\n')) {
-                assert_eq!(
-                    verdicts(&file, &format!("{words} {}", fix.text))[index].outcome,
-                    Outcome::Loads,
-                    "{words} {}",
-                    fix.text
-                );
+                let after = verdicts(&file, &format!("{words} {}", fix.text));
+                // An integrated GPU's fix may be to use the other one.
+                let cured = if reasons(&after[index]).first() == Some(&"gpu-hidden") { 1 } else { index };
+                assert_eq!(after[cured].outcome, Outcome::Loads, "{words} {}", fix.text);
                 tried += 1;
             }
         }

@@ -1,12 +1,13 @@
-//! GPU code that is kept beside a library: Tensile, kpack, AOTriton and Triton. The files are built from descriptions.
+//! GPU code that is kept beside a library: kpack, AOTriton, and a library for each GPU. The layouts follow their
+//! producers' source.
 
 use std::io::Write;
 
 use gfxfit_core::Outcome;
 use serde_json::{Value, json};
 
-use crate::support::{assert_gists, assert_mentions, counts, gist, read, verdict, warnings};
-use crate::synth::{ZSTD, bundle, compressed, host_elf, library, object, tar};
+use crate::support::{assert_gists, assert_mentions, counts, gist, read, verdict};
+use crate::synth::{bundle, host_elf, library, object, tar};
 
 fn words(values: &[usize]) -> Vec<u8> {
     values.iter().flat_map(|&value| u32::try_from(value).unwrap().to_le_bytes()).collect()
@@ -42,18 +43,6 @@ fn installed(archives: &[(String, Vec<u8>)]) -> Vec<u8> {
 }
 
 #[test]
-fn rocblas_needs_its_files_for_the_gpu_whatever_the_library_holds() {
-    let mut files = vec![("lib/librocblas.so.4".to_owned(), library(&[bundle("gfx906 gfx908 gfx942")]))];
-    for target in ["gfx908", "gfx942"] {
-        files.push((format!("lib/rocblas/library/TensileLibrary_lazy_{target}.dat"), vec![0x81, 0, 0]));
-        files.push((format!("lib/rocblas/library/Type_SS_{target}.co"), compressed(&bundle(target), 2, ZSTD)));
-    }
-    files.push(("lib/rocblas/library/Kernels.so-000-gfx906.hsaco".to_owned(), object("gfx906")));
-    assert_gists(&tar(&files), &[("gfx942 6.4", "loads"), ("gfx906 6.4", "partial no-kernel-files")]);
-    assert_mentions(&verdict(&tar(&files), "gfx906 6.4").reasons[0].message, &["gfx906", "gfx908 and gfx942"]);
-}
-
-#[test]
 fn a_library_alone_says_which_archive_it_wants() {
     assert_mentions(&read(&kpack_library()).summary().message, &["kept outside it", "torch_<target>.kpack"]);
     let alone = verdict(&kpack_library(), "gfx1151 10.0");
@@ -68,7 +57,8 @@ fn a_library_alone_says_which_archive_it_wants() {
             &[
                 ("gfx1100 10.0", "loads"),
                 ("gfx1151 10.0", "fails hipErrorInvalidImage code-elsewhere"),
-                ("gfx1100 7.2", "fails kpack-not-read"),
+                ("gfx1100 7.12", "fails kpack-not-read"),
+                ("gfx1100 7.13", "loads"),
             ],
         );
     }
@@ -99,27 +89,49 @@ fn a_nearly_empty_archive_hides_the_full_one() {
     assert_gists(&installed(&[full]), &[("gfx90a:sramecc+:xnack- 7.14", "loads")]);
 }
 
-#[test]
-fn an_aotriton_archive_serves_each_processor_in_it() {
-    let images = [object("gfx1100"), Vec::new(), object("gfx1151")];
+/// An empty image is a compilation that failed.
+fn aotriton(images: &[Vec<u8>]) -> Vec<u8> {
     let (mut directory, mut offset) = (Vec::new(), 0);
-    for image in &images {
+    for image in images {
         directory.extend([words(&[0, 256, offset, image.len(), 5]), b"attn\0".to_vec()].concat());
         offset += image.len();
     }
     let header = [b"AKS2".to_vec(), words(&[directory.len() + offset, images.len(), directory.len()])].concat();
     let mut writer = lzma_rust2::XzWriter::new(header, lzma_rust2::XzOptions::with_preset(0)).unwrap();
     writer.write_all(&[directory, images.concat()].concat()).unwrap();
-    let archive = writer.finish().unwrap();
+    writer.finish().unwrap()
+}
+
+#[test]
+fn an_aotriton_archive_serves_each_processor_in_it() {
+    let archive = aotriton(&[object("gfx1100"), Vec::new(), object("gfx1151")]);
     let outcomes = ["gfx1100", "gfx1151", "gfx1101"].map(|gpu| verdict(&archive, gpu).outcome);
     assert_eq!(outcomes, [Outcome::Loads, Outcome::Loads, Outcome::Fails]);
     assert_eq!(verdict(&archive[..archive.len() - 40], "gfx1100").outcome, Outcome::Unknown);
 }
 
+/// AOTriton packs them in zips. Any archive is read alike.
 #[test]
-fn a_triton_cache_warns_that_it_compiles_again() {
-    let cache = tar(&[("A1/add.hsaco", object("gfx942")), ("A1/__grp__add.json", b"{}".to_vec())]);
-    let [cached, other] = ["gfx942", "gfx90a"].map(|gpu| verdict(&cache, gpu));
-    assert_eq!((cached.outcome, other.outcome), (Outcome::Loads, Outcome::Fails));
-    assert_eq!(warnings(&other), ["compiles-at-run-time"]);
+fn aotritons_archives_for_each_family_are_one_set_of_alternatives() {
+    let packed = |target: &str, copies| tar(&[("FONLY__fp16", aotriton(&vec![object(target); copies]))]);
+    let images = tar(&[
+        ("torch/lib/aotriton.images/amd-gfx110x/flash/attn_fwd.zip", packed("gfx1100", 1)),
+        ("torch/lib/aotriton.images/amd-gfx942/flash/attn_fwd.zip", packed("gfx942", 5)),
+    ]);
+    let outcomes = ["gfx1100", "gfx942", "gfx1030"].map(|gpu| verdict(&images, gpu).outcome);
+    assert_eq!(outcomes, [Outcome::Loads, Outcome::Loads, Outcome::Fails]);
+}
+
+#[test]
+fn libraries_for_each_gpu_are_alternatives_and_miopen_can_do_without() {
+    let own = |stem: &str, target: &str| (format!("lib/{stem}_{target}.so"), library(&[bundle(target)]));
+    let outcomes =
+        |files: &[(String, Vec<u8>)]| ["gfx942", "gfx1100", "gfx1030"].map(|gpu| verdict(&tar(files), gpu).outcome);
+    let [loads, partial] = [Outcome::Loads, Outcome::Partial];
+    let miopen = ("lib/libMIOpen.so.1".to_owned(), library(&[bundle("gfx942 gfx1100 gfx1030")]));
+
+    let of_miopen = ["gfx942", "gfx1100"].map(|target| own("libMIOpenCKGroupedConv", target));
+    assert_eq!(outcomes(&[&of_miopen[..], std::slice::from_ref(&miopen)].concat()), [loads; 3]);
+    assert_eq!(outcomes(&[own("libops", "gfx942"), own("libops", "gfx1100"), miopen]), [loads, loads, partial]);
+    assert_eq!(outcomes(&[own("libone", "gfx942"), own("libother", "gfx1100")]), [partial, partial, Outcome::Fails]);
 }

@@ -9,7 +9,7 @@ const MODULES: [&[&str]; 12] = [
     &["file_path", "limits", "question_error", "versioned"],
     &["problem"],
     &["input", "registry"],
-    &["codec", "elf", "message_pack", "release"],
+    &["codec", "demangle", "elf", "message_pack", "release"],
     &["inventory", "machine"],
     &["context", "mach"],
     &["fatbin"],

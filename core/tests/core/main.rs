@@ -2,8 +2,10 @@
 
 mod bad_input;
 mod cases;
+mod compilers;
 mod concerns;
 mod damage;
+mod environments;
 mod explain;
 mod extraction;
 mod facts;
@@ -19,6 +21,7 @@ mod packages;
 mod paste;
 mod paths;
 mod privacy;
+mod programs;
 mod properties;
 mod reading;
 mod registry;
@@ -27,6 +30,7 @@ mod saving;
 mod shared_streams;
 mod support;
 mod synth;
+mod tensile;
 mod truth;
 mod typed_releases;
 mod unpacking;

@@ -13,16 +13,16 @@ fn built_for(targets: &str) -> Vec<u8> {
 fn each_library_is_judged_and_the_one_that_lacks_the_gpu_is_named() {
     let wheel = tar(&[
         ("libtorch.so", built_for("gfx1030 gfx1100")),
-        ("libhipblaslt.so", built_for("gfx942 gfx1100")),
+        ("libattention.so", built_for("gfx942 gfx1100")),
         ("libcpu.so", fixture("libhost.so")),
         ("README", b"text".to_vec()),
     ]);
     assert_gists(&wheel, &[("gfx1100", "loads")]);
     let verdict = verdict(&wheel, "gfx1030");
     let outcomes: Vec<_> = verdict.binaries.iter().map(|binary| (binary.path.as_str(), binary.outcome)).collect();
-    assert_eq!(outcomes, [("input!libtorch.so", Outcome::Loads), ("input!libhipblaslt.so", Outcome::Fails)]);
+    assert_eq!(outcomes, [("input!libtorch.so", Outcome::Loads), ("input!libattention.so", Outcome::Fails)]);
     assert_eq!(verdict.outcome, Outcome::Partial);
-    assert_mentions(&verdict.reasons[0].message, &["libhipblaslt.so"]);
+    assert_mentions(&verdict.reasons[0].message, &["libattention.so"]);
 }
 
 #[test]

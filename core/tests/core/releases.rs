@@ -3,7 +3,7 @@
 use gfxfit_core::{Outcome, Question, check, releases};
 
 use crate::support::{assert_gists, assert_mentions, fixture, read, verdict, warnings};
-use crate::synth::{ZSTD, bundle, compressed, labelled, object, patched};
+use crate::synth::{ZSTD, bundle, compressed, labelled, library, object, patched};
 
 /// AMD's releases, in the order of the patterns below.
 const AMD: &str =
@@ -49,7 +49,7 @@ fn assert_errors(bytes: &[u8], words: &str, expected: &str) {
 
 #[test]
 fn every_release_has_a_profile() {
-    assert_eq!(releases().join(" "), format!("{AMD} 5.2.3-debian 6.4.3-debian 7.2.4-debian"));
+    assert_eq!(releases().join(" "), format!("{AMD} 5.2.3-debian 5.7.1-debian 6.4.3-debian 7.2.4-debian"));
 }
 
 #[test]
@@ -239,9 +239,11 @@ fn debians_peculiarities_stay_debians() {
         &object("gfx1030"),
         &[("gfx1034 hsa 6.4.3-debian", "loads"), ("gfx1034 hsa 6.4.3", sibling), ("gfx1034 hsa 7.2.4", sibling)],
     );
+    assert_gists(&library(&[bundle("gfx1030")]), &[("RX-6700-XT 5.7.1-debian", "loads")]);
+    assert_mentions(&verdict(&library(&[bundle("gfx1030")]), "RX-6700-XT").message, &["any of AMD's ROCm releases"]);
     assert_gists(
         &compressed(&bundle("gfx1030"), 3, ZSTD),
-        &[("gfx1030 6.4-debian", "loads"), ("gfx1030 6.4.3", "depends depends-on-runtime")],
+        &[("gfx1030 6.4-debian AMD_COMGR_CACHE=0", "loads"), ("gfx1030 6.4.3", "depends depends-on-runtime")],
     );
 }
 

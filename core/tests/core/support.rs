@@ -1,6 +1,7 @@
 //! What the tests share.
 
 use std::collections::HashMap;
+use std::io::Read;
 
 use gfxfit_core::{Inventory, Question, Reader, Verdict, check};
 
@@ -11,6 +12,12 @@ pub(crate) fn repository_file(path: &str) -> Vec<u8> {
 /// A file that `tests/fixtures/generate` compiled.
 pub(crate) fn fixture(name: &str) -> Vec<u8> {
     repository_file(&format!("tests/fixtures/{name}"))
+}
+
+pub(crate) fn without_xz(packed: &[u8]) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    lzma_rust2::XzReader::new(packed, false).read_to_end(&mut bytes).unwrap();
+    bytes
 }
 
 /// The rows of a tab-separated table, by the names in its first line.
@@ -73,6 +80,10 @@ pub(crate) fn gist(verdict: &Verdict) -> String {
 
 pub(crate) fn fixes(verdict: &Verdict) -> Vec<&str> {
     verdict.fixes.iter().map(|fix| fix.text.as_str()).collect()
+}
+
+pub(crate) fn reasons(verdict: &Verdict) -> Vec<&str> {
+    verdict.reasons.iter().map(|reason| reason.code.as_str()).collect()
 }
 
 pub(crate) fn warnings(verdict: &Verdict) -> Vec<&str> {

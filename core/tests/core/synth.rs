@@ -2,6 +2,8 @@
 
 use std::io::Write;
 
+use serde_json::{Value, json};
+
 use crate::support::{fixture, table};
 
 pub(crate) const ZLIB: u16 = 0;
@@ -9,6 +11,10 @@ pub(crate) const ZSTD: u16 = 1;
 
 /// A compiled object with its header rewritten for `TARGET` or `TARGET/vN`, using the flags that clang gives.
 pub(crate) fn object(name: &str) -> Vec<u8> {
+    // The table's compiler does not know it. Its mach value is from LLVM's source.
+    if name == "gfx1250-strict" {
+        return patched(&object("gfx1250"), 48, &[0xeb]);
+    }
     let generic = name.contains("generic");
     let (target, version) = name
         .split_once("/v")
@@ -78,12 +84,48 @@ pub(crate) fn compressed_header(version: u16, method: u16, plain_size: u64, stre
 
 /// An x86-64 shared library with one translation unit's bundle after another.
 pub(crate) fn library(bundles: &[Vec<u8>]) -> Vec<u8> {
+    host_elf(3, &[(".text", b"\x90\xc3"), (".hip_fatbin", &fat_binary(bundles)), (".data", b"data")])
+}
+
+fn fat_binary(bundles: &[Vec<u8>]) -> Vec<u8> {
     let mut section = Vec::new();
     for bundle in bundles {
         section.resize(section.len().next_multiple_of(512), 0);
         section.extend(bundle);
     }
-    host_elf(3, &[(".text", b"\x90\xc3"), (".hip_fatbin", &section), (".data", b"data")])
+    section
+}
+
+/// The same, linked with these libraries, which are separated by spaces.
+pub(crate) fn linking(needs: &str, bundles: &[Vec<u8>]) -> Vec<u8> {
+    let bytes = |fields: &[u64]| fields.iter().copied().flat_map(u64::to_le_bytes).collect::<Vec<_>>();
+    let (table, table_bytes) = (512, 16 * (needs.split_whitespace().count() as u64 + 4));
+    let (mut entries, mut names) = (vec![5, table + table_bytes, 6, table, 4, table], "\0".to_owned());
+    for need in needs.split_whitespace() {
+        entries.extend([1, names.len() as u64]);
+        names += &format!("{need}\0");
+    }
+    let dynamic = [bytes(&entries), vec![0; 16], names.into_bytes()].concat();
+    let (code, end) = (fat_binary(bundles), table + dynamic.len() as u64);
+    let sections = [(".dynamic", &dynamic[..]), (if code.is_empty() { ".data" } else { ".hip_fatbin" }, &code)];
+    let file = patched(&host_elf(3, &sections), 96, &bytes(&[end, end]));
+    patched(&file, 128, &bytes(&[table, table, table, table_bytes, table_bytes]))
+}
+
+/// A Tensile catalogue with a kernel for each of `are_sources`. Each row has a processor, or is the fallback, and its parts.
+pub(crate) fn catalogue(are_sources: &[bool], rows: &[(Option<&str>, Vec<&str>)]) -> Vec<u8> {
+    let solution = |is_source: &bool| json!({ "name": "Cijk", "sizeMapping": { "sourceKernel": is_source } });
+    let placeholder = |part: &&str| json!({ "predicate": { "type": "TruePred" }, "library": { "type": "Placeholder", "value": part } });
+    let row = |(processor, parts): &(Option<&str>, Vec<&str>)| {
+        let predicate = match processor {
+            Some(name) => json!({ "type": "AMDGPU", "value": { "type": "Processor", "value": name } }),
+            None => json!({ "type": "TruePred" }),
+        };
+        json!({ "predicate": predicate, "library": { "type": "Problem", "rows": Value::from_iter(parts.iter().map(placeholder)) } })
+    };
+    let library = json!({ "type": "Hardware", "rows": Value::from_iter(rows.iter().map(row)) });
+    rmp_serde::to_vec(&json!({ "solutions": Value::from_iter(are_sources.iter().map(solution)), "library": library }))
+        .unwrap()
 }
 
 /// `kind` is 1 for an object file and 3 for a library.

@@ -5,7 +5,7 @@ use std::io::Read;
 
 use gfxfit_core::{Inventory, Loader, Note, Outcome, Question, StepKind, TargetId, Verdict, check, targets};
 
-use crate::support::{read, repository_file, table};
+use crate::support::{read, repository_file, table, without_xz};
 
 type Row = HashMap<String, String>;
 
@@ -13,12 +13,8 @@ type Row = HashMap<String, String>;
 const DOUBTS_AFTER_LOADING: [&str; 4] = ["override-unsafe", "foreign-code", "late-library", "compressed-v1"];
 
 fn unpacked(name: &str) -> Vec<u8> {
-    let (packed, mut bytes) = (repository_file(&format!("tests/simgpu/truth/{name}")), Vec::new());
-    if !name.ends_with(".xz") {
-        return packed;
-    }
-    lzma_rust2::XzReader::new(&packed[..], false).read_to_end(&mut bytes).unwrap();
-    bytes
+    let bytes = repository_file(&format!("tests/simgpu/truth/{name}"));
+    if name.ends_with(".xz") { without_xz(&bytes) } else { bytes }
 }
 
 fn rows(names: &[&str]) -> Vec<Row> {
@@ -50,6 +46,8 @@ fn question(row: &Row, loader: Loader) -> Question {
     question.together = true;
     question.rocm = Some(row["runtime"].replace("2026-07-source", "10.0"));
     question.loader = Some(loader);
+    // As it was recorded, so that no case could change the answer for another.
+    question.env.push("AMD_COMGR_CACHE=0".to_owned());
     question.env.extend(
         Some(row["environment"].clone()).filter(|setting| setting != "-" && !setting.starts_with("PROBE_DEVICE")),
     );
@@ -116,7 +114,7 @@ fn assert_replays(rows: &[Row], cases: &HashMap<String, Inventory>) {
 fn every_measured_load_is_predicted_with_its_entry_and_error() {
     let cases = case_files().into_iter().map(|(name, bytes)| (name, read(&bytes))).collect();
     let rows = rows(&["verdicts.tsv.xz", "unreleased/verdicts.tsv.xz"]);
-    assert_eq!(rows.len(), 20_370 + 1_065);
+    assert_eq!(rows.len(), 23_909 + 1_065);
     assert_replays(&rows, &cases);
 }
 
@@ -126,7 +124,7 @@ fn every_measured_agent_is_predicted() {
     let rows = rows(&["agents.tsv", "unreleased/agents.tsv"]);
     let rows: Vec<_> =
         rows.iter().filter(|row| row["gpus"] != "-" && !row["environment"].starts_with("SIMGPU_FAULT")).collect();
-    assert_eq!(rows.len(), 385);
+    assert_eq!(rows.len(), 440);
     for row in rows {
         let verdicts = |loader| check(&object, &question(row, loader)).unwrap().verdicts;
         let is_seen = |verdict: &&Verdict| {

@@ -10,12 +10,14 @@ mod process;
 mod topology;
 mod worker;
 
-use std::fs::File;
+use std::fs::{File, Permissions};
 use std::io;
 use std::os::fd::AsFd;
+use std::os::unix::fs::PermissionsExt;
 use std::time::Duration;
 
 use gfxfit_core::Loader;
+use tempfile::TempDir;
 
 use self::process::Worker;
 use crate::protocol::{self, CallResult, ChildReply, ChildRequest, Configuration, RuntimeCall};
@@ -29,6 +31,9 @@ pub(crate) fn supervise() -> io::Result<()> {
     let (mut input, mut output) = (File::from(io::stdin().as_fd().try_clone_to_owned()?), io::stdout());
     protocol::greet(&mut output)?;
     let (mut configuration, mut image) = (Configuration::default(), Vec::new());
+    // comgr's cache stays on, as it is for a program. In the user's own, it would keep their code and could spoil theirs.
+    let cache =
+        tempfile::Builder::new().prefix("gfxfit-comgr-").permissions(Permissions::from_mode(0o700)).tempdir().ok();
     // With the loader that it has used.
     let mut running: Option<(Worker, Option<Loader>)> = None;
     while let Ok((request, bytes)) = protocol::read_request(&mut input) {
@@ -52,7 +57,12 @@ pub(crate) fn supervise() -> io::Result<()> {
                 let mut worker = match running.take().filter(|(_, used)| *used == loader) {
                     Some((worker, _)) => worker,
                     None => Worker::fork(&[input.as_fd()], |socket| {
-                        worker::work(socket, &configuration, std::mem::take(&mut image))
+                        worker::work(
+                            socket,
+                            &configuration,
+                            cache.as_ref().map(TempDir::path),
+                            std::mem::take(&mut image),
+                        )
                     })?,
                 };
                 let deadline = Duration::try_from_secs_f64(*seconds).map_err(io::Error::other)?;

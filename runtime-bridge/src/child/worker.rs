@@ -2,6 +2,7 @@
 
 use std::io;
 use std::os::unix::net::UnixStream;
+use std::path::Path;
 
 use gfxfit_core::Loader;
 use gfxfit_live::{Failure, can_be_set_remotely};
@@ -34,10 +35,17 @@ struct Runtimes {
     hip: Option<Hip>,
 }
 
-pub(super) fn work(mut socket: UnixStream, configuration: &Configuration, image: Vec<u8>) -> io::Result<()> {
-    let given = configuration.env.iter().map(|(name, value)| (name.as_str(), value.as_str()));
-    // With its cache on, comgr has handed HIP another bundle's code and reported success.
-    for (name, value) in given.filter(|(name, _)| can_be_set_remotely(name)).chain([("AMD_COMGR_CACHE", "0")]) {
+/// comgr keeps its cache in the folder `cache`. Without one, it has none.
+pub(super) fn work(
+    mut socket: UnixStream,
+    configuration: &Configuration,
+    cache: Option<&Path>,
+    image: Vec<u8>,
+) -> io::Result<()> {
+    let given = configuration.env.iter().filter(|(name, _)| can_be_set_remotely(name));
+    let given = given.map(|(name, value)| (name.as_str(), value.as_ref()));
+    let cache = cache.map_or(("AMD_COMGR_CACHE", "0".as_ref()), |folder| ("AMD_COMGR_CACHE_DIR", folder.as_os_str()));
+    for (name, value) in given.chain([cache]) {
         // SAFETY: no runtime has started a thread yet.
         unsafe { std::env::set_var(name, value) };
     }

@@ -58,6 +58,8 @@ enum InputKind {
         size: u64,
     },
     Unreadable(io::Error),
+    /// One that was given. Its files follow.
+    Folder,
     Link {
         target: Option<PathBuf>,
     },
@@ -110,7 +112,7 @@ impl Inputs {
         self.read_each(&self.inputs)
     }
 
-    /// Also reads the libraries that they link, wherever `linker` finds them, and the kpack archives of both.
+    /// Also reads the libraries that they link, wherever `linker` finds them, and the kernel files of both.
     pub fn read_with_libraries(&self, linker: &Linker) -> Inventory {
         libraries::add_to(self.read(), self, linker)
     }
@@ -159,7 +161,8 @@ impl Input {
     fn all_at(path: &Path) -> io::Result<Vec<Self>> {
         let metadata = fs::metadata(path)?;
         if metadata.is_dir() {
-            return fs::read_dir(path).and_then(|_| folder::walk(path));
+            let files = fs::read_dir(path).and_then(|_| folder::walk(path))?;
+            return Ok([Self { path: path.to_owned(), kind: InputKind::Folder }].into_iter().chain(files).collect());
         }
         let kind = match metadata.is_file() {
             true => File::open(path).map(|_| InputKind::File { size: metadata.len() })?,
@@ -178,6 +181,7 @@ impl Input {
             InputKind::Pipe => File::open(&self.path).map(|pipe| reader.read_stream(&path, pipe).into()),
             InputKind::Stdin => Ok(reader.read_stream(&path, io::stdin()).into()),
             InputKind::Unreadable(error) => Ok(unreadable(error)),
+            InputKind::Folder => Ok(Inventory::folder(&path).into()),
             InputKind::Link { target } => {
                 let target = target.as_deref().map(Path::to_string_lossy);
                 Ok(Inventory::link(&path, target.as_deref()).into())
@@ -198,7 +202,7 @@ impl Input {
         match self.kind {
             InputKind::File { size } | InputKind::Spooled { size, .. } => Some(size),
             InputKind::Pipe | InputKind::Stdin => None,
-            InputKind::Unreadable(_) | InputKind::Link { .. } => Some(0),
+            InputKind::Unreadable(_) | InputKind::Folder | InputKind::Link { .. } => Some(0),
         }
     }
 }

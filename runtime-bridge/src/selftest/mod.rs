@@ -23,14 +23,15 @@ struct SelftestCase {
 }
 
 impl Session {
-    /// With `requires_generic`, generic code has to run even where that is not predicted.
+    /// Takes the loader and the registry of `request`. With `requires_generic`, generic code has to run even where that
+    /// is not predicted.
     pub fn selftest(
         &mut self,
         host: &Host,
-        loader: Option<Loader>,
+        request: &Request,
         requires_generic: bool,
     ) -> Result<Verification, Failure> {
-        let loader = loader.unwrap_or(if host.hip_library.is_some() { Loader::HipModule } else { Loader::Hsa });
+        let loader = request.loader.unwrap_or(if host.hip_library.is_some() { Loader::HipModule } else { Loader::Hsa });
         let mut test = Verification { results: Vec::new(), ..Verification::empty(host.usable()?) };
         let mut lacks_generic_cases = false;
         for (device, agent) in host.agents.iter().enumerate() {
@@ -38,7 +39,9 @@ impl Session {
             lacks_generic_cases |= why_no_more.is_some();
             test.unverified.extend(why_no_more.map(|why| format!("GPU {device} ({}) {why}.", agent.processor)));
             for case in cases {
-                test.results.push(self.run(host, device, loader, &case)?);
+                let registry = request.registry.clone();
+                let request = Request { loader: Some(loader), gpus: vec![device], registry, ..Request::default() };
+                test.results.push(self.run(host, request, &case)?);
             }
         }
 
@@ -82,12 +85,12 @@ impl Session {
         Ok(test)
     }
 
-    fn run(&mut self, host: &Host, device: usize, loader: Loader, case: &SelftestCase) -> Result<GpuResult, Failure> {
+    fn run(&mut self, host: &Host, request: Request, case: &SelftestCase) -> Result<GpuResult, Failure> {
         // The kernel adds to what is there, so the copy to the GPU is tested too.
         let inputs = format!("buffer:u32:{:?}", vec![7; THREADS as usize]);
         let arguments = [inputs, "buffer:u32:1".to_owned(), format!("u32:{SEED}")];
         let launch = Launch::parse("selftest", ["2", "64"], 0, &arguments, &mut |_| Ok(DataFile::default()))?;
-        let request = Request { loader: Some(loader), gpus: vec![device], launch: Some(launch), ..Request::default() };
+        let request = Request { launch: Some(launch), ..request };
         let mut verification = self.verify(host, &case.image, &request)?;
         let expected = (0..THREADS).map(|index| Number::Integer((7 + SEED * 3 + index).into())).collect();
         verification.compare(&[expected], 0.0);

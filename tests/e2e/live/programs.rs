@@ -92,3 +92,20 @@ fn a_filter_and_a_doubt_show_in_a_verification_a_forecast_and_a_saved_run() {
     let headline = "(2 of 3 files) was seen to load on the one host. That leaves out 1 other host of the fleet.";
     assert!(one.code == 0 && one.stdout.contains(headline), "{}", one.stdout);
 }
+
+#[test]
+#[ignore = "needs a real runtime and the simulator: run ./dev test"]
+fn a_runtime_is_held_to_what_a_registry_file_predicts() {
+    let folder = tempfile::tempdir().unwrap();
+    let registry = folder.path().join("registry.toml");
+    fs::write(&registry, "[[target]]\nname = 'gfx1030'\nmach_decoding = false").unwrap();
+    for command in ["verify gfx1030.hsaco", "selftest"] {
+        let seen = Machine("gfx1030").run(&format!("{command} --json --registry {}", text(&registry))).json();
+        let result = &seen["results"][0];
+        assert_eq!(
+            json!([result["predicted"], result["observed"], result["agrees"]]),
+            json!(["fails", "loads", false]),
+            "{seen}"
+        );
+    }
+}

@@ -1,12 +1,13 @@
 //! One verdict in full: the sentence, the cause, the fixes, then the evidence.
 
-use gfxfit_core::{Fix, Outcome, Step, Verdict};
+use gfxfit_core::{Fix, Note, Outcome, PackageVerdict, Step, Verdict};
 use yew::prelude::*;
 
 use super::icons::{self, icon, outcome_icon, outcome_label, tone};
 use super::text::{pasteable, prose};
 
 const BINARIES_LISTED: usize = 30;
+const PACKAGES_OPEN: usize = 3;
 
 #[derive(PartialEq, Properties)]
 pub(crate) struct Props {
@@ -35,10 +36,11 @@ pub(crate) fn VerdictCard(Props { verdict, show_steps, children }: &Props) -> Ht
                 {children.clone()}
             </header>
             <dl class="facts padded">
-                {fact("Why", verdict.reasons.iter().map(|reason| html! { <p>{prose(&reason.message)}</p> }))}
+                {fact("Why", verdict.general_reasons().map(reason))}
                 {fact("You'd see", verdict.error.iter().map(|error| html! { <code class="status">{error}</code> }))}
                 {fact("Code used", picked)}
                 {fact(if verdict.fixes.len() > 1 { "Fixes" } else { "Fix" }, verdict.fixes.iter().map(fix))}
+                {fact("Packages", packages(verdict.listed_packages()))}
                 {fact("Take care", verdict.warnings.iter().map(|note| warning(&note.message)))}
                 {fact("Files", binaries(verdict))}
                 {fact("Releases", releases(verdict))}
@@ -56,6 +58,35 @@ fn fact(name: &'static str, items: impl IntoIterator<Item = Html>) -> Html {
     html! { if !items.is_empty() { <dt>{name}</dt><dd>{for items}</dd> } }
 }
 
+fn reason(reason: &Note) -> Html {
+    html! { <p>{prose(&reason.message)}</p> }
+}
+
+/// The worst come first, and the first few of those are open.
+fn packages(packages: &[PackageVerdict]) -> Option<Html> {
+    let row = |(index, package): (usize, &PackageVerdict)| {
+        let heading = html! {
+            <>
+                {outcome_icon(package.outcome)}<b>{package.title()}</b><span class="outcome">{outcome_label(package.outcome)}</span>
+                if let Some(rocm) = &package.needs_rocm { <span class="muted">{format!("needs ROCm {rocm}")}</span> }
+            </>
+        };
+        html! {
+            <li class={tone(package.outcome)} data-package={package.name.clone()} data-outcome={package.outcome.name()}>
+                if package.reasons.is_empty() {
+                    <div class="package">{heading}</div>
+                } else {
+                    <details open={index < PACKAGES_OPEN}>
+                        <summary class="package">{heading}</summary>
+                        <div class="stack">{for package.reasons.iter().map(reason)}<div class="stack">{for package.fixes.iter().map(fix)}</div></div>
+                    </details>
+                }
+            </li>
+        }
+    };
+    (!packages.is_empty()).then(|| html! { <ul class="packages">{for packages.iter().enumerate().map(row)}</ul> })
+}
+
 fn fix(fix: &Fix) -> Html {
     html! {
         <div class="fix">
@@ -70,7 +101,7 @@ fn binaries(verdict: &Verdict) -> Option<Html> {
     binaries.sort_by_key(|binary| binary.outcome == Outcome::Loads);
     let unlisted = binaries.len().saturating_sub(BINARIES_LISTED);
     let differ = binaries.iter().any(|binary| binary.outcome != verdict.outcome);
-    differ.then(|| html! {
+    (differ && verdict.listed_packages().is_empty()).then(|| html! {
         <ul class="outcomes">
             for binary in binaries.iter().take(BINARIES_LISTED) {
                 <li class={tone(binary.outcome)}>{outcome_icon(binary.outcome)}<span>{&binary.path}{" "}<span class="muted">{binary.outcome.name()}</span></span></li>

@@ -31,7 +31,7 @@ struct KernelList {
 impl Analysis {
     fn list(&mut self, build: &Build<'_>, query: &KernelQuery) -> Result<&KernelList, QuestionError> {
         let has_same_order =
-            |list: &KernelList| list.query.question == query.question && list.query.sorting == query.sorting;
+            |list: &KernelList| KernelQuery { filter: query.filter.clone(), ..list.query.clone() } == *query;
         let sorted = match self.latest.take() {
             Some(list) if list.query == *query => return Ok(self.latest.insert(list)),
             Some(list) if has_same_order(&list) => list.sorted,
@@ -98,6 +98,7 @@ impl Analysis {
 
 fn sorted_kernels(build: &Build<'_>, query: &KernelQuery) -> Result<Kernels, QuestionError> {
     let mut kernels = build.kernels(&query.question)?;
+    query.dynamic_lds.inspect(|&bytes| kernels.set_dynamic_lds(bytes));
     if let Some(key) = query.sorting.by {
         kernels.sort_by(key);
     }

@@ -7,6 +7,7 @@ mod packing;
 mod uploads;
 
 use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::sync::{Mutex, PoisonError};
 
 use gfxfit_core::analysis::Build;
@@ -18,7 +19,7 @@ use web_sys::DedicatedWorkerGlobalScope;
 
 use self::analysis::Analysis;
 use self::blob_source::BlobSource;
-use crate::messages::{Message, Overview, PickedFile, Progress, Request, common_top};
+use crate::messages::{KernelQuery, Message, Overview, PickedFile, Progress, Request, common_top};
 use crate::wire::{pack, unpack};
 
 const PROGRESS_INTERVAL_MS: f64 = 80.0;
@@ -32,6 +33,8 @@ thread_local! {
 struct Held {
     files: Vec<PickedFile>,
     build: Build<'static>,
+    /// The registry file that the build's targets are named by.
+    registry: Option<String>,
     analysis: Analysis,
 }
 
@@ -42,15 +45,28 @@ pub fn answer(request: JsValue) -> Result<(), JsValue> {
     let request = unpack(request).ok_or("the request makes no sense")?;
     if let Request::Read(files) = &request {
         let build = read(files.clone(), &Reader::new().observed_by(&Reporter::default()));
-        HELD.set(Some(Held { files: files.clone(), build, analysis: Analysis::default() }));
+        HELD.set(Some(Held { files: files.clone(), build, registry: None, analysis: Analysis::default() }));
     }
     let reply = HELD.with_borrow_mut(|held| Some(held.as_mut()?.reply(request)));
     post(&Message::Reply(reply.ok_or("no files have been read")?))
 }
 
 impl Held {
+    /// A malformed file changes nothing here, and the answer says what is wrong with it.
+    fn name_targets_by(&mut self, registry: Option<&str>) {
+        if self.registry.as_deref() != registry
+            && let Ok(inventory) = self.build.inventory().clone().named_by(registry)
+        {
+            self.build = Build::new(common_top(&self.files).unwrap_or_default(), inventory, self.files.clone());
+            (self.registry, self.analysis) = (registry.map(str::to_owned), Analysis::default());
+        }
+    }
+
     fn reply(&mut self, request: Request) -> JsValue {
-        let Self { files, build, analysis } = self;
+        if let Request::Kernels(KernelQuery { question, .. }, _) | Request::Size(question) = &request {
+            self.name_targets_by(question.registry.as_deref());
+        }
+        let Self { files, build, analysis, .. } = self;
         let inventory = build.inventory();
         match request {
             Request::Read(_) => pack(&overview(inventory)),
@@ -78,6 +94,8 @@ fn post(message: &Message) -> Result<(), JsValue> {
 
 fn read(files: Vec<PickedFile>, reader: &Reader<'_>) -> Build<'static> {
     let entries = files.iter().map(|picked| reader.read_entry(&picked.path, &BlobSource::new(picked.file.clone())));
+    let folders: BTreeSet<&str> = files.iter().filter_map(|picked| Some(picked.path.split_once('/')?.0)).collect();
+    let entries = entries.chain(folders.into_iter().map(|folder| Inventory::folder(folder).into()));
     let (inventory, name) = (entries.collect(), common_top(&files).unwrap_or_default().to_owned());
     Build::new(&name, inventory, files)
 }

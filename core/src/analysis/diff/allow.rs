@@ -7,7 +7,8 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use words::{bytes, clipped};
 
-use crate::analysis::kernels::{KernelTable, demangle};
+use crate::analysis::kernels::KernelTable;
+use crate::demangle::demangle;
 use crate::limits::{ALLOW_LIST_BYTES, GPUS};
 use crate::machine::paste::targets_named;
 use crate::question_error::{QuestionError, QuestionErrorKind};

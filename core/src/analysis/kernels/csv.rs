@@ -37,7 +37,7 @@ impl Kernels {
     fn csv_of(&self, rows: &[usize]) -> io::Result<Vec<u8>> {
         let mut writer = csv::Writer::from_writer(Vec::new());
         for &row in rows {
-            let kernel = self.table.kernel(&self.table.rows[row], self.gpu.as_ref());
+            let kernel = self.kernel(&self.table.rows[row]);
             for text in [&kernel.name, &kernel.demangled, &kernel.target, &kernel.path] {
                 writer.write_field(&*escaped(text))?;
             }

@@ -26,7 +26,13 @@ pub struct Kernel<'a> {
     /// The registers and memory that it uses.
     #[serde(flatten)]
     pub figures: Figures,
-    /// Its occupancy, with no dynamic LDS. `None` if the registers or the processor are not known.
+    /// For a kernel with Triton's JSON beside it, its `num_warps`. JSON leaves it out otherwise.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub warps: Option<u32>,
+    /// Likewise, its `num_stages`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stages: Option<u32>,
+    /// Its occupancy. `None` if the registers or the processor are not known.
     pub waves_per_simd: Option<u32>,
     /// What keeps a SIMD from holding one wave more.
     pub limited_by: Option<Limit>,
@@ -90,6 +96,8 @@ impl KernelTable {
             target: object.target.as_str().into(),
             path: object.place.source.as_str().into(),
             figures: row.figures,
+            warps: object.triton.as_ref().map(|kernel| kernel.num_warps),
+            stages: object.triton.as_ref().and_then(|kernel| kernel.num_stages),
             waves_per_simd: None,
             limited_by: None,
             vgprs_over: None,
@@ -119,6 +127,20 @@ impl Kernel<'_> {
         self.largest_workgroup = Some(threads);
     }
 
+    /// What tells it from Triton's other forms of the same kernel, such as `4 warps, 2 stages`. Otherwise it is empty.
+    pub fn tuning(&self) -> String {
+        let settings = [self.warps.map(|warps| count(warps, "warp")), self.stages.map(|stages| count(stages, "stage"))];
+        settings.into_iter().flatten().collect::<Vec<_>>().join(", ")
+    }
+
+    /// Its file's name. Triton's files are told apart only by their folders, so those have the start of that too.
+    pub fn short_path(&self) -> String {
+        let mut names = self.path.rsplit(['/', '\\', '!']);
+        let name = names.next().unwrap_or_default();
+        let folder = names.next().filter(|_| self.warps.is_some());
+        folder.map_or_else(|| name.to_owned(), |folder| format!("{}/{name}", words::clipped(folder, 9)))
+    }
+
     /// Its arguments in words, such as `float* values, 4-byte value`.
     pub fn signature(&self) -> String {
         let mut text = String::new();
@@ -140,6 +162,9 @@ impl Kernel<'_> {
         let (Some(waves), Some(limit)) = (self.waves_per_simd, self.limited_by) else {
             return "Its occupancy cannot be told, since its registers or its processor are not known.".to_owned();
         };
+        if let (0, Limit::Lds, Some(lds)) = (waves, limit, self.figures.lds) {
+            return format!("It cannot launch: {} of LDS are more than a workgroup can have.", count(lds, "byte"));
+        }
         let cause = match limit {
             Limit::Hardware => "which is all that it can",
             Limit::Vgprs => "for lack of vector registers",

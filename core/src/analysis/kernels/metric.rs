@@ -21,7 +21,7 @@ pub enum Metric {
     Sgprs,
     /// Vector registers that were spilled.
     VgprSpills,
-    /// Static bytes of LDS for each workgroup.
+    /// Bytes of LDS for each workgroup.
     Lds,
     /// Bytes of scratch for each thread.
     Scratch,

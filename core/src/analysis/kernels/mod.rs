@@ -1,7 +1,6 @@
 //! The kernels that a question is about: sorted, filtered, and one at a time.
 
 mod csv;
-mod demangle;
 mod kernel;
 mod metric;
 mod table;
@@ -13,7 +12,6 @@ use memchr::memmem::Finder;
 use serde::{Serialize, Serializer};
 use words::{count, number};
 
-pub use self::demangle::demangle;
 pub use self::kernel::{Kernel, OccupancyCurve};
 pub use self::metric::{Metric, SortKey};
 use self::table::KernelRow;
@@ -37,6 +35,7 @@ pub struct Kernels {
     rows: Vec<usize>,
     /// The one that the question names, whose figures give the occupancy.
     gpu: Option<Processor>,
+    dynamic_lds: Option<u32>,
     problems: Vec<Problem>,
 }
 
@@ -73,7 +72,12 @@ impl Kernels {
         let objects = table.indexes_of(objects);
         let rows = objects.iter().flat_map(|&object| table.rows_of(object)).collect();
         let problems = unread.iter().cloned().chain(table.problems_in(&objects)).collect();
-        Self { table: Arc::clone(table), rows, gpu, problems }
+        Self { table: Arc::clone(table), rows, gpu, dynamic_lds: None, problems }
+    }
+
+    /// Takes each to be launched with this many bytes of dynamic LDS, whatever Triton's JSON says.
+    pub fn set_dynamic_lds(&mut self, bytes: u32) {
+        self.dynamic_lds = Some(bytes);
     }
 
     /// How many there are.
@@ -88,12 +92,12 @@ impl Kernels {
 
     /// Each of them. Until the list is sorted, they come in the order of their files.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = Kernel<'_>> {
-        self.each_row().map(|row| self.table.kernel(row, self.gpu.as_ref()))
+        self.each_row().map(|row| self.kernel(row))
     }
 
     /// The one at `index`.
     pub fn get(&self, index: usize) -> Option<Kernel<'_>> {
-        Some(self.table.kernel(self.row(index)?, self.gpu.as_ref()))
+        Some(self.kernel(self.row(index)?))
     }
 
     /// What could not be read. If there is any such thing, kernels may be missing.
@@ -124,7 +128,8 @@ impl Kernels {
             }
             SortKey::Metric(metric) => {
                 let sign = if metric.sorts_ascending() { 1 } else { -1 };
-                let value = |row: usize| metric.of(&table.mangled_kernel(&table.rows[row], self.gpu.as_ref()));
+                let (gpu, lds) = (self.gpu.as_ref(), self.dynamic_lds);
+                let value = |row: usize| metric.of(&table.mangled_kernel(&launched(&table.rows[row], lds), gpu));
                 self.rows.sort_by_cached_key(|&row| value(row).map_or(i64::MAX, |value| sign * i64::from(value)));
             }
         }
@@ -157,19 +162,25 @@ impl Kernels {
         let (table, place) = (&*self.table, &self.table.object_of(row).place);
         // A loose code object has its other targets in other files.
         let is_near = |other| place.bundle_offset.is_none() || table.object_of(other).place.source == place.source;
-        let namesakes = table.rows.iter().filter(|other| other.name == row.name && is_near(other));
+        let tuning = |row| table.object_of(row).triton.as_ref().map(|kernel| (kernel.num_warps, kernel.num_stages));
+        let is_alike = |other| is_near(other) && tuning(other) == tuning(row);
+        let namesakes = table.rows.iter().filter(|other| other.name == row.name && is_alike(other));
         let mut targets = HashSet::new();
         let mut rows: Vec<&KernelRow> = std::iter::once(row).chain(namesakes).collect();
         rows.retain(|row| targets.insert(&table.object_of(row).target));
         rows.sort_by_key(|row| &table.object_of(row).place.target);
-        rows.into_iter().map(|row| table.kernel(row, None)).collect()
+        rows.into_iter().map(|row| table.kernel(&launched(row, self.dynamic_lds), None)).collect()
     }
 
     /// The waves that the kernel at `index` would have with other numbers of VGPRs. `None` if its occupancy is not known.
     pub fn occupancy_curve(&self, index: usize) -> Option<OccupancyCurve> {
         let row = self.row(index)?;
         let processor = self.gpu.as_ref().or(self.table.object_of(row).processor)?;
-        Some(OccupancyCurve::of(processor, row.figures.demand(processor)?))
+        Some(OccupancyCurve::of(processor, launched(row, self.dynamic_lds).figures.demand(processor)?))
+    }
+
+    fn kernel(&self, row: &KernelRow) -> Kernel<'_> {
+        self.table.kernel(&launched(row, self.dynamic_lds), self.gpu.as_ref())
     }
 
     fn row(&self, index: usize) -> Option<&KernelRow> {
@@ -179,6 +190,10 @@ impl Kernels {
     fn each_row(&self) -> impl ExactSizeIterator<Item = &KernelRow> {
         self.rows.iter().map(|&row| &self.table.rows[row])
     }
+}
+
+fn launched(row: &KernelRow, dynamic_lds: Option<u32>) -> KernelRow {
+    KernelRow { figures: dynamic_lds.map_or(row.figures, |bytes| row.figures.with_dynamic_lds(bytes)), ..*row }
 }
 
 /// What `kernels --json` prints.

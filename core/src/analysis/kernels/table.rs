@@ -6,9 +6,10 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 
 use indexmap::IndexSet;
 
-use super::demangle;
 use crate::analysis::Build;
+use crate::demangle::demangle;
 use crate::extract::{Extract, Extraction};
+use crate::inventory::TritonKernel;
 use crate::limits::KERNEL_NAME_BYTES;
 use crate::mach::{Described, Figures, Parameter, for_each_described};
 use crate::message_pack::Values;
@@ -31,11 +32,13 @@ pub(crate) struct ObjectRow {
     pub(crate) place: Extract,
     pub(crate) target: String,
     pub(super) processor: Option<&'static Processor>,
+    pub(super) triton: Option<TritonKernel>,
     /// `None` if the second read did not deliver the object.
     parsed: Option<Result<(), Fault>>,
 }
 
 /// Each number is an index into the table.
+#[derive(Clone, Copy)]
 pub(crate) struct KernelRow {
     pub(crate) object: usize,
     pub(crate) name: usize,
@@ -46,7 +49,9 @@ pub(crate) struct KernelRow {
 impl KernelTable {
     pub(crate) fn read(build: &Build<'_>, objects: Vec<Extract>) -> Self {
         let locations: Vec<_> = objects.iter().map(|object| object.location.clone()).collect();
-        let objects: Vec<ObjectRow> = objects.into_iter().map(ObjectRow::unread).collect();
+        let triton_kernels = build.inventory().triton_kernels();
+        let unread = |place: Extract| ObjectRow::unread(triton_kernels.get(&place.source).copied().cloned(), place);
+        let objects: Vec<ObjectRow> = objects.into_iter().map(unread).collect();
         let processors: Vec<_> = objects.iter().map(|object| object.processor).collect();
         let table = Mutex::new(Self { objects, ..Self::default() });
         let receive = |object: usize, bytes: &[u8]| {
@@ -65,7 +70,9 @@ impl KernelTable {
 
     fn add(&mut self, object: usize, ObjectKernels { kernels, argument_lists, parsed }: ObjectKernels) {
         let lists: Vec<usize> = argument_lists.into_iter().map(|list| self.arguments.insert_full(list).0).collect();
+        let launch_lds = self.objects[object].triton.as_ref().map(|kernel| kernel.shared);
         for (name, list, figures) in kernels {
+            let figures = launch_lds.map_or(figures, |bytes| figures.with_dynamic_lds(bytes));
             self.rows.push(KernelRow { object, name: self.names.insert_full(name).0, arguments: lists[list], figures });
         }
         self.objects[object].parsed = Some(parsed);
@@ -127,9 +134,9 @@ fn identity(object: &Extract) -> (&str, Option<u64>, u64) {
 }
 
 impl ObjectRow {
-    fn unread(place: Extract) -> Self {
+    fn unread(triton: Option<TritonKernel>, place: Extract) -> Self {
         let processor = Registry::built_in().named(place.target.processor());
-        Self { target: place.target.to_string(), processor, place, parsed: None }
+        Self { target: place.target.to_string(), processor, triton, place, parsed: None }
     }
 
     fn problem(&self, fault: Fault) -> Problem {

@@ -144,7 +144,7 @@ impl<'s> LoadedCode<'s, '_> {
         let own: usize = judged.loads.iter().map(|(shape, _)| group.loadables[*shape].len()).sum();
         // By target, since a program needs the code for one XNACK mode only.
         let mut by_target = HashMap::<_, usize>::new();
-        for (shape, loadables) in group_shape.shapes.iter().zip(&group.loadables) {
+        for (shape, loadables) in group_shape.shapes.iter().zip(&*group.loadables) {
             for target in shape.targets(self.scenario.registry) {
                 *by_target.entry(target).or_default() += loadables.len();
             }

@@ -1,6 +1,6 @@
 //! Concerns about the libraries that the input links.
 
-use super::Concern;
+use super::{Concern, programs};
 use crate::compat::Outcome;
 use crate::compat::replay::{Judgement, Scenario};
 use crate::compat::subject::{Fit, SiblingBuild, Subject};
@@ -13,6 +13,7 @@ pub(super) fn concerns<'s>(
 ) -> Vec<Concern<'s>> {
     let (linking, release) = (&subject.linking, scenario.release);
     let problems = linking.problems.iter().filter(|problem| is_used(problem.build.as_ref(), release));
+    let problems = problems.filter(|problem| !programs::is_moved(problem.what, scenario));
     let mut concerns: Vec<Concern<'s>> = problems.map(Concern::Link).collect();
 
     // A library looks for code for the GPU that it is shown, which an override changes.

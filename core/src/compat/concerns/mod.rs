@@ -3,13 +3,14 @@
 
 mod code;
 mod libraries;
+mod programs;
 
 pub(super) use self::libraries::unseen as unseen_libraries;
 use super::Outcome;
 use super::replay::{Judgement, Scenario};
 use super::subject::{Affected, LinkProblem, OtherLoader, OutsideLibrary, Subject};
 use crate::file_path::FilePath;
-use crate::release::Basis;
+use crate::release::{Basis, Compiler};
 
 /// A reason, beyond the loader's own, why the program may not run. `verdict/concerns.rs` has the words.
 pub(crate) enum Concern<'s> {
@@ -54,6 +55,22 @@ pub(crate) enum Concern<'s> {
         most: usize,
         best: String,
     },
+    /// comgr's cache is on. With several compressed bundles it is certain to mix them up, and with one it may.
+    ComgrCache {
+        files: Vec<&'s FilePath>,
+        are_several: bool,
+    },
+    CompilerNotChecked {
+        group_shape: usize,
+        compiler: Compiler,
+    },
+    CatalogueNotRead {
+        group_shape: usize,
+    },
+    /// The variable names a folder of kernel files, which was not seen.
+    KernelFolderMoved {
+        variable: &'static str,
+    },
     /// The machine runs Windows, where a Linux binary takes WSL.
     LinuxBinary,
     OtherLoader {
@@ -75,13 +92,14 @@ pub(crate) enum Concern<'s> {
 
 impl<'s> Concern<'s> {
     /// The files that have it, where it comes of what they link.
-    pub(crate) fn files(&self) -> &'s [&'s FilePath] {
+    pub(crate) fn files(&self) -> &[&'s FilePath] {
         match self {
             Self::OtherLoader { files, .. } => files,
             Self::NeedsOtherRelease(need) | Self::LibraryLacksGpu { need, .. } | Self::LibraryNotChecked(need) => {
                 &need.files
             }
             Self::Link(problem) => &problem.files,
+            Self::ComgrCache { files, .. } => files,
             Self::NearestRelease
             | Self::UnsafeOverride { .. }
             | Self::UnseenKernels { .. }
@@ -91,6 +109,9 @@ impl<'s> Concern<'s> {
             | Self::CompiledAtLoad { .. }
             | Self::CompressedV1 { .. }
             | Self::FewCodeObjects { .. }
+            | Self::CompilerNotChecked { .. }
+            | Self::CatalogueNotRead { .. }
+            | Self::KernelFolderMoved { .. }
             | Self::LinuxBinary => &[],
         }
     }
@@ -101,6 +122,8 @@ impl<'s> Concern<'s> {
             Self::ForeignCode { group_shape, .. }
             | Self::LateLibrary { group_shape, .. }
             | Self::CompiledAtLoad { group_shape }
+            | Self::CompilerNotChecked { group_shape, .. }
+            | Self::CatalogueNotRead { group_shape }
             | Self::CompressedV1 { group_shape } => Some(group_shape),
             Self::FewCodeObjects { group, .. } => Some(subject.groups[group].group_shape),
             _ => None,
@@ -112,6 +135,7 @@ impl<'s> Concern<'s> {
         match self {
             Self::NeedsOtherRelease(_) => true,
             Self::Link(problem) => problem.what.is_fatal(),
+            Self::ComgrCache { are_several, .. } => *are_several,
             _ => false,
         }
     }
@@ -120,6 +144,7 @@ impl<'s> Concern<'s> {
     pub(crate) fn outlasts_fixes(&self) -> bool {
         match self {
             Self::NearestRelease | Self::UnseenKernels { .. } | Self::LibraryNotChecked(_) | Self::LinuxBinary => true,
+            Self::CompilerNotChecked { .. } | Self::CatalogueNotRead { .. } | Self::KernelFolderMoved { .. } => true,
             Self::OtherLoader { loader, .. } => *loader != OtherLoader::Windows,
             Self::Link(_) => !self.is_fatal(),
             _ => false,
@@ -140,6 +165,7 @@ impl<'s> Assessment<'s> {
         let judgement = scenario.judge();
         let mut concerns = libraries::concerns(subject, scenario, &judgement);
         concerns.extend(code::concerns(subject, scenario, &judgement));
+        concerns.extend(programs::concerns(subject, scenario, &judgement));
         concerns.extend((scenario.release.basis == Basis::Nearest).then_some(Concern::NearestRelease));
         let needs_wsl = scenario.runs_windows && subject.linux_binaries().next().is_some();
         concerns.extend(needs_wsl.then_some(Concern::LinuxBinary));

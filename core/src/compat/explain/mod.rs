@@ -67,7 +67,7 @@ pub fn explain(question: &Question) -> Result<Explanation, QuestionError> {
         }
         let (inventory, shape) =
             (Inventory::default(), Shape::compiled(entries.iter().map(|&id| id.to_owned()), 4, &question.registry));
-        verdicts = super::answer(&Subject::of_shape("The logged bundle", shape, &inventory), question).verdicts;
+        verdicts = super::answer(&Subject::of_shape("The logged bundle", shape, &inventory), &[], question).verdicts;
         // A verdict knows the cause, so the guesses go.
         let known: Vec<Note> = verdicts.iter().flat_map(|verdict| verdict.reasons.clone()).collect();
         causes = if known.is_empty() { causes } else { known };

@@ -1,20 +1,23 @@
-//! One thing that a user can change, what it does to a scenario, and how to tell them.
+//! One thing that a user can change, and what it does to a scenario. `wording.rs` tells them how.
 
+use std::rc::Rc;
+
+use super::Action;
 use super::rebuild::Rebuild;
-use super::{Action, Fix};
 use crate::compat::replay::Scenario;
-use crate::compat::subject::Subject;
-use crate::machine::environment::{self, HIP_VISIBLE, XNACK};
+use crate::compat::subject::{Role, Subject};
+use crate::machine::environment::{self, COMGR_CACHE, HIP_VISIBLE, XNACK};
 use crate::registry::Processor;
-use crate::registry::Safety;
-use crate::registry::overrides::assess;
-use crate::release::{self, LATEST, Release};
+use crate::release::{Compiler, Release};
 
 /// In order of preference.
 #[derive(Clone)]
 pub(super) enum Change<'a> {
     Unset(String),
     Xnack(bool),
+    NoComgrCache,
+    /// With HIP's indexes of the discrete GPUs.
+    HideIntegrated(Vec<usize>),
     /// Indexes as the variable counts them.
     ShowOnly {
         variable: &'static str,
@@ -24,11 +27,32 @@ pub(super) enum Change<'a> {
         variable: String,
         pretended: &'a Processor,
     },
+    /// Bring back the files that it has lost.
+    Reinstall(&'a Release),
     /// With all the releases that would do, where that is the only change.
     Release(&'a Release, Option<String>),
-    Rebuild(Rebuild),
+    /// Use this Triton, which has the processor.
+    Triton {
+        release: &'a Release,
+        triton: Compiler,
+        processor: String,
+    },
+    /// Get a build for this release that someone else has made in these ways.
+    Install(&'a Release, Vec<Change<'a>>),
     /// Build it again against this release's libraries.
     Relink(&'a Release),
+    Rebuild(Rebuild),
+}
+
+/// How much trouble a change is for the user.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Cost {
+    Variable,
+    Reinstall,
+    Override,
+    Release,
+    OtherBuild,
+    Rebuild,
 }
 
 impl<'a> Change<'a> {
@@ -36,6 +60,21 @@ impl<'a> Change<'a> {
         match self {
             Self::Unset(name) => scenario.env.set(name, None),
             Self::Release(release, _) => scenario.release = release,
+            Self::Reinstall(_) => {
+                for group_shape in scenario.group_shapes.to_mut() {
+                    if let Role::Tensile(files) = &mut group_shape.role {
+                        Rc::make_mut(files).missing.values_mut().flatten().for_each(Vec::clear);
+                    }
+                }
+            }
+            Self::Triton { triton, .. } => {
+                for group_shape in scenario.group_shapes.to_mut() {
+                    if let Role::Compiled(compiler @ Compiler::Triton(_)) = &mut group_shape.role {
+                        compiler.clone_from(triton);
+                    }
+                }
+            }
+            Self::Install(_, ways) => ways.iter().for_each(|way| way.apply(scenario)),
             Self::Rebuild(rebuild) => {
                 rebuild.apply(scenario);
                 scenario.is_rebuilt |= matches!(rebuild, Rebuild::ForProcessor(_));
@@ -60,117 +99,70 @@ impl<'a> Change<'a> {
         })
     }
 
-    /// Lower is less trouble for the user.
-    pub(super) fn cost(&self) -> u8 {
+    pub(super) fn cost(&self) -> Cost {
         match self {
-            Self::Unset(_) | Self::Xnack(_) | Self::ShowOnly { .. } => 0,
-            Self::Override { .. } => 1,
-            Self::Release(..) => 2,
-            Self::Rebuild(_) | Self::Relink(_) => 3,
+            Self::Unset(_) | Self::Xnack(_) | Self::NoComgrCache | Self::HideIntegrated(_) | Self::ShowOnly { .. } => {
+                Cost::Variable
+            }
+            Self::Reinstall(_) => Cost::Reinstall,
+            Self::Override { .. } => Cost::Override,
+            Self::Release(..) => Cost::Release,
+            Self::Triton { .. } | Self::Install(..) | Self::Relink(_) => Cost::OtherBuild,
+            Self::Rebuild(_) => Cost::Rebuild,
         }
     }
 
     pub(super) fn assignment(&self) -> Option<(&str, String)> {
+        let listed = |gpus: &[usize]| gpus.iter().map(usize::to_string).collect::<Vec<_>>().join(",");
         Some(match self {
             Self::Xnack(on) => (XNACK, u8::from(*on).to_string()),
-            Self::ShowOnly { variable, gpus } => {
-                (variable, gpus.iter().map(usize::to_string).collect::<Vec<_>>().join(","))
-            }
+            Self::NoComgrCache => (COMGR_CACHE, "0".to_owned()),
+            Self::HideIntegrated(discrete) => (HIP_VISIBLE, listed(discrete)),
+            Self::ShowOnly { variable, gpus } => (variable, listed(gpus)),
             Self::Override { variable, pretended } => (variable, pretended.version?.to_string()),
             _ => return None,
         })
     }
 
+    /// The processor that it gets new code for.
+    pub(super) fn new_target(&self) -> Option<&str> {
+        match self {
+            Self::Rebuild(Rebuild::ForProcessor(name)) | Self::Triton { processor: name, .. } => Some(name),
+            Self::Install(_, ways) => ways.iter().find_map(Self::new_target),
+            _ => None,
+        }
+    }
+
     pub(super) fn action(&self, subject: &Subject<'_>) -> Action {
         match self {
             Self::Unset(name) => Action::UnsetVariable { name: name.clone() },
-            Self::Xnack(_) | Self::ShowOnly { .. } | Self::Override { .. } => {
+            Self::Xnack(_)
+            | Self::NoComgrCache
+            | Self::HideIntegrated(_)
+            | Self::ShowOnly { .. }
+            | Self::Override { .. } => {
                 let (name, value) = self.assignment().unwrap_or_default();
                 Action::SetVariable { name: name.to_owned(), value }
             }
             Self::Release(release, _) => Action::UseRelease { rocm: release.name.clone() },
             Self::Rebuild(rebuild) => rebuild.action(subject),
-            Self::Relink(release) => Action::Install { rocm: release.name.clone() },
-        }
-    }
-
-    fn text(&self, subject: &Subject<'_>) -> String {
-        match self.action(subject) {
-            Action::SetVariable { name, value } => format!("{name}={value}"),
-            Action::UnsetVariable { name } => format!("unset {name}"),
-            Action::UseRelease { rocm } => format!("ROCm {rocm}"),
-            Action::Install { rocm } => format!("a build for {}", release::title(&rocm)),
-            Action::Rebuild { flags, env } => [env, flags].concat().join(" "),
-            Action::Command { arguments } => {
-                let quoted = |argument: &String| shlex::try_quote(argument).map_or("FILE".to_owned(), String::from);
-                arguments.iter().map(quoted).collect::<Vec<_>>().join(" ")
+            Self::Reinstall(release)
+            | Self::Triton { release, .. }
+            | Self::Install(release, _)
+            | Self::Relink(release) => {
+                Action::Install { rocm: release.name.clone(), target: self.new_target().map(str::to_owned) }
             }
         }
-    }
-
-    fn message(&self, subject: &Subject<'_>, scenario: &Scenario<'_>) -> String {
-        match self {
-            Self::Unset(name) => format!("Unset {name}."),
-            Self::Xnack(on) => format!("Turn XNACK {} for the process.", if *on { "on" } else { "off" }),
-            Self::ShowOnly { variable: HIP_VISIBLE, .. } => "Hide the GPUs that the code was not built for.".to_owned(),
-            Self::ShowOnly { .. } => "Hide the other GPUs, since the override would apply to them too.".to_owned(),
-            Self::Override { variable, pretended } => {
-                let (safety, why) = assess(scenario.real(scenario.gpu), pretended);
-                let label = safety.name();
-                let checked = match safety {
-                    Safety::KernelDependent if subject.inventory.binaries().is_empty() => {
-                        ". The kernels were not seen, so check the file to learn whether they fit"
-                    }
-                    Safety::KernelDependent => {
-                        ". Every kernel in this input fits, but the program's other libraries may not"
-                    }
-                    _ => "",
-                };
-                let node = environment::override_node(variable).filter(|_| scenario.host[scenario.gpu].node.is_none());
-                let node = node
-                    .map(|node| format!(" The {node} is the GPU's “Node” in rocminfo, if the host has one CPU node."));
-                format!(
-                    "Have the GPU pass for {} ({label}): {why}{checked}. \
-                     This is a workaround that AMD does not support.{}",
-                    pretended.name,
-                    node.unwrap_or_default()
-                )
-            }
-            Self::Release(release, _) if release.name == LATEST => {
-                "Use a runtime built from current source: no numbered release that gfxfit knows will do.".to_owned()
-            }
-            Self::Release(_, Some(spans)) => format!("Use another release: it loads on {spans}."),
-            Self::Release(release, None) => {
-                format!("Move to ROCm {}, the nearest release with which the rest works.", release.name)
-            }
-            Self::Rebuild(rebuild) => rebuild.message(scenario),
-            Self::Relink(release) => {
-                format!("Install a build that was made for {}, or rebuild against that release.", release.title())
-            }
-        }
-    }
-
-    /// Variables share a line, and so do compiler flags.
-    fn shares_line_with(&self, next: &Self) -> bool {
-        let is_flag = |change: &Self| matches!(change, Self::Rebuild(rebuild) if rebuild.is_flag());
-        (self.assignment().is_some() && next.assignment().is_some()) || (is_flag(self) && is_flag(next))
     }
 }
 
-/// `scenario` is the one before the changes.
-pub(super) fn describe(changes: &[Change<'_>], subject: &Subject<'_>, scenario: &Scenario<'_>) -> Fix {
-    let lines = changes
-        .chunk_by(Change::shares_line_with)
-        .map(|line| line.iter().map(|change| change.text(subject)).collect::<Vec<_>>().join(" "));
-    let safety = changes.iter().find_map(|change| match change {
-        Change::Override { pretended, .. } => Some(assess(scenario.real(scenario.gpu), pretended).0),
-        _ => None,
-    });
-    let message = changes.iter().map(|change| change.message(subject, scenario)).collect::<Vec<_>>().join(" ");
-    Fix {
-        text: lines.collect::<Vec<_>>().join("\n"),
-        message,
-        safety,
-        actions: changes.iter().map(|change| change.action(subject)).collect(),
-    }
+/// The same fix for someone who has no compiler. `None` if it takes none. `release` is the one before the changes.
+pub(super) fn as_install<'a>(changes: &[Change<'a>], release: &'a Release) -> Option<Vec<Change<'a>>> {
+    let compiles = |change: &Change<'_>| matches!(change, Change::Rebuild(rebuild) if rebuild.needs_source());
+    let (ways, mut rest): (Vec<_>, Vec<_>) =
+        changes.iter().cloned().partition(|change| compiles(change) || matches!(change, Change::Relink(_)));
+    ways.iter().find(|way| compiles(way))?;
+    let moved = rest.iter().find_map(|change| if let Change::Release(other, _) = change { Some(*other) } else { None });
+    rest.push(Change::Install(moved.unwrap_or(release), ways));
+    Some(rest)
 }

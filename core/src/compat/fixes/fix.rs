@@ -18,6 +18,9 @@ pub struct Fix {
     /// The same as `text`, for programs. It takes all of them.
     #[serde(default)]
     pub actions: Vec<Action>,
+    /// The installed packages that it cures. Empty if the input has no records of any.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub packages: Vec<String>,
 }
 
 /// One step of a [`Fix`].
@@ -46,11 +49,14 @@ pub enum Action {
         /// As verdicts name releases.
         rocm: String,
     },
-    /// Install another build of the input.
+    /// Install the input again, or another build of it.
     #[non_exhaustive]
     Install {
         /// The release that it must be built for.
         rocm: String,
+        /// The processor that it must have code for, if this one has none.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        target: Option<String>,
     },
     /// Build the input again.
     #[non_exhaustive]

@@ -1,11 +1,13 @@
 //! Changes to the input itself, acted out on its shapes so that they can be judged.
 
+use std::rc::Rc;
+
 use words::list;
 
 use super::Action;
 use crate::compat::replay::Scenario;
-use crate::compat::subject::{Content, EntryShape, Group, Object, Role, Shape, Subject};
-use crate::inventory::Header;
+use crate::compat::subject::{Content, EntryShape, Group, Object, OtherLoader, Role, Shape, Subject};
+use crate::inventory::{Header, OffloadModel};
 use crate::registry::{EntryId, Processor, Registry, TargetId};
 
 /// The oldest that current compilers write.
@@ -38,11 +40,15 @@ impl Rebuild {
             match self {
                 Self::ForProcessor(name) => {
                     let Some(processor) = registry.named(name) else { continue };
-                    if let Role::Tensile { catalogued: Some(catalogued) } = &mut group_shape.role {
-                        catalogued.insert(name.clone());
-                    }
-                    if group_shape.role != Role::Required {
-                        group_shape.shapes.truncate(1);
+                    match &mut group_shape.role {
+                        Role::Required => {}
+                        // No flag changes what a compiler can do.
+                        Role::Compiled(_) => continue,
+                        Role::Tensile(files) => {
+                            Rc::make_mut(files).missing.insert(name.clone(), Default::default());
+                            group_shape.shapes.truncate(1);
+                        }
+                        _ => group_shape.shapes.truncate(1),
                     }
                     group_shape.shapes.iter_mut().for_each(|shape| retarget(shape, processor, registry));
                 }
@@ -100,6 +106,11 @@ impl Rebuild {
         }
     }
 
+    /// Whether it takes the input's source.
+    pub(super) fn needs_source(&self) -> bool {
+        self.is_flag() || matches!(self, Self::CompressedVersion(_))
+    }
+
     pub(super) fn is_flag(&self) -> bool {
         !matches!(
             self,
@@ -112,6 +123,9 @@ impl Rebuild {
         let command = |words: &[&str]| Action::Command { arguments: words.iter().map(|&word| word.into()).collect() };
         let file = file_argument(subject);
         match self {
+            Self::ForProcessor(name) if is_from_gcc(subject) => {
+                flag(format!("-foffload-options=amdgcn-amdhsa=-march={name}"))
+            }
             Self::ForProcessor(name) => flag(format!("--offload-arch={name}")),
             Self::CodeObjectVersion(version) => flag(format!("-mcode-object-version={version}")),
             Self::CompressedVersion(version) => {
@@ -176,6 +190,10 @@ impl Rebuild {
     }
 }
 
+fn is_from_gcc(subject: &Subject<'_>) -> bool {
+    subject.other_loaders.keys().any(|(loader, _)| *loader == OtherLoader::OpenMp(OffloadModel::GccOpenMp))
+}
+
 /// The input's path as a command takes it, if it is one file on disk.
 fn file_argument(subject: &Subject<'_>) -> String {
     match &subject.groups[..] {
@@ -202,7 +220,7 @@ fn retarget(shape: &mut Shape, processor: &Processor, registry: &Registry) {
     ));
     match shape {
         Shape::Bare(old) if old.object().is_some() => *old = content,
-        Shape::Bare(_) | Shape::Kpack(_) | Shape::Input(_) => {}
+        Shape::Bare(_) | Shape::Kpack(_) | Shape::Input(_) | Shape::Elsewhere => {}
         Shape::Bundle(bundle) => {
             bundle.entries.retain(|entry| {
                 entry.label().meant_target(registry).is_none_or(|target| target.processor != processor.name)

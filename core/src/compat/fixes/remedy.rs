@@ -8,7 +8,7 @@ use crate::compat::subject::{Content, Shape};
 use crate::compat::{Loader, Outcome};
 use crate::machine::environment::{FORCE_SPIRV, HIP_VISIBLE, KPACK_DISABLE};
 use crate::registry::Feature;
-use crate::release::Known;
+use crate::release::{Compiler, Known};
 
 pub(super) fn remedy<'a>(scenario: &Scenario<'a>, assessment: &Assessment<'_>) -> Option<Change<'a>> {
     let trial = assessment.judgement.typical_trial();
@@ -32,7 +32,11 @@ fn for_concern<'a>(scenario: &Scenario<'a>, trial: &Trial, concern: &Concern<'_>
         Concern::LateLibrary { usable, .. } => Some(Change::ShowOnly { variable: HIP_VISIBLE, gpus: usable.clone() }),
         Concern::CompressedV1 { .. } => Some(Change::Rebuild(Rebuild::CompressedVersion(2))),
         Concern::NeedsOtherRelease(_) => Some(Change::Relink(scenario.release)),
+        Concern::ComgrCache { .. } => Some(Change::NoComgrCache),
         Concern::NearestRelease
+        | Concern::CompilerNotChecked { .. }
+        | Concern::CatalogueNotRead { .. }
+        | Concern::KernelFolderMoved { .. }
         | Concern::UnseenKernels { .. }
         | Concern::FewCodeObjects { .. }
         | Concern::LibraryNotChecked(_)
@@ -52,6 +56,15 @@ fn for_refusal<'a>(scenario: &Scenario<'a>, trial: &Trial) -> Option<Change<'a>>
         }
         Cause::Hidden { variable } => return Some(Change::Unset((*variable).to_owned())),
         Cause::NeedsOtherHip { .. } => return Some(Change::Relink(scenario.release)),
+        Cause::KernelFilesMissing { .. } => return Some(Change::Reinstall(scenario.release)),
+        Cause::CompilerLacksGpu(_) => {
+            let processor = trial.agent.as_ref()?.isa.processor.clone();
+            return Some(Change::Triton {
+                release: scenario.release,
+                triton: Compiler::triton_for(&processor)?,
+                processor,
+            });
+        }
         Cause::KpackDisabled => return Some(Change::Unset(KPACK_DISABLE.to_owned())),
         Cause::SpirvForced => return Some(Change::Unset(FORCE_SPIRV.to_owned())),
         Cause::SpoiledBy { usable, .. }
@@ -66,11 +79,14 @@ fn for_refusal<'a>(scenario: &Scenario<'a>, trial: &Trial) -> Option<Change<'a>>
         Cause::FeatureDiffers { code, feature: Feature::Xnack } if trial.agent.as_ref()?.isa.xnack.is_some() => {
             return Some(Change::Xnack(code.xnack?));
         }
-        Cause::NoCode { .. } | Cause::OtherProcessor { .. } if overridden_by.is_some() => {
+        Cause::NoCode { .. } | Cause::OtherProcessor { .. } | Cause::NoKernelFiles { .. }
+            if overridden_by.is_some() =>
+        {
             return overridden_by.map(Change::Unset);
         }
         Cause::NoCode { .. }
         | Cause::OtherProcessor { .. }
+        | Cause::NoKernelFiles { .. }
         | Cause::GenericNotSought { .. }
         | Cause::TargetUnknownToRelease { .. } => Rebuild::ForProcessor(real.name.clone()),
         Cause::VersionNotRead { .. } => {
@@ -112,7 +128,7 @@ fn for_refusal<'a>(scenario: &Scenario<'a>, trial: &Trial) -> Option<Change<'a>>
         | Cause::KpackNotRead
         | Cause::ArchiveMissing { .. }
         | Cause::ArchiveLacksCode { .. }
-        | Cause::NoKernelFiles { .. }
+        | Cause::LdsTooLarge { .. }
         | Cause::AwaitsLinking
         | Cause::Unread
         | Cause::Truncated

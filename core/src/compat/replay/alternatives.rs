@@ -23,7 +23,7 @@ impl Replay<'_> {
             (load.refusal.is_none() || (is_harmed(load) && is_our_mode()))
                 && own_target(*shape).is_some_and(|target| target.xnack.is_some())
         };
-        let other_mode_is_spare = group_shape.role == Role::Alternatives || loads.iter().any(names_a_mode);
+        let other_mode_is_spare = !matches!(group_shape.role, Role::Tensile(_)) || loads.iter().any(names_a_mode);
         let rank = |(shape, load): &(usize, Load)| {
             let Some(target) = own_target(*shape) else {
                 return Some(Kinship::Borrowed).filter(|_| load.refusal.is_none());

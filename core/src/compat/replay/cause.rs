@@ -3,6 +3,7 @@
 use crate::compat::{Outcome, StepKind};
 use crate::inventory::Damage;
 use crate::registry::{Feature, TargetId};
+use crate::release::Compiler;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Cause {
@@ -82,6 +83,11 @@ pub(crate) enum Cause {
     NoKernelFiles {
         catalogued: Vec<String>,
     },
+    /// The catalogue for the GPU leads to these, and they are not there.
+    KernelFilesMissing {
+        files: Vec<String>,
+    },
+    CompilerLacksGpu(Compiler),
     AwaitsLinking,
     /// `usable` has HIP's indexes of the GPUs that do have an entry.
     SpoiledBy {
@@ -132,6 +138,11 @@ pub(crate) enum Cause {
         name: String,
     },
     Stripped,
+    /// Triton compares the bytes of LDS before it loads a kernel.
+    LdsTooLarge {
+        needed: u32,
+        limit: u32,
+    },
 
     VariableNotReplayed {
         variable: String,

@@ -38,9 +38,14 @@ impl Replay<'_> {
             Object { linked: false, .. } => (Cause::Unlinked, INVALID_CODE_OBJECT),
             Object { undefined: Some(name), .. } => (Cause::UndefinedSymbol { name: name.clone() }, VARIABLE_UNDEFINED),
             Object { stripped: true, .. } => (Cause::Stripped, INVALID_SYMBOL_NAME),
-            _ => return Ok(()),
+            _ => return self.fit_lds(object.launch_lds),
         };
         Err(cause.fails(Link, Some(status)))
+    }
+
+    fn fit_lds(&self, needed: u32) -> Result<(), Refusal> {
+        let limit = self.real(self.gpu).lds.0 << 10;
+        if needed > limit { Err(Cause::LdsTooLarge { needed, limit }.fails(Link, None)) } else { Ok(()) }
     }
 
     fn read_isa(&self, header: &Header, through_hip: bool) -> Result<(TargetId, &Processor), Refusal> {
@@ -120,7 +125,10 @@ impl Replay<'_> {
                 presented.is_some_and(|gpu| gpu.version == processor.version)
                     && self.world.assume(Fact::SameVersionIsEnough)
             };
-            let is_sibling = || !through_hip && self.release.takes_sibling(&code.processor, &agent.isa.processor);
+            let is_sibling = || {
+                (!through_hip || self.rules().hip_takes_siblings)
+                    && self.release.takes_sibling(&code.processor, &agent.isa.processor)
+            };
             Some(&agent.isa).filter(|isa| isa.processor == code.processor || same_version() || is_sibling())
         };
         let Some(isa) = isa else { return refuse(Cause::OtherProcessor { code: code.clone() }, Match) };

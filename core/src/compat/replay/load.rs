@@ -40,7 +40,9 @@ impl Replay<'_> {
             (Shape::Bare(content), _) => {
                 Load { refusal: self.load_content(content, loader, devices, false).err(), ..Load::default() }
             }
-            (Shape::Input(_), _) => Cause::NoCode { offered: Vec::new() }.fails(StepKind::Entry, None).into(),
+            (Shape::Input(_) | Shape::Elsewhere, _) => {
+                Cause::NoCode { offered: Vec::new() }.fails(StepKind::Entry, None).into()
+            }
             (Shape::Kpack(kpack), Loader::Hip | Loader::HipModule) => {
                 self.load_kpack(kpack, devices).unwrap_or_else(Load::from)
             }
@@ -150,7 +152,8 @@ impl Replay<'_> {
                 Cause::NotMachineCode.fails(StepKind::Isa, Some(INVALID_CODE_OBJECT))
             }
         };
-        if loader == Loader::Hsa || refusal.outcome != Outcome::Fails || matches!(refusal.cause, Cause::Damaged(_)) {
+        let has_no_status = matches!(refusal.cause, Cause::Damaged(_) | Cause::LdsTooLarge { .. });
+        if loader == Loader::Hsa || refusal.outcome != Outcome::Fails || has_no_status {
             return Err(refusal);
         }
 

@@ -8,6 +8,7 @@ mod gates;
 mod kpack;
 mod load;
 mod no_entry;
+mod programs;
 mod select;
 mod trial;
 mod world;

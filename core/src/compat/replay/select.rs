@@ -172,6 +172,15 @@ impl Replay<'_> {
                 }
             }
         }
+        for (agent, choice) in agents.iter().zip(&mut chosen).filter(|_| self.rules().hip_takes_siblings) {
+            let is_sibling = |offered: TargetId| {
+                self.release.takes_sibling(&offered.processor, &agent.isa.processor)
+                    && offered.clash_with(&agent.isa).is_none()
+            };
+            let sibling =
+                || bundle.entries.iter().position(|entry| self.target_by_header(entry).is_some_and(is_sibling));
+            *choice = choice.or_else(sibling);
+        }
         chosen
     }
 

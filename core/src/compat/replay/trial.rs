@@ -1,7 +1,7 @@
 //! Everything in the input on one GPU, and how the single loads add up.
 
 use super::{Cause, Devices, Fact, Load, PresentedGpu, Refusal, Replay, Scenario};
-use crate::compat::subject::{Fit, GroupShape, Role};
+use crate::compat::subject::{Fit, GroupShape, Role, Shape};
 use crate::compat::{Loader, Outcome, StepKind};
 use crate::registry::Processor;
 
@@ -55,9 +55,25 @@ impl Replay<'_> {
             let loads = self.load_group(group_shape, loader, if loader == Loader::Hsa { &rocr } else { &hip });
             GroupTrial { loader, outcome: Outcome::of_all(loads.iter().map(|(_, load)| load.outcome())), loads }
         };
-        let group_shapes: Vec<GroupTrial> = self.group_shapes.iter().map(try_group).collect();
+        let mut group_shapes: Vec<GroupTrial> = self.group_shapes.iter().map(try_group).collect();
+        self.silence_what_has_no_code(&mut group_shapes);
         let outcome = Outcome::of_all(group_shapes.iter().map(|group_shape| group_shape.outcome));
         Trial { agent: rocr.ok().map(|mut rocr| rocr.agents.swap_remove(rocr.ours)), group_shapes, outcome }
+    }
+
+    /// That a compiler is ready does not make a library whose own code all fails load "in part".
+    fn silence_what_has_no_code(&self, trials: &mut [GroupTrial]) {
+        let has_code = |group_shape: &GroupShape, trial: &GroupTrial| {
+            trial.loads.iter().any(|(shape, _)| group_shape.shapes[*shape] != Shape::Elsewhere)
+        };
+        let mut both = self.group_shapes.iter().zip(&*trials);
+        if both.any(|(group_shape, trial)| trial.outcome.is_no() && has_code(group_shape, trial)) {
+            for (group_shape, trial) in self.group_shapes.iter().zip(trials) {
+                if trial.outcome == Outcome::Loads && !has_code(group_shape, trial) {
+                    (trial.outcome, trial.loads) = (Outcome::NoGpuCode, Vec::new());
+                }
+            }
+        }
     }
 
     fn load_group(
@@ -93,11 +109,12 @@ impl Replay<'_> {
         match &group_shape.role {
             Role::Required => loads(),
             Role::Runtime => vec![(0, Load::default())],
-            Role::Tensile { catalogued: Some(catalogued) } if !catalogued.contains(&agent.isa.processor) => {
-                let cause = Cause::NoKernelFiles { catalogued: catalogued.iter().cloned().collect() };
-                refuse_all(self.absence(cause, None))
+            Role::Tensile(files) => self.through_catalogues(group_shape, files, loads(), agent),
+            Role::Compiled(compiler) => self.cached_or_compiled(group_shape, compiler, loads(), agent),
+            Role::PerGpu { is_optional: true } => self.optional_alternatives(group_shape, loads(), agent),
+            Role::Alternatives | Role::PerGpu { is_optional: false } | Role::LinkerInputs => {
+                self.own_alternatives(group_shape, loads(), agent)
             }
-            _ => self.own_alternatives(group_shape, loads(), agent),
         }
     }
 }

@@ -7,60 +7,88 @@ use std::collections::{HashMap, HashSet};
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::tensile::{self, Catalogued};
-use super::{Group, GroupShape, Loadable, Role, Shape, SiblingBuild, kpack, runtime};
+use super::group::Arrangement;
+use super::per_gpu::{self, Family};
+use super::tensile::{self, Tensile};
+use super::{GroupShape, Loadable, Owner, Owners, Role, SiblingBuild, compilers, kpack, runtime};
 use crate::compat::Loader;
 use crate::file_path::FilePath;
-use crate::inventory::{Binary, Bundle, FileKind, Inventory};
-use crate::release::RocmLibrary;
+use crate::inventory::{Binary, Bundle, FileKind, Inventory, TritonKernel};
+use crate::release::{Compiler, RocmLibrary};
 
-#[derive(Default)]
-pub(super) struct Arrangement<'a> {
-    pub(super) group_shapes: IndexSet<GroupShape>,
-    pub(super) groups: Vec<Group<'a>>,
+/// What the whole input says about its files, whichever of them a filter has left.
+pub(super) struct Layout<'a> {
+    /// The folder that holds the input.
+    top: FilePath,
+    pub(super) owners: Owners<'a>,
+    pub(super) builds: HashMap<&'a FilePath, SiblingBuild>,
+    pub(super) tensile: Tensile<'a>,
+    families: HashMap<&'a FilePath, Family>,
+    triton_kernels: HashMap<FilePath, &'a TritonKernel>,
+    cached_folders: HashSet<FilePath>,
+    library_names: HashSet<&'a str>,
 }
 
-impl<'a> Arrangement<'a> {
-    /// Fills in the shapes of `group_shape`. With no loadables, there is no group.
-    pub(super) fn add(&mut self, path: &FilePath, mut group_shape: GroupShape, all: Vec<Loadable<'a>>) {
-        let mut by_shape: IndexMap<Shape, Vec<Loadable<'a>>> = IndexMap::new();
-        for loadable in all {
-            by_shape.entry(loadable.shape(group_shape.loader)).or_default().push(loadable);
+impl<'a> Layout<'a> {
+    pub(super) fn of(whole: &'a Inventory) -> Self {
+        let top = whole.holding_folder();
+        let sonames = whole.host_files().filter_map(|file| file.facts.soname.as_deref());
+        let names = whole.names().map(FilePath::file_name).filter(|name| name.contains(".so"));
+        Self {
+            owners: Owners::of(whole),
+            builds: super::siblings::builds(whole, &top),
+            tensile: Tensile::of(whole, &top),
+            families: per_gpu::families(whole, &top),
+            triton_kernels: whole.triton_kernels(),
+            cached_folders: compilers::cached_folders(whole),
+            library_names: names.chain(sonames).collect(),
+            top,
         }
-        if by_shape.is_empty() {
-            return;
-        }
-        let (shapes, loadables) = by_shape.into_iter().unzip();
-        group_shape.shapes = shapes;
-        let (index, _) = self.group_shapes.insert_full(group_shape);
-        self.groups.push(Group { path: path.clone(), group_shape: index, loadables });
     }
 }
 
-pub(super) fn arrange<'a>(
-    inventory: &'a Inventory,
-    top: &FilePath,
-    builds: &HashMap<&FilePath, SiblingBuild>,
-) -> Arrangement<'a> {
+pub(super) fn arrange<'a>(inventory: &'a Inventory, layout: &Layout<'a>) -> Arrangement<'a> {
     // A runtime's own kernels have no vote beside a program's.
     let (of_runtime, mut judged): (Vec<&Binary>, Vec<&Binary>) =
         inventory.binaries().iter().partition(|binary| runtime::library_named(binary.path.file_name()).is_some());
-    let has_program = judged.iter().any(|binary| binary.kind != FileKind::Bitcode);
-    if !has_program {
+    let mut arrangement = without_own_code(inventory, layout);
+    if arrangement.groups.is_empty() && judged.iter().all(|binary| binary.kind == FileKind::Bitcode) {
         if let Some(hip) = given_hip(inventory) {
             // The question is then whether the runtime itself works on the GPU.
-            let mut arrangement = Arrangement::default();
-            arrangement.add(hip, GroupShape::new(Role::Runtime, Loader::Hip), vec![Loadable::Input(None)]);
+            arrangement.add(hip, vec![hip], GroupShape::new(Role::Runtime, Loader::Hip), vec![Loadable::Elsewhere]);
             return arrangement;
         }
         judged.splice(..0, of_runtime.into_iter().filter(|binary| !inventory.was_found(&binary.path)));
     }
 
-    let mut arrangement = Sorter::new(inventory, &judged, top, builds).sort(&judged);
+    let mut arrangement = Sorter::new(inventory, &judged, layout, arrangement).sort(&judged);
     // Among other code a broken file is only a problem. Alone, it is the thing to judge.
     if let ([binary], [], [problem, ..]) = (&judged[..], &arrangement.groups[..], inventory.problems()) {
         let group_shape = GroupShape::new(Role::Required, Loader::HipModule);
-        arrangement.add(&binary.path, group_shape, vec![Loadable::Broken(problem)]);
+        arrangement.add(&binary.path, vec![&binary.path], group_shape, vec![Loadable::Broken(problem)]);
+    }
+    arrangement
+}
+
+/// The groups of files that use the GPU with no code of their own: they compile it, or leave it to ROCm's libraries.
+fn without_own_code<'a>(inventory: &'a Inventory, layout: &Layout<'a>) -> Arrangement<'a> {
+    let mut arrangement = Arrangement::default();
+    let mut add = |path: &FilePath, file: &'a FilePath, role| {
+        let build = layout.builds.get(file).cloned();
+        let group_shape = GroupShape { build, ..GroupShape::new(role, Loader::HipModule) };
+        arrangement.add(path, vec![file], group_shape, vec![Loadable::Elsewhere]);
+    };
+    for backend in compilers::triton_backends(inventory) {
+        let (folder, triton) = compilers::triton(backend, &layout.owners);
+        add(&folder.or_dot(), backend, Role::Compiled(triton));
+    }
+    for file in inventory.other_files().iter().filter(|file| runtime::library_named(file.path.file_name()).is_none()) {
+        let needs = || file.needs.iter().filter_map(|name| Some((name.as_str(), RocmLibrary::named(name)?)));
+        if needs().any(|(_, library)| library.is_hiprtc()) {
+            add(&file.path, &file.path, Role::Compiled(Compiler::Hiprtc));
+        } else if needs().any(|(name, library)| library.runs_gpu_code() && !layout.library_names.contains(name)) {
+            add(&file.path, &file.path, Role::Runtime);
+        }
     }
     arrangement
 }
@@ -70,44 +98,49 @@ fn given_hip(inventory: &Inventory) -> Option<&FilePath> {
     inventory.file_paths().find(|path| is_hip(path) && !inventory.was_found(path))
 }
 
-/// A group that several files share. Each has the path of its package, or for Tensile of its folder.
+/// The archive that a file is in, and the installed package that it belongs to.
+type Home<'b> = (FilePath, Option<&'b Owner>);
+
+/// A group that several files share.
 #[derive(Clone, PartialEq, Eq, Hash)]
-enum SharedGroup {
-    Loose(FilePath),
+enum SharedGroup<'b> {
+    Loose(Home<'b>),
+    LinkerInputs(Home<'b>),
+    TritonCache(Home<'b>),
+    /// With its `aotriton.images` folder.
     Aotriton(FilePath),
-    LinkerInputs(FilePath),
+    /// With its folder.
     Tensile(FilePath),
+    /// With its archive.
+    PerGpu(FilePath, &'b Family, Option<u32>),
 }
 
 struct Sorter<'a, 'b> {
-    /// The folder that holds the input.
-    top: &'b FilePath,
-    builds: &'b HashMap<&'b FilePath, SiblingBuild>,
-    tensile_folders: IndexMap<FilePath, Catalogued>,
+    layout: &'b Layout<'a>,
     kpack_archives: Vec<&'a Binary>,
     /// The input is one file, so it is that file which must load.
     is_one_file: bool,
     arrangement: Arrangement<'a>,
-    shared: IndexMap<SharedGroup, Vec<(&'a FilePath, Loadable<'a>)>>,
+    shared: IndexMap<SharedGroup<'b>, Vec<(&'a FilePath, Loadable<'a>)>>,
 }
 
 impl<'a, 'b> Sorter<'a, 'b> {
     fn new(
         inventory: &Inventory,
         binaries: &[&'a Binary],
-        top: &'b FilePath,
-        builds: &'b HashMap<&FilePath, SiblingBuild>,
+        layout: &'b Layout<'a>,
+        arrangement: Arrangement<'a>,
     ) -> Self {
-        let tensile_folders = tensile::folders(inventory, top);
+        // A folder with catalogues is a group even if it has lost all its code.
+        let catalogues = inventory.other_files().iter().filter(|file| file.path.file_name().starts_with("Tensile"));
+        let folders = catalogues.map(|file| tensile::folder_of(&file.path, &layout.top));
+        let folders = folders.filter(|folder| layout.tensile.folders.contains_key(folder));
         Self {
-            top,
-            builds,
+            layout,
             kpack_archives: binaries.iter().copied().filter(|binary| binary.kind == FileKind::Kpack).collect(),
-            is_one_file: matches!(binaries, [only] if !only.path.is_in_package()) && tensile_folders.is_empty(),
-            arrangement: Arrangement::default(),
-            // A folder with catalogues is a group even if it has lost all its code.
-            shared: tensile_folders.keys().map(|folder| (SharedGroup::Tensile(folder.clone()), Vec::new())).collect(),
-            tensile_folders,
+            is_one_file: matches!(binaries, [only] if !only.path.is_in_package()) && layout.tensile.folders.is_empty(),
+            arrangement,
+            shared: folders.map(|folder| (SharedGroup::Tensile(folder), Vec::new())).collect(),
         }
     }
 
@@ -122,8 +155,8 @@ impl<'a, 'b> Sorter<'a, 'b> {
     }
 
     fn add_file(&mut self, binary: &'a Binary) {
-        let neighbours = self.neighbours_of(binary);
-        let linker_inputs = SharedGroup::LinkerInputs(package_of(&binary.path));
+        let (path, layout) = (&binary.path, self.layout);
+        let (neighbours, linker_inputs) = (self.neighbours_of(binary), SharedGroup::LinkerInputs(self.home_of(path)));
         let is_opened_by_name =
             matches!(binary.kind, FileKind::CodeObject | FileKind::Bundle | FileKind::Aotriton | FileKind::Kpack);
         let (mut required, mut raw) = (kpack::bundles_of(binary, &self.kpack_archives), Vec::new());
@@ -141,6 +174,8 @@ impl<'a, 'b> Sorter<'a, 'b> {
             let is_the_whole_input = self.is_one_file && binary.kind == FileKind::CodeObject;
             if !object.linked && !is_the_whole_input {
                 self.share(&linker_inputs, binary, Loadable::Input(Some(&object.target)));
+            } else if let Some(kernel) = layout.triton_kernels.get(path) {
+                self.share(&neighbours, binary, Loadable::Triton(object, kernel));
             } else if is_opened_by_name {
                 self.share(&neighbours, binary, Loadable::Object(object));
             } else {
@@ -150,35 +185,48 @@ impl<'a, 'b> Sorter<'a, 'b> {
         for module in &binary.modules {
             self.share(&linker_inputs, binary, Loadable::Input(module.target.as_ref()));
         }
+        if let Some(family) = layout.families.get(path) {
+            let family = SharedGroup::PerGpu(archive_of(path), family, hip_soname(binary));
+            required.drain(..).for_each(|loadable| self.share(&family, binary, loadable));
+        }
 
         let own = |role, loader| GroupShape {
             hip_soname: hip_soname(binary),
-            build: self.builds.get(&binary.path).cloned(),
+            build: layout.builds.get(path).cloned(),
             ..GroupShape::new(role, loader)
         };
         let loader = if binary.kind.is_host_code() { Loader::Hip } else { Loader::HipModule };
-        self.arrangement.add(&binary.path, own(Role::Required, loader), required);
-        self.arrangement.add(&binary.path, own(Role::Alternatives, Loader::Hsa), raw);
+        self.arrangement.add(path, vec![path], own(Role::Required, loader), required);
+        self.arrangement.add(path, vec![path], own(Role::Alternatives, Loader::Hsa), raw);
+    }
+
+    fn home_of(&self, path: &FilePath) -> Home<'b> {
+        (archive_of(path), self.layout.owners.of_file(path))
     }
 
     /// The group that a file joins if a program opens it by name.
-    fn neighbours_of(&self, binary: &Binary) -> SharedGroup {
-        let folder = tensile::folder_of(&binary.path, self.top);
-        match binary.kind {
-            kind if !kind.is_host_code() && self.tensile_folders.contains_key(&folder) => SharedGroup::Tensile(folder),
-            FileKind::Aotriton => SharedGroup::Aotriton(package_of(&binary.path)),
-            _ => SharedGroup::Loose(package_of(&binary.path)),
+    fn neighbours_of(&self, Binary { path, kind, .. }: &Binary) -> SharedGroup<'b> {
+        let folder = tensile::folder_of(path, &self.layout.top);
+        // Newer AOTritons keep each kernel's archives for one family of GPUs in a zip of their own.
+        let images = || path.ancestors().rfind(|folder| folder.file_name() == "aotriton.images");
+        match kind {
+            _ if !kind.is_host_code() && self.layout.tensile.folders.contains_key(&folder) => {
+                SharedGroup::Tensile(folder)
+            }
+            FileKind::Aotriton => SharedGroup::Aotriton(images().unwrap_or_else(|| archive_of(path))),
+            _ if self.layout.cached_folders.contains(&path.parent()) => SharedGroup::TritonCache(self.home_of(path)),
+            _ => SharedGroup::Loose(self.home_of(path)),
         }
     }
 
     /// A program finds such a bundle by its name, as it does a loose code object.
     fn is_named_for_gpu(&self, binary: &Binary, bundle: &Bundle) -> bool {
         let processors: HashSet<&str> = bundle.code_objects().map(|object| object.target.processor()).collect();
-        let path = binary.path.below(self.top);
+        let path = binary.path.below(&self.layout.top);
         processors.len() == 1 && processors.iter().all(|name| path.as_str().contains(name))
     }
 
-    fn share(&mut self, group: &SharedGroup, binary: &'a Binary, loadable: Loadable<'a>) {
+    fn share(&mut self, group: &SharedGroup<'b>, binary: &'a Binary, loadable: Loadable<'a>) {
         self.shared.entry(group.clone()).or_default().push((&binary.path, loadable));
     }
 
@@ -189,26 +237,37 @@ impl<'a, 'b> Sorter<'a, 'b> {
             self.shared.values_mut().for_each(|members| members.retain(|member| !is_unlabelled(member)));
         }
         for (group, members) in self.shared {
-            let (paths, mut loadables): (Vec<&FilePath>, Vec<Loadable<'a>>) = members.into_iter().unzip();
-            let (path, role) = match group {
-                SharedGroup::Loose(_) | SharedGroup::Aotriton(_) => (FilePath::common(paths), Role::Alternatives),
-                SharedGroup::LinkerInputs(_) => (FilePath::common(paths), Role::LinkerInputs),
+            let (mut files, mut loadables): (IndexSet<&'a FilePath>, Vec<Loadable<'a>>) = members.into_iter().unzip();
+            let mut path = FilePath::common(files.iter().copied());
+            let by_name = |role| GroupShape::new(role, Loader::HipModule);
+            let group_shape = match group {
+                SharedGroup::Loose(_) => by_name(Role::Alternatives),
+                SharedGroup::LinkerInputs(_) => by_name(Role::LinkerInputs),
+                SharedGroup::Aotriton(_) => by_name(Role::PerGpu { is_optional: false }),
+                SharedGroup::PerGpu(_, &Family { is_optional, .. }, hip_soname) => {
+                    GroupShape { hip_soname, ..GroupShape::new(Role::PerGpu { is_optional }, Loader::Hip) }
+                }
+                SharedGroup::TritonCache(_) => {
+                    loadables.push(Loadable::Elsewhere);
+                    let cached = files.iter().filter_map(|&file| self.layout.triton_kernels.get(file).copied());
+                    by_name(Role::Compiled(compilers::writer_of(cached)))
+                }
                 SharedGroup::Tensile(folder) => {
-                    if loadables.is_empty() {
-                        loadables.push(Loadable::Input(None));
-                    }
-                    let catalogued = self.tensile_folders[&folder].clone();
-                    (folder, Role::Tensile { catalogued })
+                    loadables.push(Loadable::Elsewhere);
+                    let tensile = &self.layout.tensile.folders[&folder];
+                    files.extend(tensile.catalogues.iter().chain(&tensile.libraries));
+                    path = folder;
+                    by_name(Role::Tensile(tensile.files.clone().into()))
                 }
             };
-            self.arrangement.add(&path.or_dot(), GroupShape::new(role, Loader::HipModule), loadables);
+            self.arrangement.add(&path.or_dot(), files.into_iter().collect(), group_shape, loadables);
         }
         self.arrangement
     }
 }
 
 /// The package that a file is in, where a static archive counts as part of the package around it. It is empty for none.
-fn package_of(path: &FilePath) -> FilePath {
+pub(super) fn archive_of(path: &FilePath) -> FilePath {
     let is_static_archive = |package: &FilePath| [".a", ".lib"].iter().any(|ending| package.as_str().ends_with(ending));
     path.packages().rfind(|package| !is_static_archive(package)).unwrap_or_default()
 }

@@ -22,10 +22,6 @@ pub(super) fn caveats(inventory: &Inventory) -> Vec<Note> {
         );
         notes.push(Note::new(Code::CompilesAtRunTime, message));
     }
-    if !inventory.binaries().is_empty() && inventory.file_paths().any(|path| path.file_name().starts_with("__grp__")) {
-        let message = "It has a Triton cache. Triton compiles again for a GPU that the cache lacks.";
-        notes.push(Note::new(Code::CompilesAtRunTime, message));
-    }
     if let Some(databases) = files(&|file| file.kind == FileKind::KernelDatabase, "MIOpen kernel database") {
         let message = format!("Not checked: {databases}. MIOpen compiles the kernels that these lack.");
         notes.push(Note::new(Code::KernelDatabase, message));

@@ -6,8 +6,13 @@
 
 mod arrange;
 mod caveats;
+mod compilers;
+mod group;
+mod installed;
 mod kpack;
 mod linking;
+mod owners;
+mod per_gpu;
 mod platform;
 mod runtime;
 mod shape;
@@ -17,93 +22,54 @@ mod tensile;
 use std::collections::{BTreeSet, HashSet};
 use std::rc::Rc;
 
+pub(crate) use group::{Group, Loadable};
+pub(crate) use installed::InstalledPackage;
 pub(crate) use kpack::KpackShape;
 pub(crate) use linking::{Absence, Affected, LinkProblem, Linking, OutsideLibrary};
+pub(crate) use owners::{Owner, Owners};
 pub(crate) use platform::OtherLoader;
 pub(super) use runtime::shipped_release;
 pub(crate) use shape::{BundleShape, Content, EntryShape, GroupShape, Object, Role, Shape};
 pub(crate) use siblings::{Fit, SiblingBuild};
+pub(crate) use tensile::KernelFiles;
 
 use words::{count, number};
 
+use self::arrange::Layout;
+use self::group::Arrangement;
 use super::replay::Trial;
 use super::{Loader, Note};
 use crate::file_path::FilePath;
-use crate::inventory::{Bundle, CodeObject, FileKind, Inventory};
+use crate::inventory::{CodeObject, FileKind, Inventory};
 use crate::problem::Problem;
-use crate::registry::TargetId;
 
 pub(crate) struct Subject<'a> {
     /// What sentences call the input.
     pub(crate) name: String,
     /// `2 of 3 files`, if a filter has left some out.
     pub(crate) selection: Option<String>,
+    /// All of the input, even where the subject is one package of it.
     pub(crate) inventory: &'a Inventory,
+    /// Those of the subject's own files.
+    pub(crate) problems: Vec<&'a Problem>,
     /// Each distinct one once.
     pub(crate) group_shapes: Vec<GroupShape>,
-    /// In the order of the input.
     pub(crate) groups: Vec<Group<'a>>,
-    /// The indexes of the groups that are a choice among code objects.
+    /// The indexes of the groups that are a choice among loose code objects.
     pub(crate) alternatives: Vec<usize>,
     /// The group shapes that no library has, so that they cannot be opened after HIP has started.
     pub(crate) only_in_programs: BTreeSet<usize>,
     pub(crate) linking: Linking<'a>,
     pub(crate) other_loaders: platform::OtherLoaders<'a>,
+    pub(crate) owners: Rc<Owners<'a>>,
+    /// The files that are built for NVIDIA's GPUs.
+    pub(crate) cuda_files: Vec<&'a FilePath>,
     /// The release of the runtime that the input brings with it, if it does and says which.
     pub(crate) shipped_release: Option<String>,
+    /// The HIP to judge by if no release is given: the one that its links call for.
+    pub(crate) hip_soname: Option<u32>,
     /// Warnings that hold whatever the GPU.
     pub(crate) caveats: Vec<Note>,
-}
-
-/// A library's bundles, or a set of code objects that are alternatives.
-pub(crate) struct Group<'a> {
-    pub(crate) path: FilePath,
-    /// An index into [`Subject::group_shapes`].
-    pub(crate) group_shape: usize,
-    /// For each shape in that, the loadables that have it.
-    pub(crate) loadables: Vec<Vec<Loadable<'a>>>,
-}
-
-#[derive(Clone)]
-pub(crate) enum Loadable<'a> {
-    Bundle(&'a Bundle),
-    Object(&'a CodeObject),
-    /// A file that began as GPU code and could not be read.
-    Broken(&'a Problem),
-    /// A bundle that a log describes.
-    Described(Shape),
-    /// A bundle that is kept in kpack archives, with the code object for each of its offers.
-    Kpack(Rc<(KpackShape, Vec<Option<&'a CodeObject>>)>),
-    /// Something for a linker, and the target that it is for if it says.
-    Input(Option<&'a TargetId>),
-}
-
-impl<'a> Loadable<'a> {
-    /// The code object that a loader ends up with when it chooses `entry`.
-    pub(crate) fn object(&self, entry: Option<usize>) -> Option<&'a CodeObject> {
-        match self {
-            Self::Bundle(bundle) => bundle.entries.get(entry?)?.code_object(),
-            Self::Object(object) => Some(object),
-            Self::Kpack(kpack) => *kpack.1.get(entry?)?,
-            Self::Broken(_) | Self::Described(_) | Self::Input(_) => None,
-        }
-    }
-
-    fn shape(&self, loader: Loader) -> Shape {
-        let mut shape = match self {
-            Self::Bundle(bundle) => (*bundle).into(),
-            Self::Object(object) => Shape::Bare((*object).into()),
-            Self::Broken(problem) => Shape::Bare(problem.kind.into()),
-            Self::Described(shape) => shape.clone(),
-            Self::Kpack(kpack) => Shape::Kpack(kpack.0.clone()),
-            Self::Input(target) => Shape::Input(target.cloned()),
-        };
-        // A library that is cut short does not load "in part": what the whole one would do is simply not known.
-        let cut =
-            shape.contents_mut().into_iter().filter(|content| loader == Loader::Hip && **content == Content::Truncated);
-        cut.for_each(|content| *content = Content::Unread);
-        shape
-    }
 }
 
 impl<'a> Subject<'a> {
@@ -113,24 +79,30 @@ impl<'a> Subject<'a> {
 
     /// `judged` is what a filter has left of `whole`. The rest still supplies libraries and a runtime.
     pub(crate) fn of_selection(judged: &'a Inventory, whole: &'a Inventory) -> Self {
-        let top = whole.holding_folder();
-        let builds = siblings::builds(whole, &top);
-        let arrangement = arrange::arrange(judged, &top, &builds);
-        let linking = Linking::of(judged, whole, &builds, &arrangement.groups);
+        let layout = Layout::of(whole);
+        let arrangement = arrange::arrange(judged, &layout);
+        let linking = Linking::of(judged, whole, &layout, &arrangement.groups);
         let selection = selection(judged, whole);
         let name = selection.as_ref().map_or_else(|| name(whole), |selection| format!("{} ({selection})", name(whole)));
-        let shipped_release = runtime::shipped_release(whole);
-        Self { selection, linking, shipped_release, ..Self::arranged(name, judged, arrangement) }
+        Self {
+            selection,
+            problems: judged.problems().iter().collect(),
+            owners: layout.owners.into(),
+            cuda_files: platform::cuda_files(judged),
+            shipped_release: runtime::shipped_release(whole),
+            caveats: caveats::caveats(judged),
+            ..Self::arranged(name, judged, arrangement, linking)
+        }
     }
 
     /// A fat binary that is known only by description.
     pub(crate) fn of_shape(name: &str, shape: Shape, inventory: &'a Inventory) -> Self {
-        let mut arrangement = arrange::Arrangement::default();
-        arrangement.add(&name.into(), GroupShape::new(Role::Required, Loader::Hip), vec![Loadable::Described(shape)]);
-        Self::arranged(name.to_owned(), inventory, arrangement)
+        let (mut arrangement, group_shape) = (Arrangement::default(), GroupShape::new(Role::Required, Loader::Hip));
+        arrangement.add(&name.into(), Vec::new(), group_shape, vec![Loadable::Described(shape)]);
+        Self::arranged(name.to_owned(), inventory, arrangement, Linking::default())
     }
 
-    fn arranged(name: String, inventory: &'a Inventory, arrangement: arrange::Arrangement<'a>) -> Self {
+    fn arranged(name: String, inventory: &'a Inventory, arrangement: Arrangement<'a>, linking: Linking<'a>) -> Self {
         let (group_shapes, groups): (Vec<GroupShape>, _) =
             (arrangement.group_shapes.into_iter().collect(), arrangement.groups);
         let is_a_choice = |group: &usize| group_shapes[groups[*group].group_shape].role == Role::Alternatives;
@@ -138,15 +110,28 @@ impl<'a> Subject<'a> {
             name,
             selection: None,
             inventory,
+            problems: Vec::new(),
             alternatives: (0..groups.len()).filter(is_a_choice).collect(),
             only_in_programs: only_in_programs(inventory, &groups),
-            linking: Linking::default(),
             other_loaders: platform::other_loaders(inventory, &groups),
+            owners: Rc::default(),
+            cuda_files: Vec::new(),
             shipped_release: None,
-            caveats: caveats::caveats(inventory),
+            hip_soname: hip_soname(&linking, &group_shapes),
+            caveats: Vec::new(),
+            linking,
             group_shapes,
             groups,
         }
+    }
+
+    /// Whether its user got it ready-made, as a package or an app, and so is unlikely to compile it.
+    pub(crate) fn is_prebuilt(&self) -> bool {
+        let is_installed = |path: &FilePath| self.owners.of_file(path).is_some();
+        let is_packed = |path: &FilePath| !arrange::archive_of(path).is_empty();
+        let given = self.inventory.host_files().filter(|file| !self.inventory.was_found(file.path));
+        let is_app = || given.filter(|file| file.kind != FileKind::Object).nth(1).is_some();
+        self.groups.iter().flat_map(|group| &group.files).any(|path| is_installed(path) || is_packed(path)) || is_app()
     }
 
     /// What the input is, in a sentence.
@@ -183,17 +168,17 @@ impl<'a> Subject<'a> {
         self.groups.iter().flat_map(of_group).collect()
     }
 
-    /// The HIP that the input's links call for, or the newest if its files differ.
-    pub(crate) fn hip_soname(&self) -> Option<u32> {
-        let linked = self.linking.outside.iter().filter_map(|need| need.what.hip_sonames.as_ref()?.last().copied());
-        let newest = || self.group_shapes.iter().filter_map(|group_shape| group_shape.hip_soname).chain(linked).max();
-        self.linking.common_hip_soname().or_else(newest)
-    }
-
     /// Whether the input is a single bundle or code object.
     pub(crate) fn is_one_loadable(&self) -> bool {
-        self.groups.iter().flat_map(|group| &group.loadables).map(Vec::len).sum::<usize>() == 1
+        self.groups.iter().flat_map(|group| &*group.loadables).map(Vec::len).sum::<usize>() == 1
     }
+}
+
+/// The one that the links call for, or the newest if they differ.
+fn hip_soname(linking: &Linking<'_>, group_shapes: &[GroupShape]) -> Option<u32> {
+    let linked = linking.outside.iter().filter_map(|need| need.what.hip_sonames.as_ref()?.last().copied());
+    let newest = || group_shapes.iter().filter_map(|group_shape| group_shape.hip_soname).chain(linked).max();
+    linking.common_hip_soname().or_else(newest)
 }
 
 fn only_in_programs(inventory: &Inventory, groups: &[Group<'_>]) -> BTreeSet<usize> {

@@ -41,3 +41,13 @@ fn loader_of(binary: &Binary) -> Option<OtherLoader> {
         None => (links_opencl && binary.bundles.is_empty() && !links_rocm()).then_some(OtherLoader::OpenCl),
     }
 }
+
+pub(super) fn cuda_files(inventory: &Inventory) -> Vec<&FilePath> {
+    let is_nvidias =
+        |name: &String| ["libcuda.so", "libcudart.so", "libnvrtc.so"].iter().any(|it| name.starts_with(it));
+    let files = inventory.other_files().iter();
+    files
+        .filter(|file| file.kind == FileKind::Cuda || file.needs.iter().any(is_nvidias))
+        .map(|file| &file.path)
+        .collect()
+}

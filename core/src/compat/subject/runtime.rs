@@ -14,12 +14,19 @@ pub(super) fn library_named(name: &str) -> Option<RocmLibrary<'_>> {
 
 /// The release of the runtime that the input brings with it, as exactly as its names tell.
 pub(in crate::compat) fn shipped_release(inventory: &Inventory) -> Option<String> {
+    release_among(inventory, |_| true)
+}
+
+/// The same, of only some of its files.
+pub(super) fn release_among(inventory: &Inventory, is_wanted: impl Fn(&FilePath) -> bool) -> Option<String> {
     // PyTorch's wheels name it plain libamdhip64.so, so only its soname has a number.
     let sonames = inventory.host_files().filter_map(|file| Some((file.path, file.facts.soname.as_deref()?)));
-    let runtimes: Vec<(&FilePath, RocmLibrary<'_>)> = (inventory.names().map(|path| (path, path.file_name())))
+    let links = inventory.links().iter().filter_map(|link| Some((link.target.as_ref()?, link.path.file_name())));
+    let runtimes: Vec<(&FilePath, RocmLibrary<'_>)> = (inventory.file_paths().map(|path| (path, path.file_name())))
+        .chain(links)
         .chain(sonames)
         .filter_map(|(path, name)| Some((path, library_named(name)?)))
-        .filter(|(_, library)| library.is_hip() || library.is_rocr())
+        .filter(|(path, library)| (library.is_hip() || library.is_rocr()) && is_wanted(path))
         .collect();
     if runtimes.is_empty() {
         return None;
@@ -45,5 +52,9 @@ pub(in crate::compat) fn shipped_release(inventory: &Inventory) -> Option<String
         .find(|told| !told.is_empty())?;
     // Two runtimes, as in an image with several environments, leave it open.
     let minors: BTreeSet<Vec<&str>> = best.iter().map(|release| release.split('.').take(2).collect()).collect();
-    (minors.len() == 1).then(|| best[0].clone())
+    // AMD never installs into Debian's folder for libraries.
+    let is_debians =
+        runtimes.iter().all(|(path, _)| path.parent().with_slashes().ends_with("usr/lib/x86_64-linux-gnu"));
+    let suffix = if is_debians && best[0].contains('.') { "-debian" } else { "" };
+    (minors.len() == 1).then(|| format!("{}{suffix}", best[0]))
 }

@@ -1,12 +1,13 @@
 //! GPU code reduced to what a loader looks at. A library's hundreds of bundles usually have one shape between them.
 
-use std::collections::BTreeSet;
+use std::rc::Rc;
 
-use super::{KpackShape, SiblingBuild};
+use super::{KernelFiles, KpackShape, SiblingBuild};
 use crate::compat::Loader;
 use crate::inventory::{Bundle, CodeObject, Damage, Entry, Header, Payload};
 use crate::problem::ProblemKind;
 use crate::registry::{EntryId, Registry, TargetId};
+use crate::release::Compiler;
 
 /// The distinct shapes of a group, and how their outcomes add up.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -33,11 +34,16 @@ pub(crate) enum Role {
     Required,
     /// The program picks those for its GPU, as with loose or raw code objects.
     Alternatives,
-    /// Alternatives that are found through a catalogue. `None` is one catalogue for every processor.
-    Tensile { catalogued: Option<BTreeSet<String>> },
+    /// Alternatives of which each GPU's are complete in themselves, however few: AOTriton's, or a library for each GPU.
+    /// If they are optional, a GPU may have none.
+    PerGpu { is_optional: bool },
+    /// Alternatives that are found through catalogues.
+    Tensile(Rc<KernelFiles>),
+    /// The program compiles what it needs. Any code objects are those that it has cached.
+    Compiled(Compiler),
     /// Nothing loads these. They cover a GPU or they do not.
     LinkerInputs,
-    /// A HIP runtime with no other GPU code beside it. It is enough that it has the device.
+    /// HIP itself, or a program whose GPU code is all in ROCm's libraries. It is enough that HIP has the device.
     Runtime,
 }
 
@@ -48,6 +54,8 @@ pub(crate) enum Shape {
     Bundle(BundleShape),
     Kpack(KpackShape),
     Input(Option<TargetId>),
+    /// Stands for code that is not among the files. In a group that has it, it is the last shape.
+    Elsewhere,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -86,12 +94,14 @@ pub(crate) struct Object {
     pub(crate) has_metadata: bool,
     pub(crate) stripped: bool,
     pub(crate) damage: Option<Damage>,
+    /// The bytes of LDS that Triton launches its kernel with.
+    pub(crate) launch_lds: u32,
 }
 
 impl Object {
     /// A sound object, as a compiler would write it.
     pub(crate) fn fresh(header: Header) -> Self {
-        Self { header, linked: true, undefined: None, has_metadata: true, stripped: false, damage: None }
+        Self { header, linked: true, undefined: None, has_metadata: true, stripped: false, damage: None, launch_lds: 0 }
     }
 }
 
@@ -99,7 +109,8 @@ impl From<&CodeObject> for Content {
     fn from(object: &CodeObject) -> Self {
         let CodeObject { header, linked, has_metadata, stripped, .. } = *object;
         let undefined = object.undefined_symbols.first().filter(|_| linked).cloned();
-        Self::Object(Object { header, linked, undefined, has_metadata, stripped, damage: object.damage.clone() })
+        let damage = object.damage.clone();
+        Self::Object(Object { header, linked, undefined, has_metadata, stripped, damage, launch_lds: 0 })
     }
 }
 
@@ -173,7 +184,7 @@ impl Shape {
             Self::Bare(content) => Some(content),
             Self::Bundle(bundle) => Some(&bundle.entries.get(index?)?.content),
             Self::Kpack(kpack) => Some(&kpack.offers.get(index?)?.content),
-            Self::Input(_) => None,
+            Self::Input(_) | Self::Elsewhere => None,
         }
     }
 
@@ -182,7 +193,7 @@ impl Shape {
             Self::Bare(content) => vec![content],
             Self::Bundle(bundle) => bundle.entries.iter_mut().map(|entry| &mut entry.content).collect(),
             Self::Kpack(kpack) => kpack.offers.iter_mut().map(|offer| &mut offer.content).collect(),
-            Self::Input(_) => Vec::new(),
+            Self::Input(_) | Self::Elsewhere => Vec::new(),
         }
     }
 
@@ -191,6 +202,7 @@ impl Shape {
         match self {
             Self::Bare(content) => content.object().map(|object| object.header.target(registry)).into_iter().collect(),
             Self::Input(target) => target.iter().cloned().collect(),
+            Self::Elsewhere => Vec::new(),
             Self::Kpack(kpack) => {
                 let filled = kpack.offers.iter().filter(|offer| offer.content != Content::Empty);
                 filled.filter_map(|offer| TargetId::literal(&offer.target).ok()).collect()

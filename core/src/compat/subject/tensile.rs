@@ -1,39 +1,202 @@
-//! The folders in which rocBLAS and hipBLASLt keep their kernel files.
+//! The folders in which rocBLAS and hipBLASLt keep their kernel files, and what their catalogues say must be there.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use indexmap::IndexMap;
 use words::pattern;
 
+use super::runtime;
 use crate::file_path::FilePath;
-use crate::inventory::Inventory;
+use crate::inventory::{Binary, Catalogue, FileKind, Inventory, SearchScope, Sidecar};
+use crate::release::RocmLibrary;
 
-/// The processors that have a catalogue of their own. `None` if there is one catalogue for all.
-pub(super) type Catalogued = Option<BTreeSet<String>>;
+/// What a folder has for each GPU.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct KernelFiles {
+    /// For each processor that it has a catalogue for, the files that are named and absent: with XNACK off, and on.
+    pub(crate) missing: BTreeMap<String, [Vec<String>; 2]>,
+    /// Some catalogue is in YAML, which is not read.
+    pub(crate) has_unread_catalogue: bool,
+}
 
-/// The libraries open `TensileLibrary_lazy_<processor>.dat` by name, and find their kernels through it.
-pub(super) fn folders(inventory: &Inventory, top: &FilePath) -> IndexMap<FilePath, Catalogued> {
-    let catalogue = pattern!(r"^TensileLibrary(?:(?:_lazy)?_(gfx[0-9a-f]+)(?:-xnack[+-])?)?\.(?:dat|yaml)(?:\.zlib)?$");
-    let files = || inventory.other_files().iter().map(|file| &file.path);
-    // A filter keeps every link, so only those count that lead to a file which is still here.
-    let kept: HashSet<&FilePath> = files().collect();
-    let links = inventory.links().iter().filter(|link| link.target.as_ref().is_some_and(|path| kept.contains(path)));
-    let names = files().chain(links.map(|link| &link.path));
+pub(super) struct TensileFolder<'a> {
+    pub(super) files: KernelFiles,
+    pub(super) catalogues: Vec<&'a FilePath>,
+    /// Those that open it.
+    pub(super) libraries: Vec<&'a FilePath>,
+}
 
-    let mut folders: IndexMap<FilePath, Catalogued> = IndexMap::new();
-    for path in names.filter(|path| path.file_name().starts_with("TensileLibrary")) {
-        let Some(found) = catalogue.captures(path.file_name()) else { continue };
-        let catalogued = folders.entry(folder_of(path, top)).or_insert_with(|| Some(BTreeSet::new()));
-        match (found.get(1), catalogued.as_mut()) {
-            (Some(processor), Some(processors)) => _ = processors.insert(processor.as_str().to_owned()),
-            _ => *catalogued = None,
+pub(super) struct Tensile<'a> {
+    pub(super) folders: IndexMap<FilePath, TensileFolder<'a>>,
+    /// The libraries that have no folder, and whether it is certain that there is none.
+    pub(super) without_folder: Vec<(&'a Binary, bool)>,
+}
+
+/// What goes by one name in a folder.
+#[derive(Clone, Copy)]
+enum Content<'a> {
+    Catalogue(&'a Catalogue),
+    Code,
+    /// It has a problem of its own.
+    Unread,
+    Other,
+}
+
+impl<'a> Tensile<'a> {
+    /// `top` is the folder that holds the input.
+    pub(super) fn of(inventory: &'a Inventory, top: &FilePath) -> Self {
+        let mut folders = IndexMap::new();
+        for (path, listing) in listings(inventory, top) {
+            let catalogues = listing.0.values().filter(|(_, content)| !matches!(content, Content::Code));
+            let catalogues = catalogues.map(|&(path, _)| path).collect();
+            let files = Some(listing.kernel_files()).filter(|files| !files.missing.is_empty() || listing.has_parts());
+            folders.extend(files.map(|files| (path, TensileFolder { files, catalogues, libraries: Vec::new() })));
         }
+        let mut tensile = Self { folders, without_folder: Vec::new() };
+        let is_library = |binary: &&Binary| matches!(binary.kind, FileKind::Library | FileKind::Windows);
+        let libraries = inventory.binaries().iter().filter(is_library).filter(|it| it.kernel_folder().is_some());
+        // A library and its files may come in separate packages, so a folder that lies beside none may be any's.
+        let apart: Vec<&Binary> = libraries.filter(|library| !tensile.claim(library, lies_beside)).collect();
+        let spare = tensile.folders.iter().filter(|(_, folder)| folder.libraries.is_empty());
+        let spare: HashSet<FilePath> = spare.map(|(path, _)| path.clone()).collect();
+        for library in apart {
+            if !tensile.claim(library, |_, folder| spare.contains(folder)) {
+                tensile.without_folder.push((library, would_have_been_seen(library, inventory)));
+            }
+        }
+        tensile
     }
-    folders
+
+    /// Returns whether any folder is the library's.
+    fn claim(&mut self, library: &'a Binary, is_wanted: impl Fn(&Binary, &FilePath) -> bool) -> bool {
+        let own = self.folders.iter_mut().filter(|(path, _)| is_named_for(library, path) && is_wanted(library, path));
+        own.map(|(_, folder)| folder.libraries.push(&library.path)).count() > 0
+    }
 }
 
 /// A file's folder, less the `gfxNNN` subfolder that newer releases add. `top` is the folder that holds the input.
 pub(super) fn folder_of(path: &FilePath, top: &FilePath) -> FilePath {
     let folder = path.parent();
     if folder.below(top).file_name().starts_with("gfx") { folder.parent() } else { folder }
+}
+
+fn lies_beside(library: &Binary, folder: &FilePath) -> bool {
+    library.path.parent().parent().holds(folder)
+}
+
+/// `rocblas/library`, Debian's `rocblas/4.4.1/library`, or a folder that names no library.
+fn is_named_for(library: &Binary, folder: &FilePath) -> bool {
+    let path = folder.with_slashes();
+    let named = pattern!(r"(?:^|/)(rocblas|hipblaslt|hipsparselt)(?:/(\d+)[\d.]*)?/library$").captures(&path);
+    let Some(named) = named else { return true };
+    // Before librocblas.so.3, the folder's number was another.
+    let soname = RocmLibrary::named(library.path.file_name()).and_then(RocmLibrary::soname).filter(|&it| it >= 3);
+    let is_its_version = named.get(2).zip(soname).is_none_or(|(major, soname)| major.as_str() == soname.to_string());
+    library.kernel_folder() == Some(&named[1]) && is_its_version
+}
+
+/// Whether its folder was looked for on disk, or it lies in a whole install.
+fn would_have_been_seen(library: &Binary, inventory: &Inventory) -> bool {
+    let path = &library.path;
+    let is_searched = inventory.search.as_ref().is_some_and(|search| search.scope != SearchScope::OwnPaths);
+    let is_hip_beside = |other: &FilePath| {
+        runtime::library_named(other.file_name()).is_some_and(RocmLibrary::is_hip) && other.parent() == path.parent()
+    };
+    let is_in_install = || inventory.has_neighbours_of(path) && inventory.names().any(is_hip_beside);
+    let is_all_read = inventory.problems().iter().all(|problem| problem.is_confined);
+    let was_looked_for = inventory.was_found(path) || (is_searched && !path.is_in_package());
+    is_all_read && (was_looked_for || inventory.is_in_image(path) || is_in_install())
+}
+
+/// Tensile's files in one folder, by their names less any `.zlib`.
+#[derive(Default)]
+struct Listing<'a>(BTreeMap<&'a str, (&'a FilePath, Content<'a>)>);
+
+fn listings<'a>(inventory: &'a Inventory, top: &FilePath) -> IndexMap<FilePath, Listing<'a>> {
+    let is_tensiles = |path: &FilePath| ["Tensile", "Kernels.so-"].iter().any(|it| path.file_name().starts_with(it));
+    let links = || inventory.links().iter().filter(|link| is_tensiles(&link.path));
+    let linked: HashSet<&FilePath> = links().filter_map(|link| link.target.as_ref()).collect();
+    let others = inventory.other_files().iter().map(|file| match file.sidecar.as_deref() {
+        Some(Sidecar::Catalogue(catalogue)) => (&file.path, Content::Catalogue(catalogue)),
+        _ => (&file.path, Content::Other),
+    });
+    let unread = inventory.problems().iter().map(|problem| (&problem.path, Content::Unread));
+    let code = inventory.binaries().iter().map(|binary| (&binary.path, Content::Code));
+    let files = others.chain(unread).chain(code).filter(|(path, _)| is_tensiles(path) || linked.contains(path));
+    let files: IndexMap<&FilePath, Content<'a>> = files.collect();
+
+    let own_names = files.keys().filter(|path| is_tensiles(path)).map(|&path| (path, path));
+    let mut listings = IndexMap::<FilePath, Listing<'a>>::new();
+    for (name, file) in own_names.chain(links().filter_map(|link| Some((&link.path, link.target.as_ref()?)))) {
+        let Some(&content) = files.get(file) else { continue };
+        let listing = listings.entry(folder_of(name, top)).or_default();
+        listing.0.insert(name.file_name().trim_end_matches(".zlib"), (file, content));
+    }
+    listings
+}
+
+impl Listing<'_> {
+    /// A folder that has lost every catalogue which a library opens first is still Tensile's.
+    fn has_parts(&self) -> bool {
+        self.0.values().any(|(_, content)| matches!(content, Content::Catalogue(_)))
+    }
+
+    /// A library opens the processor's lazy catalogue, or else its plain one, or else the one for all.
+    fn kernel_files(&self) -> KernelFiles {
+        let first_opened =
+            pattern!(r"^TensileLibrary(?:(_lazy)?_(gfx[0-9a-f]+(?:-strict)?)(?:-xnack[+-])?)?\.(dat|yaml)$");
+        let helpers = pattern!(r"^Kernels\.so-000-(gfx[0-9a-f]+)");
+        let mut found: Vec<_> = self.0.keys().filter_map(|&name| Some((name, first_opened.captures(name)?))).collect();
+        found.sort_by_key(|(_, parts)| (parts.get(1).is_some(), parts.get(2).is_some(), &parts[3] == "dat"));
+
+        let (mut files, mut chosen) = (KernelFiles::default(), HashMap::<&str, &str>::new());
+        for (name, parts) in &found {
+            files.has_unread_catalogue |= &parts[3] == "yaml";
+            let with_helpers = self.0.keys().filter_map(|name| Some(helpers.captures(name)?.get(1)?.as_str()));
+            let processors: Vec<&str> = match (parts.get(2), self.0[name].1) {
+                (Some(own), _) => vec![own.as_str()],
+                (None, Content::Catalogue(all)) => with_helpers.chain(all.processors.iter().map(|it| &**it)).collect(),
+                (None, _) => with_helpers.collect(),
+            };
+            chosen.extend(processors.into_iter().map(|processor| (processor, *name)));
+        }
+        let missing = |(processor, name): (&str, &str)| {
+            (processor.to_owned(), ["-xnack-", "-xnack+"].map(|mode| self.missing(name, processor, mode)))
+        };
+        KernelFiles { missing: chosen.into_iter().map(missing).collect(), ..files }
+    }
+
+    /// The files that the catalogue `first` leads to and that are not here. A `.hsaco` may have `mode` in its name.
+    fn missing(&self, first: &str, processor: &str, mode: &str) -> Vec<String> {
+        let mut missing = Vec::new();
+        let Some(catalogue) = self.catalogue(first, &mut missing) else { return missing };
+        let mut code = vec![(format!("Kernels.so-000-{processor}"), "hsaco")];
+        if catalogue.kernels > catalogue.source_kernels && catalogue.processors.contains(processor) {
+            code.push((format!("TensileLibrary_{processor}"), "co"));
+        }
+        for stem in &catalogue.parts {
+            let Some(part) = self.catalogue(&format!("{stem}.dat"), &mut missing) else { continue };
+            let of_sources = if stem.contains("fallback") { format!("{stem}_{processor}") } else { stem.clone() };
+            code.extend((part.source_kernels > 0).then_some((of_sources, "hsaco")));
+            code.extend((part.kernels > part.source_kernels).then(|| (stem.clone(), "co")));
+        }
+        let is_here = |name: &String| matches!(self.0.get(&**name), Some((_, Content::Code | Content::Unread)));
+        for (stem, extension) in code {
+            let names = [stem.clone(), format!("{stem}{mode}"), stem.replace("-strict", "")];
+            let [plain, others @ ..] = names.map(|stem| format!("{stem}.{extension}"));
+            missing.extend((!is_here(&plain) && !others.iter().any(is_here)).then_some(plain));
+        }
+        missing
+    }
+
+    /// Adds its name to `missing` if it is not here.
+    fn catalogue(&self, name: &str, missing: &mut Vec<String>) -> Option<&Catalogue> {
+        match self.0.get(name).map(|&(_, content)| content) {
+            Some(Content::Catalogue(catalogue)) => return Some(catalogue),
+            Some(Content::Unread) => {}
+            Some(Content::Other) if name.ends_with(".yaml") => {}
+            Some(Content::Code | Content::Other) | None => missing.push(name.to_owned()),
+        }
+        None
+    }
 }

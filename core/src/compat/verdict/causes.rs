@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use words::{clipped, list, sentence, short_list};
+use words::{clipped, count, list, number, sentence, short_list};
 
 use super::wording::{Wording, comes_with, releases_where};
 use crate::compat::replay::Cause;
@@ -10,7 +10,6 @@ use crate::compat::{Code, Loader, Note};
 use crate::inventory::{Breaks, Damage};
 use crate::mach::flags::{ELFOSABI_AMDGPU_MESA3D, ELFOSABI_AMDGPU_PAL};
 use crate::machine::environment::{FORCE_SPIRV, KPACK_DISABLE};
-use crate::registry::overrides::assess;
 use crate::registry::{Feature, TargetId};
 use crate::release::{Rules, Versions};
 
@@ -56,6 +55,8 @@ impl Wording<'_> {
             }
             Cause::ArchiveLacksCode { archive, .. } => note(Code::ArchiveLacksCode).with_libraries([archive]),
             Cause::NoKernelFiles { catalogued } => note(Code::NoKernelFiles).with_targets(&plain_targets(catalogued)),
+            Cause::KernelFilesMissing { files } => note(Code::KernelFilesMissing).with_libraries(files),
+            Cause::CompilerLacksGpu(_) => note(Code::CompilerLacksGpu),
             Cause::AwaitsLinking => note(Code::LinkerInput),
 
             Cause::Unread => note(Code::Unread),
@@ -81,6 +82,7 @@ impl Wording<'_> {
             Cause::Unlinked => note(Code::NotLinked),
             Cause::UndefinedSymbol { name } => note(Code::UndefinedSymbol).with_symbol(name),
             Cause::Stripped => note(Code::Stripped),
+            Cause::LdsTooLarge { .. } => note(Code::LdsTooLarge),
             Cause::VariableNotReplayed { variable } => note(Code::VariableNotReplayed).with_variable(variable),
         }
     }
@@ -187,10 +189,19 @@ impl Wording<'_> {
                 let other = hidden.as_ref().map(|other| format!(". {other} has it, but {rocm} does not go on to that"));
                 format!("the loader chooses {archive}, which lacks {}{}", clipped(key, 100), other.unwrap_or_default())
             }
-            Cause::NoKernelFiles { catalogued } => format!(
-                "the library has no kernel files for {processor} (TensileLibrary_lazy_{processor}.dat), only for {}",
-                target_list(&plain_targets(catalogued))
+            Cause::NoKernelFiles { catalogued } => {
+                let others = Some(target_list(&plain_targets(catalogued))).filter(|others| !others.is_empty());
+                let others = others.map(|others| format!(", only for {others}")).unwrap_or_default();
+                format!("the library has no kernel files for {processor} (TensileLibrary_lazy_{processor}.dat){others}")
+            }
+            Cause::KernelFilesMissing { files } => format!(
+                "the catalogue for {processor} needs {} that the folder lacks: {}. A call that uses one fails",
+                count(files.len(), "file"),
+                short_list(files, 2)
             ),
+            Cause::CompilerLacksGpu(compiler) => {
+                format!("{} refuses {processor} as an unsupported target", compiler.title())
+            }
             Cause::AwaitsLinking => format!(
                 "the code for {processor} is input to a compiler or linker, \
                  so whether it loads depends on the program that is built from it"
@@ -242,6 +253,12 @@ impl Wording<'_> {
             Cause::Stripped => "the code object was stripped of the symbol table in which the runtime looks for \
                  kernels. Do not run strip on it or link it with -s"
                 .into(),
+            Cause::LdsTooLarge { needed, limit } => format!(
+                "the kernel's JSON asks for {} bytes of LDS, and {real} has {}, so Triton refuses it as out of \
+                 resources. Its autotuner skips such a kernel; otherwise use smaller blocks or fewer stages",
+                number((*needed).into()),
+                number((*limit).into())
+            ),
             Cause::VariableNotReplayed { variable } => format!("{variable} may change how the code is loaded"),
         }
     }
@@ -252,36 +269,6 @@ impl Wording<'_> {
             real if real == name => name.to_owned(),
             real => format!("{name}, which the override makes of {real}"),
         }
-    }
-
-    fn no_code(&self, offered: &[TargetId]) -> String {
-        let processor = self.processor();
-        let presented = match self.agent.and_then(|agent| agent.overridden_by.as_ref()) {
-            Some(variable) => format!("{processor}, which {} makes of this GPU", self.assignment(variable)),
-            None => processor.to_owned(),
-        };
-        let others: BTreeSet<TargetId> = offered.iter().map(|target| TargetId::plain(&target.processor)).collect();
-        if others.is_empty() {
-            return format!("there is no code for {presented}");
-        }
-        let remark = self.nearest_target(&others).or_else(|| self.what_a_lone_generic_covers(&others));
-        format!("there is no code for {presented}, only for {}{}", target_list(&others), remark.unwrap_or_default())
-    }
-
-    /// Of the GPU's own family, the one whose code would suit it best.
-    fn nearest_target(&self, targets: &BTreeSet<TargetId>) -> Option<String> {
-        let registry = self.scenario.registry;
-        let gpu = registry.named(self.processor()).filter(|gpu| gpu.generic.is_some())?;
-        let known = targets.iter().filter_map(|target| Some((target, registry.named(&target.processor)?)));
-        let family = known.filter(|(_, other)| other.generic == gpu.generic);
-        let (nearest, _) = family.min_by_key(|(_, other)| assess(gpu, other).0)?;
-        Some(format!(". The nearest is {nearest}, but a processor must match exactly"))
-    }
-
-    fn what_a_lone_generic_covers(&self, targets: &BTreeSet<TargetId>) -> Option<String> {
-        let only = targets.first().filter(|_| targets.len() == 1)?;
-        let members = list(self.scenario.registry.members_of(&only.processor).map(|member| &member.name), "and");
-        (!members.is_empty()).then(|| format!(". That covers {members}"))
     }
 
     fn archive_missing(&self, wanted: &str, offered: &[TargetId]) -> String {
@@ -332,7 +319,7 @@ fn plain_targets(processors: &[String]) -> Vec<TargetId> {
     processors.iter().map(TargetId::plain).collect()
 }
 
-fn target_list<'a>(targets: impl IntoIterator<Item = &'a TargetId>) -> String {
+pub(super) fn target_list<'a>(targets: impl IntoIterator<Item = &'a TargetId>) -> String {
     short_list(targets.into_iter().collect::<BTreeSet<_>>(), TARGETS_LISTED)
 }
 

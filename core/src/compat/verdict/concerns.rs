@@ -4,14 +4,14 @@ use indexmap::{IndexMap, IndexSet};
 use words::{clipped, count, number, short_list};
 
 use super::Case;
-use super::reasons::REASONS_LISTED;
+use super::reasons::{REASONS_LISTED, short_name};
 use super::wording::comes_with;
 use crate::compat::Code;
 use crate::compat::concerns::Concern;
 use crate::compat::subject::{Absence, LinkProblem, OtherLoader, OutsideLibrary};
 use crate::compat::{Note, Outcome};
-use crate::file_path::FilePath;
 use crate::inventory::OffloadModel;
+use crate::machine::environment::COMGR_CACHE;
 use crate::registry::TargetId;
 
 const MAY_MISBEHAVE: &str = "Kernels may fault, hang or compute wrongly.";
@@ -47,7 +47,7 @@ impl Case<'_> {
             let groups = self.subject.groups.iter().filter(|group| Some(group.group_shape) == group_shape);
             let paths = concern.files().iter().copied().chain(groups.map(|group| &group.path));
             let (_, names) = places.entry(note.message.clone()).or_insert((note, IndexSet::new()));
-            names.extend(paths.map(FilePath::file_name));
+            names.extend(paths.map(short_name));
         }
         let located = |(note, names): (Note, IndexSet<&str>)| match names.iter().all(|name| *name == self.subject.name)
         {
@@ -121,6 +121,40 @@ impl Case<'_> {
                     number(*most as u64)
                 ),
             ),
+            Concern::ComgrCache { are_several, .. } => {
+                let (gist, harm) = match are_several {
+                    true => ("comgr's cache mixes up its compressed bundles", "all but the first get the wrong code"),
+                    false => {
+                        ("comgr's cache may give it another program's code", "it may get the code of any earlier one")
+                    }
+                };
+                let message = format!(
+                    "In {rocm}, comgr's cache on disk takes one compressed bundle for another, so {harm}, and its \
+                     kernels are not found."
+                );
+                Phrasing::new(Code::ComgrCache, gist, message).with(|note| note.with_variable(COMGR_CACHE))
+            }
+            Concern::CompilerNotChecked { compiler, .. } => {
+                let compiler = compiler.title();
+                Phrasing::new(
+                    Code::CompilerNotChecked,
+                    format!("{compiler} has to compile for this GPU"),
+                    format!(
+                        "{compiler} compiles the kernels, and gfxfit cannot tell whether this build of it has {real}."
+                    ),
+                )
+            }
+            Concern::CatalogueNotRead { .. } => Phrasing::new(
+                Code::KernelFilesNotChecked,
+                "some of its kernel files may be missing",
+                "Its catalogue is in YAML, which gfxfit does not read, so it cannot tell whether every file is there.",
+            ),
+            Concern::KernelFolderMoved { variable } => Phrasing::new(
+                Code::KernelFilesNotChecked,
+                format!("{variable} names kernel files that were not checked"),
+                format!("{variable} sends the library to another folder for its kernels. Check that folder itself."),
+            )
+            .with(|note| note.with_variable(variable)),
             Concern::LinuxBinary => Phrasing::new(
                 Code::LinuxBinary,
                 "it is built for Linux, and not for Windows",
@@ -241,6 +275,26 @@ fn link_problem(problem: LinkProblem<'_>, file: &str) -> Phrasing {
             Code::MissingLibrary,
             format!("{file} is a link that leads nowhere"),
             "It is a link to a file that is not there. Nothing links it, but the program may open it by name.",
+        ),
+        LinkProblem::NoKernelFolder { name, is_certain: true } => Phrasing::new(
+            Code::KernelFilesMissing,
+            format!("the kernel files of {file} are missing"),
+            format!(
+                "It loads its kernels from the folder {name}/library beside it, which is not there. Install it again."
+            ),
+        ),
+        LinkProblem::NoKernelFolder { name, is_certain: false } => Phrasing::new(
+            Code::KernelFilesNotChecked,
+            "its folder of kernel files was not given",
+            format!(
+                "It loads its kernels from the folder {name}/library, which was not given. Give that too, or add --deps."
+            ),
+        ),
+        LinkProblem::ExternalCompiler => Phrasing::new(
+            Code::CompilerNotChecked,
+            "MIOpen needs a clang that was not checked",
+            "This MIOpen links neither hiprtc nor comgr, so it starts a clang to compile its kernels. That fails \
+             unless the one that it was built with is installed, with HIP's headers.",
         ),
         LinkProblem::NoCode => Phrasing::new(
             Code::MissingLibrary,

@@ -23,7 +23,7 @@ impl Case<'_> {
                 format!("{name} may load on {gpu}, depending on the ROCm release.")
             }
             Outcome::Depends => format!("{name} may load on {gpu} with {rocm}{but}."),
-            Outcome::Unknown if !self.subject.inventory.problems().is_empty() => {
+            Outcome::Unknown if !self.subject.problems.is_empty() => {
                 format!("{name} cannot be judged for {gpu}: some of it could not be read.")
             }
             Outcome::Unknown => format!("{name} cannot be judged for {gpu}."),
@@ -36,7 +36,11 @@ impl Case<'_> {
         let holds: Vec<_> = amd.map(|(release, outcome)| (release.name.as_str(), *outcome == self.outcome)).collect();
         match spans(holds.iter().copied()) {
             spans if spans.is_empty() || self.scenario.release.basis != Basis::OwnRow => self.scenario.release.title(),
-            _ if holds.iter().all(|&(_, holds)| holds) => "any ROCm release".to_owned(),
+            _ if holds.iter().all(|&(_, holds)| holds) => {
+                let debians_loads = everywhere.iter().any(|(_, outcome)| *outcome == Outcome::Loads);
+                let is_amds_only = self.outcome.is_no() && debians_loads;
+                if is_amds_only { "any of AMD's ROCm releases" } else { "any ROCm release" }.to_owned()
+            }
             spans => format!("ROCm {spans}"),
         }
     }

@@ -4,16 +4,19 @@ mod causes;
 mod concerns;
 mod facts;
 mod headline;
+mod no_code;
+mod packages;
 mod reasons;
 mod releases;
 mod steps;
 mod warnings;
 mod wording;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use indexmap::IndexMap;
 
+pub(super) use self::packages::add_packages;
 use self::releases::AcrossReleases;
 pub(super) use self::releases::{KnownRelease, ReleaseSource};
 use self::wording::Wording;
@@ -24,7 +27,6 @@ use super::subject::{Fit, Subject};
 use super::{BinaryOutcome, Note, Outcome, Picked, Verdict, fixes};
 use crate::compat::Code;
 use crate::file_path::FilePath;
-use crate::machine::Gpu;
 use crate::machine::environment;
 use crate::registry::TargetId;
 use crate::release::Release;
@@ -51,27 +53,40 @@ pub(super) fn verdicts<'a>(
     scenarios: &[Scenario<'a>],
     known: KnownRelease<'a>,
 ) -> Vec<Verdict> {
+    let hosts = scenarios.chunk_by(|one, next| one.host.as_ptr() == next.host.as_ptr());
+    hosts.flat_map(|host| on_one_host(subject, releases, host, known)).collect()
+}
+
+fn on_one_host<'a>(
+    subject: &'a Subject<'a>,
+    releases: &'a [Release],
+    scenarios: &[Scenario<'a>],
+    known: KnownRelease<'a>,
+) -> Vec<Verdict> {
     // The other releases and the search for fixes are nearly all of the work, and twins share them.
-    let mut by_key: HashMap<TwinKey<'_>, (AcrossReleases<'a>, FoundFixes<'a>)> = HashMap::new();
-    let mut verdicts = Vec::new();
-    for scenario in scenarios {
-        let key = TwinKey::of(scenario);
-        if let Some((survey, found)) = key.as_ref().and_then(|key| by_key.get(key)) {
-            verdicts.push(verdict(subject, releases, scenario, survey, Some(found)).0);
-            continue;
-        }
-        let survey = AcrossReleases::of(subject, releases, scenario, known);
-        let (verdict, found) = verdict(subject, releases, scenario, &survey, None);
-        verdicts.push(verdict);
-        by_key.extend(key.map(|key| (key, (survey, found))));
+    let mut firsts = HashMap::new();
+    let first_twin = |(index, scenario)| TwinKey::of(scenario).map_or(index, |key| *firsts.entry(key).or_insert(index));
+    let first_twins: Vec<usize> = scenarios.iter().enumerate().map(first_twin).collect();
+    let mut surveys = BTreeMap::new();
+    for &first in &first_twins {
+        surveys.entry(first).or_insert_with(|| AcrossReleases::of(subject, releases, &scenarios[first], known));
     }
-    verdicts
+    // A host has one ROCm, so all of its GPUs are judged by the same.
+    let release = surveys.values().find_map(AcrossReleases::turning_point).map(|point| point.release);
+
+    let mut fixes = HashMap::new();
+    let judge = |(scenario, first): (&Scenario<'a>, usize)| {
+        let scenario = Scenario { release: release.unwrap_or(scenario.release), ..scenario.clone() };
+        let (verdict, found) = verdict(subject, releases, &scenario, &surveys[&first], fixes.get(&first));
+        fixes.entry(first).or_insert(found);
+        verdict
+    };
+    scenarios.iter().zip(first_twins).map(judge).collect()
 }
 
 /// All that tells a GPU from another of its host. Twins have the same.
 #[derive(PartialEq, Eq, Hash)]
 struct TwinKey<'s> {
-    host: *const Gpu,
     target: &'s TargetId,
     /// The runtimes go through the GPUs in order, so which kinds come before it matters.
     kinds_before: BTreeSet<&'s TargetId>,
@@ -83,7 +98,7 @@ impl<'s> TwinKey<'s> {
         let singles_out = |name: &str| name.ends_with("_VISIBLE_DEVICES") || environment::override_node(name).is_some();
         let (before, from_ours) = scenario.host.split_at(scenario.gpu);
         let kinds_before = before.iter().map(|gpu| &gpu.target).collect();
-        let key = Self { host: scenario.host.as_ptr(), target: &from_ours[0].target, kinds_before };
+        let key = Self { target: &from_ours[0].target, kinds_before };
         (!scenario.env.replayed().any(singles_out)).then_some(key)
     }
 }
@@ -92,13 +107,11 @@ impl<'s> TwinKey<'s> {
 fn verdict<'a>(
     subject: &'a Subject<'a>,
     releases: &'a [Release],
-    asked: &Scenario<'a>,
+    scenario: &Scenario<'a>,
     survey: &AcrossReleases<'a>,
     of_twin: Option<&FoundFixes<'a>>,
 ) -> (Verdict, FoundFixes<'a>) {
-    let turning_point = survey.turning_point();
-    let release = turning_point.as_ref().map_or(asked.release, |point| point.release);
-    let scenario = &Scenario { release, ..asked.clone() };
+    let turning_point = survey.turning_point().or_else(|| survey.turning_point_at(scenario.release));
     let assessment = Assessment::of(subject, scenario);
     let Assessment { judgement, concerns, .. } = &assessment;
     let depends_on_release = turning_point.is_some();
@@ -131,13 +144,14 @@ fn verdict<'a>(
         picked: case.picked(trial),
         reasons,
         warnings,
-        fixes: found.described(subject, scenario),
+        fixes: found.described(subject, scenario, &assessment),
         advice: (outcome == Outcome::Loads).then(|| ADVICE.to_owned()),
         steps: case.steps(trial),
         isas: case.isas(),
         missing_tables: case.missing_tables(trial).into_iter().map(|(_, table)| table).collect(),
         releases: everywhere.iter().map(|(release, outcome)| (release.name.clone(), *outcome)).collect(),
         binaries: case.binaries(&survey.candidates),
+        packages: Vec::new(),
         evidence: scenario.release.evidence(),
     };
     (verdict, found)
@@ -195,13 +209,18 @@ impl Case<'_> {
             for &path in concern.files() {
                 let outcome = outcomes.entry(path).or_insert(Outcome::Loads);
                 match *outcome {
+                    Outcome::Loads | Outcome::Depends
+                        if matches!(concern, Concern::ComgrCache { are_several: true, .. }) =>
+                    {
+                        *outcome = Outcome::Partial;
+                    }
                     _ if concern.is_fatal() => *outcome = Outcome::Fails,
                     Outcome::Loads => *outcome = Outcome::Depends,
                     _ => {}
                 }
             }
         }
-        for problem in self.subject.inventory.problems().iter().filter(|problem| !problem.is_confined) {
+        for problem in self.subject.problems.iter().filter(|problem| !problem.is_confined) {
             let outcome = outcomes.entry(&problem.path).or_insert(Outcome::Unknown);
             *outcome = outcome.doubted();
         }

@@ -1,6 +1,6 @@
 //! Why an outcome is not a plain yes, and where in the input the trouble is.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use indexmap::{IndexMap, IndexSet};
 use words::{count, list, number, short_list};
@@ -10,7 +10,7 @@ use super::wording::Wording;
 use crate::compat::Code;
 use crate::compat::concerns::Concern;
 use crate::compat::replay::{Cause, Trial};
-use crate::compat::subject::{Loadable, Role};
+use crate::compat::subject::{Group, Loadable};
 use crate::compat::{Note, Outcome, StepKind};
 use crate::file_path::FilePath;
 use crate::inventory::FileKind;
@@ -27,6 +27,7 @@ impl Case<'_> {
         let mut reasons = Vec::new();
         if self.outcome == Outcome::NoGpuCode {
             reasons.push(Note::new(Code::NoGpuCode, self.subject.summary()));
+            reasons.extend(self.cuda_build());
         }
         if self.outcome == Outcome::Depends {
             reasons.extend(self.judgement.deciding_facts().iter().map(|fact| wording.fact(fact)));
@@ -50,6 +51,13 @@ impl Case<'_> {
         reasons
     }
 
+    fn cuda_build(&self) -> Option<Note> {
+        let (name, files) = (&self.subject.name, &self.subject.cuda_files);
+        let files = Some(short_list(files.iter().map(|file| file.file_name()), 2)).filter(|_| !files.is_empty())?;
+        let place = if files == *name { String::new() } else { format!(" ({files})") };
+        Some(Note::new(Code::CudaBuild, format!("{name} is a CUDA build{place}, which cannot use an AMD GPU.")))
+    }
+
     fn unread(&self) -> Vec<Note> {
         let inventory = self.subject.inventory;
         let is_pointer = |path: &FilePath| {
@@ -60,7 +68,7 @@ impl Case<'_> {
             false => Note::new(Code::Unread, format!("{}, at byte {}: {message}", path.file_name(), number(*offset))),
         };
         let bears_on_this_gpu = |problem: &&Problem| !problem.is_confined || self.outcome == Outcome::Unknown;
-        let problems: Vec<&Problem> = inventory.problems().iter().filter(bears_on_this_gpu).collect();
+        let problems: Vec<&Problem> = self.subject.problems.iter().copied().filter(bears_on_this_gpu).collect();
         let (listed, rest) = problems.split_at(problems.len().min(PROBLEMS_LISTED));
         let more = (!rest.is_empty()).then(|| format!("{} could not be read either.", count(rest.len(), "more place")));
         listed.iter().copied().map(note).chain(more.map(|message| Note::new(Code::Unread, message))).collect()
@@ -68,57 +76,43 @@ impl Case<'_> {
 
     /// One for each distinct cause, with the files that it strikes.
     fn refusals(&self, trial: &Trial) -> Vec<Note> {
-        let wording = self.wording(trial);
-        // Bundles that lack the GPU share one reason, whatever else each of them has.
-        let offered = trial.refusals().flat_map(|refusal| match &refusal.cause {
+        let mut struck: IndexMap<String, (Note, IndexSet<String>)> = IndexMap::new();
+        let mut by_group_shape = HashMap::new();
+        for group in &self.subject.groups {
+            let tried = &trial.group_shapes[group.group_shape];
+            let notes =
+                by_group_shape.entry(group.group_shape).or_insert_with(|| self.notes_of(trial, group.group_shape));
+            for (note, shapes) in notes.iter() {
+                let (_, places) = struck.entry(note.message.clone()).or_insert((note.clone(), IndexSet::new()));
+                places.insert(place(group, shapes, tried.loads.iter().map(|(shape, _)| shape)));
+            }
+        }
+        let located = |(note, places): (Note, IndexSet<String>)| {
+            if places.iter().all(|place| *place == self.subject.name || place == "-" || place == ".") {
+                return note;
+            }
+            Note { message: format!("{}: {}", short_list(places, 4), note.message), ..note }
+        };
+        struck.into_values().take(REASONS_LISTED).map(located).collect()
+    }
+
+    /// Each distinct refusal in a group shape, with the shapes that meet it.
+    fn notes_of(&self, trial: &Trial, group_shape: usize) -> Vec<(Note, Vec<usize>)> {
+        let (wording, tried) = (self.wording(trial), &trial.group_shapes[group_shape]);
+        let causes = || tried.loads.iter().filter_map(|(shape, load)| Some((*shape, &load.refusal.as_ref()?.cause)));
+        // One file's bundles that lack the GPU share a reason, whatever else each of them has.
+        let offered = causes().flat_map(|(_, cause)| match cause {
             Cause::NoCode { offered } => offered.clone(),
             _ => Vec::new(),
         });
         let no_code = Cause::NoCode { offered: offered.collect() };
-        let mut struck: IndexMap<String, (Note, IndexMap<usize, usize>)> = IndexMap::new();
-        for (group_shape, shape, load) in trial.loads() {
-            let Some(refusal) = load.refusal.as_ref().filter(|refusal| !self.has_its_own_reason(&refusal.cause)) else {
-                continue;
-            };
-            let cause = if matches!(refusal.cause, Cause::NoCode { .. }) { &no_code } else { &refusal.cause };
-            let note = wording.cause(cause, trial.group_shapes[group_shape].loader);
-            let (_, groups) = struck.entry(note.message.clone()).or_insert((note, IndexMap::new()));
-            for (index, group) in
-                self.subject.groups.iter().enumerate().filter(|(_, group)| group.group_shape == group_shape)
-            {
-                *groups.entry(index).or_default() += group.loadables[shape].len();
-            }
+        let mut notes: IndexMap<String, (Note, Vec<usize>)> = IndexMap::new();
+        for (shape, cause) in causes().filter(|(_, cause)| !self.has_its_own_reason(cause)) {
+            let note =
+                wording.cause(if matches!(cause, Cause::NoCode { .. }) { &no_code } else { cause }, tried.loader);
+            notes.entry(note.message.clone()).or_insert((note, Vec::new())).1.push(shape);
         }
-
-        let is_everywhere = struck.len() == 1 && trial.outcome != Outcome::Partial && self.subject.groups.len() == 1;
-        let has_found_code = self.subject.groups.iter().any(|group| self.subject.inventory.was_found(&group.path));
-        let needs_no_place = (is_everywhere || self.subject.is_one_loadable()) && !has_found_code;
-        let place = |(&index, &loadables): (&usize, &usize)| {
-            let (group, loads) =
-                (&self.subject.groups[index], &trial.group_shapes[self.subject.groups[index].group_shape].loads);
-            let all: usize = loads.iter().map(|(shape, _)| group.loadables[*shape].len()).sum();
-            let noun = if matches!(group.loadables[0][0], Loadable::Bundle(_) | Loadable::Kpack(_)) {
-                "bundle"
-            } else {
-                "code object"
-            };
-            // Tensile's folders are all called "library".
-            let is_store = matches!(self.scenario.group_shapes[group.group_shape].role, Role::Tensile { .. });
-            let name = group.path.last_names(if is_store { 2 } else { 1 });
-            if loadables < all {
-                format!("{name} ({} of {})", number(loadables as u64), count(all, noun))
-            } else {
-                name.to_owned()
-            }
-        };
-        let located = |(note, groups): (Note, IndexMap<usize, usize>)| {
-            if needs_no_place {
-                return note;
-            }
-            let places: IndexSet<String> = groups.iter().map(place).collect();
-            Note { message: format!("{}: {}", short_list(places, 4), note.message), ..note }
-        };
-        struck.into_values().take(REASONS_LISTED).map(located).collect()
+        notes.into_values().collect()
     }
 
     fn has_its_own_reason(&self, cause: &Cause) -> bool {
@@ -173,5 +167,27 @@ impl Case<'_> {
             _ => !tables.has(*table, &target.name),
         };
         Table::ALL.into_iter().filter(lacks).map(|table| (target.name.clone(), table)).collect()
+    }
+}
+
+/// A group's name, and how much of it is struck if that is not all that was tried.
+fn place<'s>(group: &Group<'_>, struck: &'s [usize], tried: impl Iterator<Item = &'s usize>) -> String {
+    let size = |shape: &usize| group.loadables[*shape].iter().filter(|it| !matches!(it, Loadable::Elsewhere)).count();
+    let (struck, all): (usize, usize) = (struck.iter().map(size).sum(), tried.map(size).sum());
+    let is_bundled = matches!(group.loadables[0][0], Loadable::Bundle(_) | Loadable::Kpack(_));
+    let (name, all_of_them) = (short_name(&group.path), count(all, if is_bundled { "bundle" } else { "code object" }));
+    if (1..all).contains(&struck) {
+        format!("{name} ({} of {all_of_them})", number(struck as u64))
+    } else {
+        name.to_owned()
+    }
+}
+
+/// Tensile's folders are all called "library", and Debian puts a version before that.
+pub(super) fn short_name(path: &FilePath) -> &str {
+    match path.file_name() {
+        "library" if path.parent().file_name().starts_with(|first: char| first.is_ascii_digit()) => path.last_names(3),
+        "library" => path.last_names(2),
+        name => name,
     }
 }

@@ -90,6 +90,18 @@ impl<'a> AcrossReleases<'a> {
         self.differing_candidate().or_else(if_unstated)
     }
 
+    /// Another GPU of the host has made `release` the one to judge by. That matters here if it changes the outcome.
+    pub(super) fn turning_point_at(&self, release: &'a Release) -> Option<TurningPoint<'a>> {
+        let on = |wanted: &Release| {
+            let candidates = self.candidates.iter().map(|(release, assessment)| (*release, assessment.outcome));
+            candidates.chain(self.outcomes()).find(|(other, _)| other.name == wanted.row).map(|(_, outcome)| outcome)
+        };
+        let (one, other) = (self.asked.title(), release.title());
+        let message =
+            format!("It depends on the ROCm release: it fares differently with {one} and {other}. {HOW_TO_TELL}");
+        (on(release) != on(self.asked)).then_some(TurningPoint { release, message })
+    }
+
     /// The newest of the candidates that fare worse than the best.
     fn differing_candidate(&self) -> Option<TurningPoint<'a>> {
         let has = |outcome| self.candidates.iter().any(|(_, assessment)| assessment.outcome == outcome);

@@ -64,6 +64,13 @@ impl Case<'_> {
                     format!("HIP takes the {} code from {}.", clipped(&offer.target, 60), offer.archive),
                 ));
             }
+            (Shape::Elsewhere, _) => {
+                let source = match &group_shape.role {
+                    Role::Compiled(compiler) => format!("{} compiles the code for this GPU.", compiler.title()),
+                    _ => "It has no GPU code of its own to choose from.".to_owned(),
+                };
+                steps.push((StepKind::Entry, source));
+            }
             _ if group_shape.role != Role::Required && group_shape.shapes.len() > 1 => {
                 steps.push((
                     StepKind::Entry,

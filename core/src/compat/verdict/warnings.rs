@@ -1,12 +1,14 @@
 //! What a verdict had to assume, and what is worth knowing though it does not decide the outcome.
 
+use std::collections::BTreeSet;
+
 use words::{clipped, short_list};
 
 use super::Case;
 use crate::compat::Code;
 use crate::compat::concerns::{Concern, unseen_libraries};
 use crate::compat::replay::{Scenario, Trial};
-use crate::compat::subject::OtherLoader;
+use crate::compat::subject::{OtherLoader, Role};
 use crate::compat::{Note, Outcome, kernels};
 use crate::machine::environment::{self, XNACK};
 use crate::registry::Safety;
@@ -26,6 +28,7 @@ impl Case<'_> {
             of_kernels(Code::NeedsPcieAtomics, kernels::hostcall(&objects)),
             self.sibling_code(trial),
             self.unseen_libraries(),
+            self.compilers(),
             self.windows(),
         ];
         let concerns = self.concern_notes(|concern| !concern.is_fatal());
@@ -33,7 +36,9 @@ impl Case<'_> {
         let remarks: Vec<Note> = remarks.into_iter().flatten().filter(is_new).collect();
         // A doubt does not decide an answer that is already "no".
         let doubts = concerns.into_iter().filter(|_| !self.is_in_doubt());
-        doubts.chain(remarks).chain(self.variables()).chain(self.subject.caveats.clone()).collect()
+        let caveats = self.subject.caveats.iter().filter(|caveat| remarks.iter().all(|it| it.code != caveat.code));
+        let caveats: Vec<Note> = caveats.cloned().collect();
+        doubts.chain(remarks).chain(self.variables()).chain(caveats).collect()
     }
 
     fn stand_in(&self) -> Option<Note> {
@@ -105,6 +110,18 @@ impl Case<'_> {
         let rocm = self.scenario.release.title();
         let message = format!("It also needs {names}, which gfxfit did not read. {rocm} has code for this GPU there.");
         Some(Note::new(Code::LibrariesNotChecked, message).with_libraries(unseen))
+    }
+
+    fn compilers(&self) -> Option<Note> {
+        let compilers = self.subject.group_shapes.iter().filter_map(|group_shape| match &group_shape.role {
+            Role::Compiled(compiler) => Some(compiler.title()),
+            _ => None,
+        });
+        let compilers = Some(short_list(compilers.collect::<BTreeSet<_>>(), 3)).filter(|names| !names.is_empty())?;
+        let message = format!(
+            "It compiles for the GPU at run time, with {compilers}. Whether each kernel compiles is not checked."
+        );
+        Some(Note::new(Code::CompilesAtRunTime, message))
     }
 
     fn windows(&self) -> Option<Note> {

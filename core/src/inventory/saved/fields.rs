@@ -10,7 +10,7 @@ use crate::file_path::FilePath;
 use crate::inventory::search::LibrarySearch;
 use crate::inventory::{
     Binary, Bundle, CodeObject, Compression, Damage, Entry, FileKind, Header, HeavyKernels, HostFacts, Inventory,
-    Kpack, Link, Module, NamedKernels, OffloadModel, Origin, OtherFile, Payload, SearchScope,
+    Kpack, Link, Module, NamedKernels, OffloadModel, Origin, OtherFile, Payload, SearchScope, Sidecar,
 };
 use crate::problem::{Problem, ProblemKind};
 use crate::registry::TargetId;
@@ -89,6 +89,8 @@ pub(super) struct InventoryFields {
     cut_short: Vec<FilePath>,
     #[serde(with = "paths")]
     images: BTreeSet<FilePath>,
+    #[serde(with = "paths", default)]
+    folders: Vec<FilePath>,
     #[serde(with = "search")]
     search: Option<LibrarySearch>,
 }
@@ -124,6 +126,7 @@ struct OtherFileFields {
     description: String,
     needs: Vec<String>,
     host: Option<Box<HostFacts>>,
+    sidecar: Option<Box<Sidecar>>,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -1,4 +1,4 @@
-//! The libraries that the input links, and the kpack archives that it points at. Nothing is run.
+//! The libraries that the input links, and the kpack archives and kernel files that they open. Nothing is run.
 
 mod kpack;
 mod linker;
@@ -8,7 +8,7 @@ use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use gfxfit_core::{FilePath, FileSource, FoundLibraries, Inventory, Linkage};
+use gfxfit_core::{FilePath, FileSource, FoundLibraries, Inventory, Linkage, SearchScope};
 
 pub use self::linker::Linker;
 use self::linker::{Candidate, Dependant};
@@ -22,7 +22,12 @@ pub(super) fn add_to(inventory: Inventory, inputs: &Inputs, linker: &Linker) -> 
     }
     let LibraryWalk { own, installed, mut known_files, .. } = walk;
     let own = own.read(inputs, &mut known_files);
-    let archives = inputs.read_found(known_files.new_archives(&inventory));
+    let mut opened = known_files.new_archives(&inventory);
+    // A library that is given alone, with no search asked for, is judged alone.
+    if linker.scope != SearchScope::OwnPaths {
+        opened.extend(known_files.new_kernel_folders(&inventory));
+    }
+    let archives = inputs.read_found(opened);
 
     let mut found = FoundLibraries::new(linker.scope);
     found.glibc = linker.glibc();
@@ -101,8 +106,9 @@ struct FoundFiles {
 impl FoundFiles {
     fn read(self, inputs: &Inputs, known_files: &mut KnownFiles) -> Inventory {
         let libraries = inputs.read_found(self.files);
-        let archives = inputs.read_found(known_files.new_archives(&libraries));
-        [libraries, archives].into_iter().chain(self.links).collect()
+        let opened = [known_files.new_archives(&libraries), known_files.new_kernel_folders(&libraries)];
+        let opened = inputs.read_found(opened.concat());
+        [libraries, opened].into_iter().chain(self.links).collect()
     }
 }
 
@@ -137,6 +143,21 @@ impl KnownFiles {
 
     fn folder_of(&self, path: &FilePath) -> Option<PathBuf> {
         self.real_path(path)?.parent().map(Path::to_owned)
+    }
+
+    /// The folders in which its rocBLAS and hipBLASLt keep their kernels, less those whose files are known.
+    fn new_kernel_folders(&mut self, inventory: &Inventory) -> Vec<PathBuf> {
+        let mut folders = Vec::new();
+        for library in inventory.binaries() {
+            let (Some(name), Some(home)) = (library.kernel_folder(), self.folder_of(&library.path)) else { continue };
+            // As installed, as Windows has it, and in a build tree.
+            let places = [name.to_owned(), format!("../{name}/library"), "../../Tensile/library".to_owned()];
+            let mut there = places.iter().filter_map(|place| fs::canonicalize(home.join(place)).ok());
+            let folder = there.find(|folder| folder.is_dir());
+            let is_new = |folder: &PathBuf| !self.real_paths.iter().any(|known| known.starts_with(folder));
+            folders.extend(folder.filter(is_new).inspect(|folder| _ = self.insert(folder)));
+        }
+        folders
     }
 
     /// The kpack archives that the inventory's libraries point at, less those that are known. They become known.

@@ -86,10 +86,12 @@ impl<'a> Graph<'a> {
         reachable(paths, &self.names, linking)
     }
 
-    /// These files, and all that they link, directly or not.
-    pub(super) fn with_dependencies(&self, paths: impl IntoIterator<Item = &'a FilePath>) -> HashSet<&'a FilePath> {
+    /// These files, and all that they link, directly or not. A library among them stands for any other of its name.
+    pub(super) fn with_dependencies(&self, paths: &HashSet<&'a FilePath>) -> HashSet<&'a FilePath> {
         let needs = |file: &HostFile<'a>| (file.path, file.needs.iter().map(|name| base_name(name)).collect());
-        reachable(paths, &self.files.iter().map(needs).collect(), self.suppliers.clone())
+        let mut suppliers = self.suppliers.clone();
+        suppliers.retain(|_, namesakes| !namesakes.iter().any(|path| paths.contains(path)));
+        reachable(paths.iter().copied(), &self.files.iter().map(needs).collect(), suppliers)
     }
 }
 

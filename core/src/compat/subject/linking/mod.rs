@@ -4,11 +4,13 @@ mod graph;
 mod problems;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
+use std::rc::Rc;
 
 use indexmap::IndexMap;
 
 use self::graph::{Graph, Supply};
 pub(crate) use self::problems::{Absence, LinkProblem};
+use super::arrange::Layout;
 use super::{Group, SiblingBuild};
 use crate::file_path::FilePath;
 use crate::inventory::{HostFile, Inventory};
@@ -16,7 +18,7 @@ use crate::release::{Release, RocmLibrary};
 
 #[derive(Default)]
 pub(crate) struct Linking<'a> {
-    graph: Graph<'a>,
+    graph: Rc<Graph<'a>>,
     pub(crate) outside: Vec<Affected<'a, OutsideLibrary<'a>>>,
     pub(crate) problems: Vec<Affected<'a, LinkProblem<'a>>>,
     /// For the files of each sibling build, and for all others, the group shapes that their fatal problems leave unharmed.
@@ -32,6 +34,7 @@ pub(crate) struct Affected<'a, T> {
 }
 
 /// A library of ROCm's that the input links and does not include.
+#[derive(Clone)]
 pub(crate) struct OutsideLibrary<'a> {
     pub(crate) name: &'a str,
     pub(crate) library: RocmLibrary<'a>,
@@ -61,15 +64,16 @@ fn oldest_release(file: &HostFile<'_>, library: &str) -> Option<(u32, u32)> {
 }
 
 impl<'a> Linking<'a> {
-    pub(super) fn of(
-        judged: &'a Inventory,
-        whole: &'a Inventory,
-        builds: &HashMap<&FilePath, SiblingBuild>,
-        groups: &[Group<'_>],
-    ) -> Self {
-        let graph = Graph::new(judged, whole);
+    pub(super) fn of(judged: &'a Inventory, whole: &'a Inventory, layout: &Layout<'a>, groups: &[Group<'_>]) -> Self {
+        let (graph, builds) = (Graph::new(judged, whole), &layout.builds);
         let involved = involved_files(&graph);
-        let problems = grouped(problems::find(&graph, &involved, judged, whole), builds);
+        let is_judged = |path: &FilePath| judged.binaries().iter().any(|binary| binary.path == *path);
+        let without_folder = layout.tensile.without_folder.iter().filter(|(library, _)| is_judged(&library.path));
+        let without_folder = without_folder.filter_map(|&(library, is_certain)| {
+            Some((LinkProblem::NoKernelFolder { name: library.kernel_folder()?, is_certain }, &library.path))
+        });
+        let problems =
+            grouped(problems::find(&graph, &involved, judged, whole).into_iter().chain(without_folder), builds);
 
         let missing = problems.iter().filter_map(|shared| match shared.what {
             // Its name still tells the release.
@@ -90,7 +94,24 @@ impl<'a> Linking<'a> {
         let mut outside: Vec<Affected<'a, OutsideLibrary<'a>>> = outside.collect();
         let linked: Vec<RocmLibrary<'a>> = outside.iter().map(|shared| shared.what.library).collect();
         outside.retain(|shared| !linked.iter().any(|&other| shared.what.library.only_extends(other)));
+        Self { outside, unharmed: unharmed(&graph, &problems, groups), problems, graph: graph.into() }
+    }
+
+    /// The same, of only some files. `groups` are theirs.
+    pub(super) fn among(&self, files: &HashSet<&'a FilePath>, groups: &[Group<'_>]) -> Self {
+        let problems = among(&self.problems, files);
+        let (outside, graph) = (among(&self.outside, files), Rc::clone(&self.graph));
         Self { outside, unharmed: unharmed(&graph, &problems, groups), problems, graph }
+    }
+
+    /// These files, and all that link them, in order.
+    pub(super) fn with_dependants(&self, files: impl IntoIterator<Item = &'a FilePath>) -> BTreeSet<&'a FilePath> {
+        self.graph.with_dependants(files).into_iter().collect()
+    }
+
+    /// One package's files, and all that they link.
+    pub(super) fn with_dependencies(&self, own: &HashSet<&'a FilePath>) -> HashSet<&'a FilePath> {
+        self.graph.with_dependencies(own)
     }
 
     /// The files that cannot be loaded, and all that link them. `release` is the one that was given, if any was.
@@ -117,8 +138,17 @@ fn involved_files<'g, 'a>(graph: &'g Graph<'a>) -> Vec<&'g HostFile<'a>> {
     let uses_gpu =
         |file: &&HostFile<'_>| file.has_gpu_code || file.needs.iter().any(|name| RocmLibrary::named(name).is_some());
     let users = graph.with_dependants(graph.files.iter().filter(uses_gpu).map(|file| file.path));
-    let involved = graph.with_dependencies(users);
+    let involved = graph.with_dependencies(&users);
     graph.files.iter().filter(|file| involved.contains(file.path)).collect()
+}
+
+fn among<'a, T: Clone>(all: &[Affected<'a, T>], wanted: &HashSet<&'a FilePath>) -> Vec<Affected<'a, T>> {
+    let narrowed = all.iter().map(|Affected { what, files, build }| Affected {
+        what: what.clone(),
+        files: files.iter().copied().filter(|file| wanted.contains(file)).collect(),
+        build: build.clone(),
+    });
+    narrowed.filter(|affected| !affected.files.is_empty()).collect()
 }
 
 fn grouped<'a, T: Eq + std::hash::Hash>(

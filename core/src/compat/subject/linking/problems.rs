@@ -1,4 +1,4 @@
-//! What would stop the dynamic linker, or might.
+//! What would stop the dynamic linker, or a library as it starts.
 
 use std::collections::HashSet;
 
@@ -25,6 +25,13 @@ pub(crate) enum LinkProblem<'a> {
     DanglingLink,
     /// The same, for a file that is empty or holds something else, as a failed download or build leaves.
     NoCode,
+    /// rocBLAS or hipBLASLt, without the folder of this name that has its kernel files.
+    NoKernelFolder {
+        name: &'static str,
+        is_certain: bool,
+    },
+    /// A MIOpen that links no compiler, and so starts the clang that it was built with.
+    ExternalCompiler,
 }
 
 /// How we know that a library is not there.
@@ -47,7 +54,8 @@ impl LinkProblem<'_> {
         match self {
             Self::Missing { absence, .. } => !matches!(absence, Absence::Private | Absence::MayBeLoadedAlready),
             Self::MissingVersion(_) | Self::Refused(_) => true,
-            Self::ExecutableStack | Self::DanglingLink | Self::NoCode => false,
+            Self::NoKernelFolder { is_certain, .. } => is_certain,
+            Self::ExecutableStack | Self::DanglingLink | Self::NoCode | Self::ExternalCompiler => false,
         }
     }
 }
@@ -73,7 +81,7 @@ pub(super) fn find<'a>(
     };
     // What a program links is loaded at its start, when the stack can still be made executable.
     let programs = involved.iter().filter(|file| file.kind == FileKind::Program).map(|file| file.path);
-    let loaded_at_start = graph.with_dependencies(programs);
+    let loaded_at_start = graph.with_dependencies(&programs.collect());
 
     let mut problems = Vec::new();
     for file in involved {
@@ -90,6 +98,7 @@ pub(super) fn find<'a>(
         let own = [
             file.facts.defect.as_ref().map(LinkProblem::Refused),
             has_refused_stack.then_some(LinkProblem::ExecutableStack),
+            starts_a_compiler(file).then_some(LinkProblem::ExternalCompiler),
         ];
         problems.extend(
             own.into_iter()
@@ -102,6 +111,12 @@ pub(super) fn find<'a>(
     let linked: HashSet<&str> = involved.iter().flat_map(|file| file.needs).map(String::as_str).collect();
     problems.extend(names_without_code(judged).filter(|(_, path)| !linked.contains(path.file_name())));
     problems
+}
+
+fn starts_a_compiler(file: &HostFile<'_>) -> bool {
+    let is = |name: &str, stems: &[&str]| RocmLibrary::named(name).is_some_and(|it| stems.contains(&it.stem()));
+    let links = |stems| file.needs.iter().any(|name| is(name, stems));
+    is(file.path.file_name(), &["libMIOpen"]) && links(&["libamdhip64"]) && !links(&["libhiprtc", "libamd_comgr"])
 }
 
 /// For each library, the first version that the file needs of it and that no library of that name has.

@@ -1,0 +1,199 @@
+//! The search for changes after which everything loads.
+
+use std::collections::BTreeSet;
+
+use super::Changes;
+use super::change::{Change, Cost};
+use super::rebuild::Rebuild;
+use super::remedy::remedy;
+use crate::compat::concerns::{Assessment, Concern};
+use crate::compat::replay::Scenario;
+use crate::compat::subject::Subject;
+use crate::compat::{Code, Note, Outcome};
+use crate::machine::environment::{self, OVERRIDE, ROCR_VISIBLE};
+use crate::registry::overrides::assess;
+use crate::registry::{Processor, Safety};
+use crate::release::{Release, spans};
+
+/// One change can uncover the next obstacle. More than this many is no longer a line to paste.
+const LONGEST_FIX: usize = 4;
+
+pub(super) struct FixSearch<'s, 'a> {
+    pub(super) subject: &'s Subject<'s>,
+    pub(super) scenario: &'s Scenario<'a>,
+    /// Why an override that loads the code is not offered.
+    pub(super) withheld: Option<Note>,
+}
+
+impl<'a> FixSearch<'_, 'a> {
+    /// The nearest release on which nothing else need change.
+    pub(super) fn another_release(&self, elsewhere: &[(&'a Release, Outcome)]) -> Option<Changes<'a>> {
+        let will_do = |&(release, outcome): &(&'a Release, Outcome)| match outcome {
+            Outcome::Loads | Outcome::NoGpuCode => true,
+            Outcome::Depends => {
+                Assessment::of(self.subject, &Scenario { release, ..self.scenario.clone() }).needs_no_fix()
+            }
+            _ => false,
+        };
+        let amd = elsewhere.iter().filter(|(release, _)| !release.is_debian());
+        let amd: Vec<(&str, bool)> = amd.map(|judged| (judged.0.name.as_str(), will_do(judged))).collect();
+        let nearest =
+            nearest_first(elsewhere, self.scenario.release).find(|release| amd.contains(&(&release.name, true)))?;
+        Some(vec![Change::Release(nearest, Some(spans(amd)))])
+    }
+
+    pub(super) fn on_one_release(&mut self, first: &[Change<'a>]) -> Vec<Changes<'a>> {
+        let then = |changes: Changes<'a>| [first, &changes].concat();
+        let real = self.scenario.real(self.scenario.gpu);
+        let unsets = self
+            .scenario
+            .env
+            .replayed()
+            .chain(self.scenario.env.not_replayed())
+            .map(|name| vec![Change::Unset(name.to_owned())]);
+        let starts =
+            [Vec::new(), vec![Change::Rebuild(Rebuild::ForProcessor(real.name.clone()))]].into_iter().chain(unsets);
+        let mut fixes: Vec<Changes<'a>> = starts.filter_map(|start| self.complete(then(start))).collect();
+        // An override is a last resort among variables.
+        if !fixes.iter().any(|changes| changes[first.len()..].iter().all(|change| change.cost() == Cost::Variable)) {
+            fixes.extend(self.best_override(first));
+        }
+        fixes
+    }
+
+    /// On a host with both kinds of GPU, leaving the integrated ones out. For one of those it is a fix if the discrete
+    /// ones then load everything.
+    pub(super) fn on_discrete_gpus(&self) -> Option<Changes<'a>> {
+        let scenario = self.scenario;
+        let discrete: Vec<usize> = (0..scenario.host.len()).filter(|&gpu| !scenario.real(gpu).apu).collect();
+        if discrete.len() == scenario.host.len() {
+            return None;
+        }
+        let on = |gpu: usize| Scenario { gpu, ..scenario.clone() };
+        let ordinal = |&gpu: &usize| Some(on(gpu).judge().typical_trial().agent.as_ref()?.ordinal);
+        let hide = Change::HideIntegrated(discrete.iter().map(ordinal).collect::<Option<_>>()?);
+        let is_cured = |&gpu: &usize| {
+            let mut scenario = on(gpu);
+            hide.apply(&mut scenario);
+            Assessment::of(self.subject, &scenario).needs_no_fix()
+        };
+        (!discrete.is_empty() && discrete.iter().all(is_cured)).then(|| vec![hide])
+    }
+
+    /// The override that people would try: to a processor of the same generation that the input has code for.
+    pub(super) fn unsafe_override(&self) -> Option<Note> {
+        let (scenario, real) = (self.scenario, self.scenario.real(self.scenario.gpu));
+        let shapes = scenario.group_shapes.iter().flat_map(|group_shape| &group_shape.shapes);
+        let targets = shapes.flat_map(|shape| shape.targets(scenario.registry));
+        let offered: BTreeSet<String> = targets.map(|target| target.processor).collect();
+        let others = offered.iter().filter(|_| !offered.contains(&real.name));
+        let mut relatives: Vec<&Processor> = others.filter_map(|name| scenario.registry.named(name)).collect();
+        relatives.retain(|other| other.major() == real.major() && assess(real, other).0 == Safety::Unsafe);
+        relatives.sort_by_key(|other| (other.generic != real.generic, other.family != real.family));
+        let loads = |pretended: &&Processor| {
+            let mut scenario = scenario.clone();
+            Change::Override { variable: OVERRIDE.to_owned(), pretended }.apply(&mut scenario);
+            scenario.judge().outcome == Outcome::Loads
+        };
+        let pretended = relatives.into_iter().find(loads)?;
+        let (name, version, why) = (&pretended.name, pretended.version?, assess(real, pretended).1);
+        let message =
+            format!("{OVERRIDE}={version} would load the {name} code, but is unsafe, so it is not offered: {why}.");
+        Some(Note::new(Code::OverrideWithheld, message))
+    }
+
+    /// Adds what each refusal calls for until everything loads.
+    pub(super) fn complete(&mut self, mut changes: Changes<'a>) -> Option<Changes<'a>> {
+        let mut scenario = self.scenario.clone();
+        changes.iter().for_each(|change| change.apply(&mut scenario));
+        // A change may undo an earlier one, as when two bundles want opposite XNACK modes, so the rounds are counted.
+        for _ in 0..=2 * LONGEST_FIX {
+            let assessment = Assessment::of(self.subject, &scenario);
+            if assessment.needs_no_fix() {
+                return Some(changes);
+            }
+            let pretended = changes.iter().find_map(|change| match change {
+                Change::Override { pretended, .. } => Some(*pretended),
+                _ => None,
+            });
+            if let Some(pretended) = pretended {
+                self.withheld = self.withheld.take().or_else(|| withheld(pretended, &assessment));
+            }
+            let (next, is_overriding) = (remedy(&scenario, &assessment)?, pretended.is_some());
+            let is_repeat = changes.iter().any(|change| change.action(self.subject) == next.action(self.subject));
+            if changes.len() == LONGEST_FIX
+                || is_repeat
+                || (is_overriding && (next.cost() > Cost::Variable || matches!(next, Change::Unset(_))))
+            {
+                return None;
+            }
+            next.apply(&mut scenario);
+            changes.retain(|change| {
+                change.assignment().is_none_or(|(name, _)| next.assignment().is_none_or(|(next, _)| next != name))
+            });
+            changes.push(next);
+        }
+        None
+    }
+
+    fn best_override(&mut self, first: &[Change<'a>]) -> Option<Changes<'a>> {
+        let (scenario, real) = (self.scenario, self.scenario.real(self.scenario.gpu));
+        let relatives = scenario
+            .registry
+            .processors()
+            .iter()
+            .filter(|other| other.major() == real.major() && other.name != real.name);
+        let mut candidates: Vec<(Safety, &Processor)> = relatives
+            .map(|other| (assess(real, other).0, other))
+            .filter(|&(safety, _)| safety != Safety::Unsafe)
+            .collect();
+        candidates.sort_by_key(|&(safety, _)| safety);
+
+        let forms: Vec<Changes<'a>> =
+            candidates.into_iter().flat_map(|(_, other)| self.override_forms(other)).collect();
+        forms.into_iter().find_map(|form| self.complete([first, &form].concat()))
+    }
+
+    /// The plain variable renames every GPU, so among others that it would harm it is aimed at one, or they are hidden.
+    fn override_forms(&self, pretended: &'a Processor) -> Vec<Changes<'a>> {
+        let scenario = self.scenario;
+        let plain = Change::Override { variable: OVERRIDE.to_owned(), pretended };
+        let safety = |name: &str| scenario.registry.named(name).map(|real| assess(real, pretended).0);
+        let processors: BTreeSet<&str> = scenario.host.iter().map(|gpu| gpu.target.processor()).collect();
+        let ours = safety(scenario.host[scenario.gpu].target.processor());
+        if processors.into_iter().all(|name| safety(name) <= ours) {
+            return vec![vec![plain]];
+        }
+        let per_node =
+            Change::Override { variable: environment::override_for_node(scenario.node(scenario.gpu)), pretended };
+        vec![vec![per_node], vec![plain, Change::ShowOnly { variable: ROCR_VISIBLE, gpus: vec![scenario.gpu] }]]
+    }
+}
+
+/// Why an override that loads the code is not offered, if its kernels are the cause.
+fn withheld(pretended: &Processor, assessment: &Assessment<'_>) -> Option<Note> {
+    let mut concerns = assessment.concerns.iter().filter(|_| assessment.judgement.outcome == Outcome::Loads);
+    concerns.find_map(|concern| {
+        let Concern::WorkgroupTooLarge { kernels } = concern else { return None };
+        let name = &pretended.name;
+        let message =
+            format!("Passing the GPU off as {name} would load the code, but is unsafe for this input: {kernels}.");
+        Some(Note::new(Code::OverrideWithheld, message))
+    })
+}
+
+/// AMD's releases: the newer ones going up, then the older ones going down.
+pub(super) fn nearest_first<'a>(
+    elsewhere: &[(&'a Release, Outcome)],
+    current: &Release,
+) -> impl Iterator<Item = &'a Release> {
+    let amd: Vec<&Release> =
+        elsewhere.iter().map(|&(release, _)| release).filter(|release| !release.is_debian()).collect();
+    let name = &current.row;
+    let place = amd
+        .iter()
+        .position(|release| *name == release.name || name.starts_with(&format!("{}.", release.name)))
+        .unwrap_or(0);
+    let order: Vec<&Release> = amd[place..].iter().chain(amd[..place].iter().rev()).copied().collect();
+    order.into_iter()
+}

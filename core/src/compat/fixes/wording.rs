@@ -1,0 +1,157 @@
+//! Changes in words.
+
+use words::short_list;
+
+use super::change::Change;
+use super::{Action, Fix};
+use crate::compat::replay::Scenario;
+use crate::compat::subject::Subject;
+use crate::machine::environment::{self, HIP_VISIBLE};
+use crate::registry::overrides::assess;
+use crate::registry::{Processor, Safety};
+use crate::release::LATEST;
+
+pub(super) struct FixWording<'w> {
+    pub(super) subject: &'w Subject<'w>,
+    /// The one before the changes.
+    pub(super) scenario: &'w Scenario<'w>,
+    /// The installed packages that are in need of a fix.
+    pub(super) packages: Vec<String>,
+}
+
+impl FixWording<'_> {
+    pub(super) fn fix(&self, changes: &[Change<'_>]) -> Fix {
+        let line = |changes: &[Change<'_>]| changes.iter().map(|it| self.text(it)).collect::<Vec<_>>().join(" ");
+        let safety = changes.iter().find_map(|change| match change {
+            Change::Override { pretended, .. } => Some(assess(self.scenario.real(self.scenario.gpu), pretended).0),
+            _ => None,
+        });
+        Fix {
+            text: changes.chunk_by(share_a_line).map(line).collect::<Vec<_>>().join("\n"),
+            message: changes.iter().map(|change| self.message(change)).collect::<Vec<_>>().join(" "),
+            safety,
+            actions: changes.iter().map(|change| change.action(self.subject)).collect(),
+            packages: self.packages.clone(),
+        }
+    }
+
+    /// For a CUDA build. What is not here cannot be tried, so this one fix is offered untried.
+    pub(super) fn rocm_build(&self) -> Fix {
+        Fix {
+            text: format!("the ROCm build{}", self.of_packages()),
+            message: "Install its ROCm build in place of this one, if its makers have one, and check that.".to_owned(),
+            safety: None,
+            actions: vec![Action::Install { rocm: self.scenario.release.name.clone(), target: None }],
+            packages: self.packages.clone(),
+        }
+    }
+
+    /// Those that need another build. Triton needs another version, and has a change of its own.
+    fn of_packages(&self) -> String {
+        let names = short_list(self.packages.iter().filter(|name| !name.split('-').any(|word| word == "triton")), 3);
+        if names.is_empty() { names } else { format!(" of {names}") }
+    }
+
+    fn text(&self, change: &Change<'_>) -> String {
+        let of = self.of_packages();
+        match (change.action(self.subject), change) {
+            (_, Change::Triton { triton, .. }) => triton.title(),
+            (_, Change::Reinstall(_)) => format!("a fresh install{of}"),
+            (Action::Install { target: Some(target), .. }, Change::Install(_, ways)) if ways.len() == 1 => {
+                format!("a build{of} that has {target}")
+            }
+            (Action::Install { rocm, target }, _) => {
+                let target = target.map(|target| format!(" that has {target}")).unwrap_or_default();
+                format!("a build{of} for {}{target}", crate::release::title(&rocm))
+            }
+            (Action::SetVariable { name, value }, _) => format!("{name}={value}"),
+            (Action::UnsetVariable { name }, _) => format!("unset {name}"),
+            (Action::UseRelease { rocm }, _) => format!("ROCm {rocm}"),
+            (Action::Rebuild { flags, env }, _) => [env, flags].concat().join(" "),
+            (Action::Command { arguments }, _) => {
+                let quoted = |argument: &String| shlex::try_quote(argument).map_or("FILE".to_owned(), String::from);
+                arguments.iter().map(quoted).collect::<Vec<_>>().join(" ")
+            }
+        }
+    }
+
+    fn message(&self, change: &Change<'_>) -> String {
+        match change {
+            Change::Unset(name) => format!("Unset {name}."),
+            Change::Xnack(on) => format!("Turn XNACK {} for the process.", if *on { "on" } else { "off" }),
+            Change::NoComgrCache => "Turn comgr's cache off.".to_owned(),
+            Change::HideIntegrated(_) => {
+                format!("Use the discrete {}, and hide the integrated {}.", self.gpus(false), self.gpus(true))
+            }
+            Change::ShowOnly { variable: HIP_VISIBLE, .. } => {
+                format!("Hide the GPUs that the code was not built for.{}", self.lost_card())
+            }
+            Change::ShowOnly { .. } => {
+                format!("Hide the other GPUs, since the override would apply to them too.{}", self.lost_card())
+            }
+            Change::Override { variable, pretended } => self.override_message(variable, pretended),
+            Change::Reinstall(_) => "Install it again, to bring back the files that it has lost.".to_owned(),
+            Change::Release(release, _) if release.name == LATEST => {
+                "Use a runtime built from current source: no numbered release that gfxfit knows will do.".to_owned()
+            }
+            Change::Release(_, Some(spans)) => format!("Use another release: it loads on {spans}."),
+            Change::Release(release, None) => {
+                format!("Move to ROCm {}, the nearest release with which the rest works.", release.name)
+            }
+            Change::Triton { triton, processor, .. } => {
+                format!(
+                    "Install {}, the newest that compiles for {processor}, if your framework takes it.",
+                    triton.title()
+                )
+            }
+            Change::Install(..) => {
+                "Install such a build: look for a newer version, or for one made for your GPU.".to_owned()
+            }
+            Change::Relink(release) => {
+                format!("Install a build that was made for {}, or rebuild against that release.", release.title())
+            }
+            Change::Rebuild(rebuild) => rebuild.message(self.scenario),
+        }
+    }
+
+    fn gpus(&self, are_integrated: bool) -> String {
+        let scenario = self.scenario;
+        let wanted = (0..scenario.host.len()).filter(|&gpu| scenario.real(gpu).apu == are_integrated);
+        short_list(wanted.map(|gpu| format!("GPU {gpu}, {}", scenario.host[gpu].title())), 2)
+    }
+
+    /// For a change that leaves an integrated GPU by itself.
+    fn lost_card(&self) -> String {
+        let discrete = Some(self.gpus(false)).filter(|it| !it.is_empty() && self.scenario.real(self.scenario.gpu).apu);
+        discrete
+            .map(|gpus| format!(" That leaves this integrated GPU, and not the discrete {gpus}."))
+            .unwrap_or_default()
+    }
+
+    fn override_message(&self, variable: &str, pretended: &Processor) -> String {
+        let scenario = self.scenario;
+        let (safety, why) = assess(scenario.real(scenario.gpu), pretended);
+        let checked = match safety {
+            Safety::KernelDependent if self.subject.inventory.binaries().is_empty() => {
+                ". The kernels were not seen, so check the file to learn whether they fit"
+            }
+            Safety::KernelDependent => ". Every kernel in this input fits, but the program's other libraries may not",
+            _ => "",
+        };
+        let node = environment::override_node(variable).filter(|_| scenario.host[scenario.gpu].node.is_none());
+        let node =
+            node.map(|node| format!(" The {node} is the GPU's “Node” in rocminfo, if the host has one CPU node."));
+        format!(
+            "Have the GPU pass for {} ({}): {why}{checked}. This is a workaround that AMD does not support.{}",
+            pretended.name,
+            safety.name(),
+            node.unwrap_or_default()
+        )
+    }
+}
+
+/// Variables do, and so do compiler flags.
+fn share_a_line(one: &Change<'_>, next: &Change<'_>) -> bool {
+    let is_flag = |change: &Change<'_>| matches!(change, Change::Rebuild(rebuild) if rebuild.is_flag());
+    (one.assignment().is_some() && next.assignment().is_some()) || (is_flag(one) && is_flag(next))
+}

@@ -1,0 +1,145 @@
+//! Which installed package each file belongs to, by the records of pip, conda and dpkg.
+
+use std::collections::HashMap;
+
+use words::pattern;
+
+use super::compilers;
+use crate::file_path::FilePath;
+use crate::inventory::{Installer, Inventory, Sidecar};
+
+/// An installed package, or a wheel.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Owner {
+    pub(crate) name: String,
+    pub(crate) version: Option<String>,
+    /// The prefix that it is installed in. Packages with the same one may meet in one process.
+    pub(crate) prefix: String,
+}
+
+#[derive(Default)]
+pub(crate) struct Owners<'a> {
+    all: Vec<Owner>,
+    /// Only the files that a verdict can be about.
+    of_file: HashMap<&'a FilePath, usize>,
+}
+
+/// One installer's record of one package.
+struct Record<'a> {
+    installer: Installer,
+    path: &'a FilePath,
+    files: &'a str,
+}
+
+impl<'a> Owners<'a> {
+    pub(super) fn of(inventory: &'a Inventory) -> Self {
+        let (mut records, mut versions) = (Vec::new(), HashMap::new());
+        for (path, sidecar) in inventory.sidecars() {
+            match sidecar {
+                Sidecar::FileList(installer, files) => records.push(Record { installer: *installer, path, files }),
+                Sidecar::Versions(all) => {
+                    versions.extend(all.iter().map(|(name, version)| ((path.parent(), &**name), version)))
+                }
+                Sidecar::Catalogue(_) | Sidecar::TritonKernel(_) => {}
+            }
+        }
+        let mut owners = Self::default();
+        if records.is_empty() {
+            return owners;
+        }
+        records.sort_by_key(|record| record.installer);
+        let candidates = candidates(inventory);
+        for record in records {
+            // conda and dpkg install pip's record of a Python package along with their own.
+            if owners.of_file.contains_key(record.path) {
+                continue;
+            }
+            let root = record.root();
+            for line in record.files.lines() {
+                let Some(namesakes) = candidates.get(line.rsplit('/').next().unwrap_or(line)) else { continue };
+                // dpkg still lists under /lib what lies in /usr/lib.
+                let places = [joined(&root, line), joined(&root, &format!("usr/{line}"))];
+                let files = places.iter().find_map(|place| namesakes.get(place)).into_iter().flatten();
+                owners.of_file.extend(files.map(|&file| (file, owners.all.len())));
+            }
+            let (name, version) = record.name_and_version();
+            let in_status = || versions.get(&(record.path.parent().parent(), name.as_str())).map(|&it| it.clone());
+            owners.all.push(Owner { version: version.or_else(in_status), name, prefix: record.prefix(root) });
+        }
+        owners
+    }
+
+    pub(crate) fn of_file(&self, path: &FilePath) -> Option<&Owner> {
+        self.of_file.get(path).map(|&index| &self.all[index])
+    }
+}
+
+/// The files, by the name and then the path that a record would have for them. For a member of an archive, that may
+/// be the archive's.
+fn candidates(inventory: &Inventory) -> HashMap<String, HashMap<String, Vec<&FilePath>>> {
+    let others = inventory.other_files().iter();
+    let others = others.filter(|file| file.host.is_some() || file.sidecar.is_some() || file.kind.is_code());
+    let files = (inventory.binaries().iter().map(|binary| &binary.path))
+        .chain(others.map(|file| &file.path))
+        .chain(inventory.problems().iter().map(|problem| &problem.path))
+        .chain(compilers::triton_backends(inventory));
+    let mut candidates = HashMap::<_, HashMap<_, Vec<_>>>::new();
+    for file in files {
+        for listed in file.packages().chain([file.clone()]) {
+            let namesakes = candidates.entry(listed.file_name().to_owned()).or_default();
+            namesakes.entry(joined("", &listed.with_slashes())).or_default().push(file);
+        }
+    }
+    candidates
+}
+
+/// With no `.`, and no `..` that a folder before it cancels.
+fn joined(folder: &str, relative: &str) -> String {
+    let mut names = Vec::new();
+    for name in folder.split('/').chain(relative.split(['/', '\\'])) {
+        match name {
+            "" | "." => {}
+            ".." if names.last().is_some_and(|&last| last != "..") => _ = names.pop(),
+            _ => names.push(name),
+        }
+    }
+    names.join("/")
+}
+
+impl Record<'_> {
+    /// The folder that its paths begin at.
+    fn root(&self) -> String {
+        let up = match self.installer {
+            Installer::Pip | Installer::Conda => "../..",
+            Installer::Dpkg => "../../../../..",
+        };
+        joined(&self.path.with_slashes(), up)
+    }
+
+    /// Wheels that were given side by side are taken to be for one environment.
+    fn prefix(&self, root: String) -> String {
+        match self.installer {
+            Installer::Conda | Installer::Dpkg => root,
+            Installer::Pip => {
+                let above =
+                    pattern!(r"(?i)^(.*?)/?lib(?:64)?/(?:python[^/]*/)?(?:site|dist)-packages$").captures(&root);
+                above.map(|found| found[1].to_owned()).unwrap_or_default()
+            }
+        }
+    }
+
+    fn name_and_version(&self) -> (String, Option<String>) {
+        let (folder, file) = (self.path.parent(), self.path.file_name());
+        let split = |text: &str| text.rsplit_once('-').map(|(name, last)| (name.to_owned(), Some(last.to_owned())));
+        let named = match self.installer {
+            // name-version.dist-info/RECORD, with _ for each - of the name.
+            Installer::Pip => split(folder.file_name().trim_end_matches(".dist-info"))
+                .map(|(name, version)| (name.replace('_', "-"), version)),
+            // name-version-build.json
+            Installer::Conda => split(file).and_then(|(rest, _)| split(&rest)),
+            // name:architecture.list
+            Installer::Dpkg => file.trim_end_matches(".list").split(':').next().map(|name| (name.to_owned(), None)),
+        };
+        named.unwrap_or_else(|| (self.path.last_names(2).to_owned(), None))
+    }
+}
