@@ -97,6 +97,9 @@ pub(crate) const PASTED_BYTES: u64 = 8 * MIB;
 /// The allow-list of a comparison. 20,000 of rocPRIM's mangled names take 14 MB.
 pub(crate) const ALLOW_LIST_BYTES: u64 = 15 * MIB;
 
+/// Installed packages that bear on the GPU, each of which is judged alone. All of ROCm has about a hundred.
+pub(crate) const GPU_PACKAGES: usize = 1000;
+
 /// GPUs in one question. Eight MI300X in their finest partitioning make 64.
 pub(crate) const GPUS: usize = 256;
 

@@ -27,6 +27,7 @@ pub(crate) fn is_of(format: &str, bytes: &[u8]) -> bool {
         "offload-binary" => begins(&[b"\x10\xff\x10\xad", b"BC\xc0\xde", b"\x03\x02\x23\x07"]),
         "kpack" => has(0, b"KPAK"),
         "aotriton" => has(0, b"AKS2"),
+        "catalogue" => has(1, b"\xa9solutions"),
         "code-object" => has(0, b"\x7fELF") && has(18, &[224, 0]),
         _ => panic!("no fuzzer is called {format}"),
     }

@@ -8,6 +8,7 @@ use words::pattern;
 use super::group::Arrangement;
 use super::{Owner, Subject, runtime};
 use crate::file_path::FilePath;
+use crate::limits::GPU_PACKAGES;
 use crate::problem::Problem;
 
 pub(crate) struct InstalledPackage<'a> {
@@ -27,6 +28,9 @@ impl<'a> Subject<'a> {
         for file in files {
             let owner = self.owners.of_file(file).cloned().unwrap_or_else(|| app_of(file, &top));
             by_owner.entry(owner).or_default().insert(file);
+        }
+        if by_owner.len() > GPU_PACKAGES {
+            return Vec::new();
         }
         by_owner.sort_by_cached_key(|owner, _| owner.name.to_lowercase());
         let package = |(owner, files): (Owner, _)| InstalledPackage { subject: self.part(&owner.name, &files), owner };

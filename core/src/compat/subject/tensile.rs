@@ -24,6 +24,8 @@ pub(super) struct TensileFolder<'a> {
     pub(super) catalogues: Vec<&'a FilePath>,
     /// Those that open it.
     pub(super) libraries: Vec<&'a FilePath>,
+    /// The library that its path names, as `rocblas/library` does, and the major version in `rocblas/4.4.1/library`.
+    named_for: Option<(String, Option<u32>)>,
 }
 
 pub(super) struct Tensile<'a> {
@@ -49,28 +51,50 @@ impl<'a> Tensile<'a> {
         for (path, listing) in listings(inventory, top) {
             let catalogues = listing.0.values().filter(|(_, content)| !matches!(content, Content::Code));
             let catalogues = catalogues.map(|&(path, _)| path).collect();
-            let files = Some(listing.kernel_files()).filter(|files| !files.missing.is_empty() || listing.has_parts());
-            folders.extend(files.map(|files| (path, TensileFolder { files, catalogues, libraries: Vec::new() })));
+            let (files, named_for) = (listing.kernel_files(), library_named_by(&path));
+            if !files.missing.is_empty() || listing.has_parts() {
+                folders.insert(path, TensileFolder { files, catalogues, libraries: Vec::new(), named_for });
+            }
         }
         let mut tensile = Self { folders, without_folder: Vec::new() };
         let is_library = |binary: &&Binary| matches!(binary.kind, FileKind::Library | FileKind::Windows);
         let libraries = inventory.binaries().iter().filter(is_library).filter(|it| it.kernel_folder().is_some());
-        // A library and its files may come in separate packages, so a folder that lies beside none may be any's.
-        let apart: Vec<&Binary> = libraries.filter(|library| !tensile.claim(library, lies_beside)).collect();
+        let has_one_nearby = |library: &&'a Binary| {
+            let prefix = library.path.parent().parent();
+            tensile.claim(library, |folder| prefix.holds(folder))
+        };
+        let (_, apart): (Vec<_>, Vec<_>) = libraries.partition(has_one_nearby);
+        if apart.is_empty() {
+            return tensile;
+        }
+
+        // A library and its files may come in separate packages, so a folder that lies near none may be any's.
         let spare = tensile.folders.iter().filter(|(_, folder)| folder.libraries.is_empty());
         let spare: HashSet<FilePath> = spare.map(|(path, _)| path.clone()).collect();
+        let is_hip = |path: &&FilePath| runtime::library_named(path.file_name()).is_some_and(RocmLibrary::is_hip);
+        let with_hip: HashSet<FilePath> = inventory.names().filter(is_hip).map(FilePath::parent).collect();
+        let is_all_read = inventory.problems().iter().all(|problem| problem.is_confined);
         for library in apart {
-            if !tensile.claim(library, |_, folder| spare.contains(folder)) {
-                tensile.without_folder.push((library, would_have_been_seen(library, inventory)));
+            if !tensile.claim(library, |folder| spare.contains(folder)) {
+                let is_in_install =
+                    inventory.has_neighbours_of(&library.path) && with_hip.contains(&library.path.parent());
+                let would_have_been_seen = is_in_install || was_searched_around(&library.path, inventory);
+                tensile.without_folder.push((library, is_all_read && would_have_been_seen));
             }
         }
         tensile
     }
 
     /// Returns whether any folder is the library's.
-    fn claim(&mut self, library: &'a Binary, is_wanted: impl Fn(&Binary, &FilePath) -> bool) -> bool {
-        let own = self.folders.iter_mut().filter(|(path, _)| is_named_for(library, path) && is_wanted(library, path));
-        own.map(|(_, folder)| folder.libraries.push(&library.path)).count() > 0
+    fn claim(&mut self, library: &'a Binary, is_wanted: impl Fn(&FilePath) -> bool) -> bool {
+        // Before librocblas.so.3, the folder's number was another.
+        let soname = RocmLibrary::named(library.path.file_name()).and_then(RocmLibrary::soname).filter(|&it| it >= 3);
+        let own_name = library.kernel_folder();
+        let is_its_own = |(name, major): &(String, Option<u32>)| {
+            own_name == Some(name) && major.zip(soname).is_none_or(|(major, soname)| major == soname)
+        };
+        let suitable = self.folders.iter_mut().filter(|(_, folder)| folder.named_for.as_ref().is_none_or(is_its_own));
+        suitable.filter(|(path, _)| is_wanted(path)).map(|(_, folder)| folder.libraries.push(&library.path)).count() > 0
     }
 }
 
@@ -80,32 +104,16 @@ pub(super) fn folder_of(path: &FilePath, top: &FilePath) -> FilePath {
     if folder.below(top).file_name().starts_with("gfx") { folder.parent() } else { folder }
 }
 
-fn lies_beside(library: &Binary, folder: &FilePath) -> bool {
-    library.path.parent().parent().holds(folder)
-}
-
-/// `rocblas/library`, Debian's `rocblas/4.4.1/library`, or a folder that names no library.
-fn is_named_for(library: &Binary, folder: &FilePath) -> bool {
+fn library_named_by(folder: &FilePath) -> Option<(String, Option<u32>)> {
     let path = folder.with_slashes();
-    let named = pattern!(r"(?:^|/)(rocblas|hipblaslt|hipsparselt)(?:/(\d+)[\d.]*)?/library$").captures(&path);
-    let Some(named) = named else { return true };
-    // Before librocblas.so.3, the folder's number was another.
-    let soname = RocmLibrary::named(library.path.file_name()).and_then(RocmLibrary::soname).filter(|&it| it >= 3);
-    let is_its_version = named.get(2).zip(soname).is_none_or(|(major, soname)| major.as_str() == soname.to_string());
-    library.kernel_folder() == Some(&named[1]) && is_its_version
+    let named = pattern!(r"(?:^|/)(rocblas|hipblaslt|hipsparselt)(?:/(\d+)[\d.]*)?/library$").captures(&path)?;
+    Some((named[1].to_owned(), named.get(2).and_then(|major| major.as_str().parse().ok())))
 }
 
-/// Whether its folder was looked for on disk, or it lies in a whole install.
-fn would_have_been_seen(library: &Binary, inventory: &Inventory) -> bool {
-    let path = &library.path;
+/// Whether all that lies around a library is known: it is in an image, or the disk was searched for its folder.
+fn was_searched_around(library: &FilePath, inventory: &Inventory) -> bool {
     let is_searched = inventory.search.as_ref().is_some_and(|search| search.scope != SearchScope::OwnPaths);
-    let is_hip_beside = |other: &FilePath| {
-        runtime::library_named(other.file_name()).is_some_and(RocmLibrary::is_hip) && other.parent() == path.parent()
-    };
-    let is_in_install = || inventory.has_neighbours_of(path) && inventory.names().any(is_hip_beside);
-    let is_all_read = inventory.problems().iter().all(|problem| problem.is_confined);
-    let was_looked_for = inventory.was_found(path) || (is_searched && !path.is_in_package());
-    is_all_read && (was_looked_for || inventory.is_in_image(path) || is_in_install())
+    inventory.is_in_image(library) || inventory.was_found(library) || (is_searched && !library.is_in_package())
 }
 
 /// Tensile's files in one folder, by their names less any `.zlib`.

@@ -67,8 +67,8 @@ impl<'a> Linking<'a> {
     pub(super) fn of(judged: &'a Inventory, whole: &'a Inventory, layout: &Layout<'a>, groups: &[Group<'_>]) -> Self {
         let (graph, builds) = (Graph::new(judged, whole), &layout.builds);
         let involved = involved_files(&graph);
-        let is_judged = |path: &FilePath| judged.binaries().iter().any(|binary| binary.path == *path);
-        let without_folder = layout.tensile.without_folder.iter().filter(|(library, _)| is_judged(&library.path));
+        let with_code: HashSet<&FilePath> = judged.binaries().iter().map(|binary| &binary.path).collect();
+        let without_folder = layout.tensile.without_folder.iter().filter(|(it, _)| with_code.contains(&it.path));
         let without_folder = without_folder.filter_map(|&(library, is_certain)| {
             Some((LinkProblem::NoKernelFolder { name: library.kernel_folder()?, is_certain }, &library.path))
         });
