@@ -1,7 +1,7 @@
 //! Verdicts.
 
 use anstyle::Style;
-use gfxfit_core::{ExpectedTargets, Fix, Outcome, PackageVerdict, Report, Verdict};
+use gfxfit_core::{Code, ExpectedTargets, Fix, Outcome, PackageVerdict, Report, Verdict};
 
 use super::inspect::{listed, problems};
 use super::{BAD, Cell, DOUBT, Document, FAINT, GOOD, PASTE, PLAIN, STRONG, sign};
@@ -43,6 +43,13 @@ pub(crate) fn render(report: &Report, view: View) -> Document {
     if has_code && view.by_release {
         document.gap();
         release_grid(&mut document, &verdicts);
+    }
+    if let Some(verdict) = verdicts.first().filter(|verdict| !has_code && !verdict.fixes.is_empty()) {
+        document.gap();
+        for reason in verdict.reasons.iter().filter(|reason| reason.message != report.message) {
+            document.row(labelled(" ", "Why", STRONG), Cell::plain(&reason.message));
+        }
+        fixes(&mut document, &verdict.fixes, " ");
     }
     if report.survey || !has_code {
         document.gap();
@@ -97,7 +104,7 @@ fn overview(document: &mut Document, report: &Report) {
             (Outcome::Loads, _) => verdict
                 .warnings
                 .iter()
-                .find(|warning| !shared_warnings.contains(warning))
+                .find(|warning| !shared_warnings.contains(warning) && warning.code != Code::LibrariesNotChecked)
                 .map(|warning| warning.code.to_string()),
             (_, Some(fix)) => Some(format!("loads with {}", fix.text)),
             _ => verdict.reasons.first().map(|reason| reason.code.to_string()),

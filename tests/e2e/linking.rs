@@ -200,17 +200,13 @@ fn a_given_library_inherits_the_rpath_of_what_links_it() {
 #[ignore = "needs patchelf: run ./dev test"]
 fn a_package_that_ships_its_rocm_must_ship_all_of_it() {
     let tree = Tree::new();
-    tree.add(
-        "app/libapp.so",
-        "libgeneric.so",
-        &["--add-needed libhipblaslt.so.1", "--add-needed libcurl.so.9", ORIGIN],
-    );
-    tree.add("app/libhipblaslt.so.1", "libgeneric.so", &["--add-needed libtensilelite-host.so.1", ORIGIN]);
+    tree.add("app/libapp.so", "libgeneric.so", &["--add-needed libhipblas.so.3", "--add-needed libcurl.so.9", ORIGIN]);
+    tree.add("app/libhipblas.so.3", "libgeneric.so", &["--add-needed librocsolver.so.0", ORIGIN]);
     tree.add("app/libamdhip64.so.7", "libhost.so", &[]);
     let gist = || tree.tool("tar", &["cf", "app.tar", "app"]) + &tree.gist("app.tar --gpu gfx1100");
     assert_eq!(gist(), "1 fails missing-library");
-    assert_says(&tree.verdict("app.tar --gpu gfx1100")["message"], "libtensilelite-host.so.1");
-    tree.add("app/libtensilelite-host.so.1", "libhost.so", &[]);
+    assert_says(&tree.verdict("app.tar --gpu gfx1100")["message"], "librocsolver.so.0");
+    tree.add("app/librocsolver.so.0", "libhost.so", &[]);
     assert_eq!(gist(), "0 loads");
 }
 

@@ -67,6 +67,12 @@ fn deps_finds_libraries_as_the_dynamic_linker_would() {
     ] {
         fs::create_dir_all(at(to).parent().unwrap()).and_then(|()| fs::copy(fixture(from), at(to))).unwrap();
     }
+    let kernels = at("preferred/rocblas/library");
+    fs::create_dir_all(&kernels).unwrap();
+    fs::write(kernels.join("TensileLibrary_lazy_gfx1201.dat"), b"\x82\xa9solutions\x90\xa7library\x80").unwrap();
+    let mut helpers = fs::read(fixture("gfx1030.hsaco")).unwrap();
+    helpers[48] = 0x4e; // gfx1201's mach
+    fs::write(kernels.join("Kernels.so-000-gfx1201.hsaco"), helpers).unwrap();
     let outcome = |more: &[&str], library_path: &str| {
         let mut command = gfxfit(&[&["check", text(&at("plugin.so")), "--gpu=gfx1201", "--json"], more].concat());
         command.env("LD_LIBRARY_PATH", library_path);

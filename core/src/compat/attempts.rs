@@ -50,7 +50,7 @@ pub(crate) fn attempts<'a>(inventory: &'a Inventory, question: &ParsedQuestion) 
                 for loadable in group.loadables[*shape].iter().take(most) {
                     let (what, loader) = match loadable {
                         Loadable::Bundle(bundle) => (Attempted::Bundle(bundle), trial.loader),
-                        Loadable::Object(object) | Loadable::Triton(object, _) => {
+                        Loadable::Object(object) | Loadable::Triton(object, ..) => {
                             (Attempted::Object(object), trial.loader)
                         }
                         Loadable::Broken(_) => (Attempted::Broken, trial.loader),

@@ -55,7 +55,7 @@ impl Report {
                     (self.verdicts.len() > 1)
                         .then(|| format!("**{}:** {}", verdict.outcome, escaped(&self.anonymous(&verdict.message)))),
                 );
-                blocks.push(details(verdict));
+                blocks.push(details(verdict, &self.message));
             }
         }
         blocks.extend(self.verdicts.first().map(|verdict| format!("<sub>{}</sub>", escaped(&verdict.evidence))));
@@ -64,9 +64,10 @@ impl Report {
     }
 }
 
-fn details(verdict: &Verdict) -> String {
+fn details(verdict: &Verdict, headline: &str) -> String {
     let item = |label: &str, text: &str| format!("- **{label}:** {}", escaped(text));
-    let mut items: Vec<String> = verdict.general_reasons().map(|reason| item("Why", &reason.message)).collect();
+    let reasons = verdict.general_reasons().filter(|reason| reason.message != headline);
+    let mut items: Vec<String> = reasons.map(|reason| item("Why", &reason.message)).collect();
     items.extend(verdict.error.iter().map(|error| item("Error", error)));
     items.extend(verdict.warnings.iter().map(|warning| item("Warning", &warning.message)));
     items.extend(verdict.fixes.iter().map(|fix| format!("{}\n{}", item("Fix", &fix.message), fenced(&fix.text))));

@@ -67,7 +67,6 @@ impl ParsedQuestion {
         let judged = whole.filtered(&self.filter)?;
         let mut subject = Subject::of_selection(&judged, &whole);
         let packages = subject.installed_packages();
-        subject.hip_soname = packages.first().and_then(|package| package.subject.hip_soname).or(subject.hip_soname);
         let expected_targets = self.target_list.as_ref().map(|list| match judged.as_given() {
             Cow::Borrowed(_) => list.compare(&subject, &self.registry),
             Cow::Owned(given) => list.compare(&Subject::of_selection(&given, &whole.as_given()), &self.registry),
@@ -158,7 +157,8 @@ fn found_libraries(inventory: &Inventory) -> Option<String> {
 
 fn headline(subject: &Subject<'_>, verdicts: &[Verdict], rocm: &str) -> String {
     let number = |outcome| verdicts.iter().filter(|verdict| verdict.outcome == outcome).count();
-    if subject.group_shapes.is_empty() && !verdicts.iter().any(|verdict| verdict.outcome.is_no()) {
+    let is_telling = |verdict: &Verdict| verdict.outcome.is_no() || verdict.outcome == Outcome::Depends;
+    if subject.group_shapes.is_empty() && !verdicts.iter().any(is_telling) {
         return subject.summary();
     }
     if verdicts.iter().all(|verdict| verdict.message == verdicts[0].message) {

@@ -163,10 +163,11 @@ impl Verdict {
     /// The releases on which the outcome is another, in a sentence. `None` if there are none.
     pub fn other_releases(&self) -> Option<String> {
         let outcomes = [Outcome::Loads, Outcome::Partial, Outcome::Depends, Outcome::Unknown, Outcome::Fails];
+        let whose = if self.rocm.ends_with("-debian") { "AMD's " } else { "" };
         let clause = |outcome: Outcome| {
             let spans =
                 crate::release::spans(self.releases.iter().map(|(name, other)| (name.as_str(), *other == outcome)));
-            (outcome != self.outcome && !spans.is_empty()).then(|| format!("{} {spans}", outcome.verb()))
+            (outcome != self.outcome && !spans.is_empty()).then(|| format!("{} {whose}{spans}", outcome.verb()))
         };
         let clauses: Vec<String> = outcomes.into_iter().filter_map(clause).collect();
         (!clauses.is_empty()).then(|| words::sentence(&clauses.join("; ")))

@@ -22,7 +22,7 @@ impl ParsedQuestion {
             let candidates = rows.cloned().collect();
             return (known, candidates);
         }
-        let builds = SiblingBuild::releases(&subject.group_shapes, &self.releases);
+        let builds = SiblingBuild::releases(&subject.builds, &self.releases);
         let newest = || release::for_soname(&self.releases, subject.hip_soname);
         (builds.last().cloned().unwrap_or_else(|| self.with_unreleased_source(newest())), builds)
     }

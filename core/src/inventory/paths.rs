@@ -36,7 +36,12 @@ impl Inventory {
 
     /// Whether all that lies beside a file was given too, since it came in a package or a whole folder.
     pub(crate) fn has_neighbours_of(&self, path: &FilePath) -> bool {
-        path.is_in_package() || self.folders.iter().any(|folder| folder.holds(path))
+        path.is_in_package() || self.folder_around(path).is_some()
+    }
+
+    /// The folder that was given whole and holds a path.
+    pub(crate) fn folder_around(&self, path: &FilePath) -> Option<&FilePath> {
+        self.folders.iter().find(|folder| folder.holds(path))
     }
 
     /// The deepest folder that holds all that was given. Its name says nothing of the files, so a rule that goes by

@@ -6,11 +6,19 @@ use indexmap::IndexMap;
 use serde::Deserialize;
 use words::clipped;
 
+use super::Release;
 use crate::registry::built_in_table;
 
 #[derive(Deserialize)]
 struct CompilerTable {
+    triton_needs: HipNeed,
     triton: IndexMap<String, String>,
+}
+
+#[derive(Deserialize)]
+struct HipNeed {
+    from_version: (u32, u32),
+    hip_soname: u32,
 }
 
 static TABLE: LazyLock<CompilerTable> = LazyLock::new(|| built_in_table(include_str!("../../data/compilers.toml")));
@@ -28,10 +36,17 @@ impl Compiler {
     pub(crate) fn has(&self, processor: &str) -> Option<bool> {
         let Self::Triton(version) = self else { return Some(true) };
         let version = version.as_deref()?;
-        let is_listed =
-            lists(TABLE.triton.get(&format!("{}.{}", version.split('.').next()?, minor(version)?))?, processor);
+        let (major, minor) = numbers(version)?;
+        let is_listed = lists(TABLE.triton.get(&format!("{major}.{minor}"))?, processor);
         // A suffix marks someone's own build, which may have more targets.
         (is_listed || !version.contains('+')).then_some(is_listed)
+    }
+
+    /// False only if it is known to refuse that release's HIP.
+    pub(crate) fn works_with(&self, release: &Release) -> bool {
+        let Self::Triton(Some(version)) = self else { return true };
+        let HipNeed { from_version, hip_soname } = TABLE.triton_needs;
+        numbers(version).is_none_or(|numbers| numbers < from_version) || release.rules.hip_soname >= hip_soname
     }
 
     /// The newest Triton that has the processor.
@@ -49,8 +64,9 @@ impl Compiler {
     }
 }
 
-fn minor(version: &str) -> Option<u32> {
-    version.split(['.', '+']).nth(1)?.parse().ok()
+fn numbers(version: &str) -> Option<(u32, u32)> {
+    let mut numbers = version.split(['.', '+']).map_while(|part| part.parse().ok());
+    numbers.next().zip(numbers.next())
 }
 
 fn lists(targets: &str, processor: &str) -> bool {

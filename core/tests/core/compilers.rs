@@ -52,7 +52,7 @@ fn each_version_of_triton_has_its_own_targets() {
     let refused = verdict(&triton("3.9.0"), "RX-6600");
     assert_mentions(&refused.reasons[0].message, &["Triton 3.9.0", "gfx1032"]);
     assert_eq!(fixes(&refused), ["Triton 3.8"]);
-    assert_gists(&triton("3.8.0"), &[("RX-6600", "loads")]);
+    assert_gists(&triton("3.8.0"), &[("RX-6600", "loads"), ("RX-6600 5.7", "fails needs-other-hip")]);
     assert_gists(&triton("3.9.0+rocm7.2"), &[("RX-7800-XT", "loads"), ("RX-6600", "depends compiler-not-checked")]);
     assert_gists(&triton("4.0.0"), &[("RX-7800-XT", "depends compiler-not-checked")]);
 }

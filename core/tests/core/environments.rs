@@ -205,3 +205,56 @@ fn an_override_that_is_unsafe_is_mentioned_and_not_offered() {
     );
     assert_mentions(&refused.warnings[0].message, &["HSA_OVERRIDE_GFX_VERSION=11.0.0", "unsafe"]);
 }
+
+#[test]
+fn a_runtime_that_is_a_package_of_its_own_is_the_one_that_all_meet() {
+    let files = [
+        pip("rocm_sdk_core-6.3", &[("core/libamdhip64.so.6.3.42134", linking("", &[]))]),
+        pip("old-1", &[("old/_C.so", extension(6, "gfx1100"))]),
+        pip("new-1", &[("new/_C.so", extension(7, "gfx1100"))]),
+    ];
+    assert_eq!(
+        rows(&verdict(&tar(&files.concat()), "gfx1100")),
+        ["new 1 | fails | 7.0 or later | a build of new for ROCm 6.3", "old 1 | loads | 6.3 | -"]
+    );
+}
+
+#[test]
+fn a_package_with_a_build_for_each_release_goes_with_the_others() {
+    let builds = [("bnb/libbnb_rocm64.so", extension(6, "gfx1100")), ("bnb/libbnb_rocm72.so", extension(7, "gfx942"))];
+    let files = [pip("bnb-1", &builds), pip("ops-1", &[("ops/_C.so", extension(6, "gfx1100"))])];
+    let judged = verdict(&tar(&files.concat()), "gfx1100");
+    assert_eq!((gist(&judged), judged.rocm.as_str()), ("loads".into(), "6.4"));
+}
+
+#[test]
+fn two_packages_are_never_builds_of_one() {
+    let files = [
+        pip("jax_rocm60_plugin-1", &[("jax_rocm60_plugin/_C.so", extension(6, "gfx1100"))]),
+        pip("jax_rocm7_plugin-1", &[("jax_rocm7_plugin/_C.so", extension(7, "gfx1100"))]),
+    ];
+    assert_eq!(gist(&verdict(&tar(&files.concat()), "gfx1100")), "partial mixed-releases");
+}
+
+#[test]
+fn a_library_that_a_record_lists_and_that_is_gone_is_a_doubt() {
+    let less_gone = |mut files: Files| {
+        files.retain(|(path, _)| !path.contains("gone"));
+        verdict(&tar(&files), "gfx1100")
+    };
+    let (kept, gone) = (("a/kept.so", extension(7, "gfx1100")), ("a/gone.so", Vec::new()));
+    let doubted = less_gone(pip("a-1", &[kept.clone(), gone.clone()]));
+    assert_eq!(gist(&doubted), "depends missing-library");
+    assert_mentions(&doubted.message, &["gone.so was deleted"]);
+    assert_eq!(gist(&less_gone(pip("cupy_rocm-1", std::slice::from_ref(&gone)))), "depends missing-library");
+    assert_eq!(gist(&less_gone([pip("a-1", &[kept]), pip("numpy-2", &[gone])].concat())), "loads");
+}
+
+#[test]
+fn an_override_comes_with_the_triton_that_it_needs() {
+    let triton = pip("triton-3.9.0", &[("triton/backends/amd/compiler.py", b"import os\n".to_vec())]);
+    let files = [triton, pip("ops-1", &[("ops/_C.so", extension(7, "gfx1030"))])];
+    let refused = verdict(&tar(&files.concat()), "gfx1031 7.2");
+    assert_eq!(fixes(&refused)[0], "HSA_OVERRIDE_GFX_VERSION=10.3.0\nTriton 3.8");
+    assert_eq!(rows(&refused)[1], "triton 3.9.0 | fails | 6.0 or later | Triton 3.8");
+}

@@ -105,7 +105,7 @@ fn a_library_without_its_folder_is_in_doubt_and_in_a_whole_install_fails() {
     let mut files = without(rocblas("gfx1030"), FOLDER);
     let alone = verdict(&tar(&files), "gfx1030 6.4");
     assert_eq!(gist(&alone), "depends kernel-files-not-checked");
-    assert_mentions(&alone.message, &["folder of kernel files was not given"]);
+    assert_mentions(&alone.message, &["folder of kernel files is not beside it"]);
     assert_eq!(fixes(&verdict(&tar(&files), "gfx1031 6.4"))[0], "HSA_OVERRIDE_GFX_VERSION=10.3.0");
 
     files.push(("lib/libamdhip64.so.6".to_owned(), linking("", &[])));
@@ -137,4 +137,34 @@ fn the_list_that_it_was_built_with_passes_the_gate() {
     let whole = rocblas("gfx90a gfx1030");
     assert_eq!([passes(&whole, "gfx90a;gfx1030"), passes(&whole, "gfx90a")], [Some(true), Some(false)]);
     assert_eq!(passes(&without(whole, "gfx1030.co"), "gfx90a;gfx1030"), Some(false));
+}
+
+#[test]
+fn a_folder_counts_only_where_the_library_looks() {
+    let moved_to = |folder: &str| {
+        tar(&Vec::from_iter(rocblas("gfx1030").into_iter().map(|(path, bytes)| (path.replace(FOLDER, folder), bytes))))
+    };
+    for folder in ["lib/library", "lib/rocblas/4.4.1/library", "rocblas/library", "Tensile/library"] {
+        assert_gists(&moved_to(folder), &[("gfx1030 6.4", "loads")]);
+    }
+    for folder in
+        ["lib/rocblas/library.old", "lib/backup/library", "share/rocblas/library", "lib/rocblas/2.47.0/library"]
+    {
+        assert_gists(&moved_to(folder), &[("gfx1030 6.4", "depends kernel-files-not-checked")]);
+    }
+}
+
+#[test]
+fn a_library_and_its_folder_may_come_in_two_packages() {
+    let files = rocblas("gfx1030");
+    let (library, data) = (tar(&without(files.clone(), FOLDER)), tar(&without(files, "librocblas")));
+    assert_gists(&tar(&[("library.tar", library), ("data.tar", data)]), &[("gfx1030 6.4", "loads")]);
+}
+
+#[test]
+fn lost_catalogues_come_back_with_a_fresh_install() {
+    for lost in ["lazy_gfx1030", ".dat"] {
+        let refused = verdict(&tar(&without(rocblas("gfx1030 gfx1100"), lost)), "gfx1030 6.4");
+        assert_eq!((gist(&refused), fixes(&refused)), ("partial no-kernel-files".into(), vec!["a fresh install"]));
+    }
 }

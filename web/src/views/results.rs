@@ -46,6 +46,11 @@ pub(super) fn Results(Props { form, engine, title, overview, answer, survey }: &
         question.rocm = release.or(question.rocm);
         open.set(Some((question, index)));
     });
+    // With no code of its own it may still compile some, or link ROCm's libraries.
+    let is_judged = |all: &Report| {
+        all.verdicts.iter().any(|verdict| !matches!(verdict.outcome, Outcome::NoGpuCode | Outcome::Unknown))
+    };
+    let uses_gpu = overview.binaries > 0 || report(survey.as_ref()).is_some_and(is_judged);
 
     html! {
         <>
@@ -60,7 +65,7 @@ pub(super) fn Results(Props { form, engine, title, overview, answer, survey }: &
                 Role::Host => html! { <HostPanel engine={engine.clone()} question={form.about_files()} /> },
                 Role::Dashboard => html! { <FleetPanel engine={engine.clone()} title={title.clone()} question={form.about_files()} /> },
             })}
-            if let (Some(all), Some(grid), true) = (report(survey.as_ref()), grid.clone(), overview.binaries > 0) {
+            if let (Some(all), Some(grid), true) = (report(survey.as_ref()), grid.clone(), uses_gpu) {
                 <section id="coverage" class="card padded stack">
                     <div class={classes!("spread", asked.is_none().then_some("headline"))}>
                         <div>
@@ -74,7 +79,7 @@ pub(super) fn Results(Props { form, engine, title, overview, answer, survey }: &
                     <div class="spread">{legend()}if asked.is_none() { {markdown(all)} }</div>
                 </section>
             }
-            if overview.binaries == 0 && asked.is_none() {
+            if !uses_gpu && asked.is_none() {
                 <section class="card padded stack">
                     <div class="headline"><h2>{prose(&overview.summary.message)}</h2></div>
                     {for report(survey.as_ref()).map(warnings)}

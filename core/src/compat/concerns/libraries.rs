@@ -1,5 +1,7 @@
 //! Concerns about the libraries that the input links.
 
+use indexmap::IndexSet;
+
 use super::{Concern, programs};
 use crate::compat::Outcome;
 use crate::compat::replay::{Judgement, Scenario};
@@ -36,7 +38,7 @@ pub(super) fn concerns<'s>(
 }
 
 /// The libraries with GPU code that the input links on this release and does not include.
-pub(in crate::compat) fn unseen<'s>(subject: &Subject<'s>, release: &Release) -> Vec<&'s str> {
+pub(in crate::compat) fn unseen<'s>(subject: &Subject<'s>, release: &Release) -> IndexSet<&'s str> {
     let used = subject.linking.outside.iter().filter(|need| is_used(need.build.as_ref(), release));
     used.filter(|need| need.what.library.runs_gpu_code()).map(|need| need.what.name).collect()
 }

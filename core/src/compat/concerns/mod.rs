@@ -140,6 +140,10 @@ impl<'s> Concern<'s> {
         }
     }
 
+    fn may_hide_code(&self) -> bool {
+        matches!(self, Self::Link(Affected { what: LinkProblem::Deleted(_), .. }))
+    }
+
     /// Whether it is a doubt that no variable or rebuild would settle, so that a fix for something else may leave it.
     pub(crate) fn outlasts_fixes(&self) -> bool {
         match self {
@@ -172,6 +176,7 @@ impl<'s> Assessment<'s> {
         let outcome = match judgement.outcome {
             _ if concerns.iter().any(Concern::is_fatal) => libraries::fatal_outcome(subject, &judgement, &concerns),
             Outcome::Loads if !concerns.is_empty() => Outcome::Depends,
+            Outcome::NoGpuCode if concerns.iter().any(Concern::may_hide_code) => Outcome::Depends,
             outcome => outcome,
         };
         Self { judgement, concerns, outcome }

@@ -36,6 +36,8 @@ pub(super) enum Change<'a> {
         release: &'a Release,
         triton: Compiler,
         processor: String,
+        /// The GPU's own, which an override hides.
+        real: &'a str,
     },
     /// Get a build for this release that someone else has made in these ways.
     Install(&'a Release, Vec<Change<'a>>),
@@ -63,7 +65,7 @@ impl<'a> Change<'a> {
             Self::Reinstall(_) => {
                 for group_shape in scenario.group_shapes.to_mut() {
                     if let Role::Tensile(files) = &mut group_shape.role {
-                        Rc::make_mut(files).missing.values_mut().flatten().for_each(Vec::clear);
+                        Rc::make_mut(files).restore();
                     }
                 }
             }
@@ -127,7 +129,8 @@ impl<'a> Change<'a> {
     /// The processor that it gets new code for.
     pub(super) fn new_target(&self) -> Option<&str> {
         match self {
-            Self::Rebuild(Rebuild::ForProcessor(name)) | Self::Triton { processor: name, .. } => Some(name),
+            Self::Rebuild(Rebuild::ForProcessor(name)) => Some(name),
+            Self::Triton { real, .. } => Some(real),
             Self::Install(_, ways) => ways.iter().find_map(Self::new_target),
             _ => None,
         }

@@ -90,6 +90,9 @@ pub(super) fn find<'a>(
         fixes.extend(combined.into_iter().filter(|changes| !has_any || cost(changes) == Cost::Release));
     }
 
+    if fixes.iter().any(|changes| cost(changes) == Cost::Reinstall) {
+        fixes.retain(|changes| cost(changes) < Cost::OtherBuild);
+    }
     let mut best = simplest(fixes, subject);
     if best.iter().any(|changes| cost(changes) == Cost::Rebuild) && subject.is_prebuilt() {
         let installs: Vec<_> =

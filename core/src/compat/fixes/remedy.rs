@@ -56,13 +56,16 @@ fn for_refusal<'a>(scenario: &Scenario<'a>, trial: &Trial) -> Option<Change<'a>>
         }
         Cause::Hidden { variable } => return Some(Change::Unset((*variable).to_owned())),
         Cause::NeedsOtherHip { .. } => return Some(Change::Relink(scenario.release)),
-        Cause::KernelFilesMissing { .. } => return Some(Change::Reinstall(scenario.release)),
+        Cause::KernelFilesMissing { .. } | Cause::NoKernelFiles { was_there: true, .. } => {
+            return Some(Change::Reinstall(scenario.release));
+        }
         Cause::CompilerLacksGpu(_) => {
             let processor = trial.agent.as_ref()?.isa.processor.clone();
             return Some(Change::Triton {
                 release: scenario.release,
                 triton: Compiler::triton_for(&processor)?,
                 processor,
+                real: &scenario.registry.named(&real.name)?.name,
             });
         }
         Cause::KpackDisabled => return Some(Change::Unset(KPACK_DISABLE.to_owned())),
@@ -129,6 +132,7 @@ fn for_refusal<'a>(scenario: &Scenario<'a>, trial: &Trial) -> Option<Change<'a>>
         | Cause::ArchiveMissing { .. }
         | Cause::ArchiveLacksCode { .. }
         | Cause::LdsTooLarge { .. }
+        | Cause::CompilerNeedsLaterHip(_)
         | Cause::AwaitsLinking
         | Cause::Unread
         | Cause::Truncated

@@ -121,10 +121,13 @@ impl<'a> FixSearch<'_, 'a> {
             }
             let (next, is_overriding) = (remedy(&scenario, &assessment)?, pretended.is_some());
             let is_repeat = changes.iter().any(|change| change.action(self.subject) == next.action(self.subject));
-            if changes.len() == LONGEST_FIX
-                || is_repeat
-                || (is_overriding && (next.cost() > Cost::Variable || matches!(next, Change::Unset(_))))
-            {
+            // Whoever builds or installs anew has no use for an override. Triton alone compiles for what it is shown.
+            let goes_with_override = match next {
+                Change::Unset(_) => false,
+                Change::Triton { .. } => true,
+                _ => next.cost() == Cost::Variable,
+            };
+            if changes.len() == LONGEST_FIX || is_repeat || (is_overriding && !goes_with_override) {
                 return None;
             }
             next.apply(&mut scenario);

@@ -82,12 +82,15 @@ pub(crate) enum Cause {
     },
     NoKernelFiles {
         catalogued: Vec<String>,
+        /// The GPU's kernels are there, so its catalogue was too.
+        was_there: bool,
     },
     /// The catalogue for the GPU leads to these, and they are not there.
     KernelFilesMissing {
         files: Vec<String>,
     },
     CompilerLacksGpu(Compiler),
+    CompilerNeedsLaterHip(Compiler),
     AwaitsLinking,
     /// `usable` has HIP's indexes of the GPUs that do have an entry.
     SpoiledBy {

@@ -21,7 +21,10 @@ impl Replay<'_> {
         let is_sibling = |other: &String| self.rules().hip_takes_siblings && self.release.takes_sibling(other, own);
         let of_sibling = || files.missing.iter().find(|(other, _)| is_sibling(other)).map(|(_, missing)| missing);
         let Some(missing) = files.missing.get(own).or_else(of_sibling) else {
-            let cause = Cause::NoKernelFiles { catalogued: files.missing.keys().cloned().collect() };
+            let cause = Cause::NoKernelFiles {
+                catalogued: files.missing.keys().cloned().collect(),
+                was_there: files.lost_catalogues.contains(own),
+            };
             return vec![(elsewhere, self.absence(cause, None).into())];
         };
         let (mut used, missing) =
@@ -43,6 +46,13 @@ impl Replay<'_> {
         mut loads: Loads,
         agent: &PresentedGpu,
     ) -> Loads {
+        let elsewhere = group_shape.shapes.len() - 1;
+        if !compiler.works_with(self.release) {
+            return vec![(
+                elsewhere,
+                Cause::CompilerNeedsLaterHip(compiler.clone()).fails(StepKind::Start, None).into(),
+            )];
+        }
         let targets = |shape: usize| group_shape.shapes[shape].targets(self.registry);
         loads.retain(|&(shape, _)| targets(shape).iter().any(|target| target.processor == agent.isa.processor));
         if !loads.is_empty() {
@@ -50,7 +60,7 @@ impl Replay<'_> {
         }
         let refusal = (compiler.has(&agent.isa.processor) == Some(false))
             .then(|| Cause::CompilerLacksGpu(compiler.clone()).fails(StepKind::Entry, None));
-        vec![(group_shape.shapes.len() - 1, Load { refusal, ..Load::default() })]
+        vec![(elsewhere, Load { refusal, ..Load::default() })]
     }
 
     /// As [`Replay::own_alternatives`], but a GPU may have none.

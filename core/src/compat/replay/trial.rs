@@ -39,9 +39,14 @@ impl Trial {
         self.loads().filter_map(|(_, _, load)| load.refusal.as_ref())
     }
 
-    /// The load that says most about the outcome: the first "no", or else the first doubt, or else the first of all.
+    /// The load that says most about the outcome: the first "no", or else the first doubt, or else the first with an entry.
     pub(crate) fn decisive(&self) -> Option<(usize, usize, &Load)> {
-        self.loads().min_by_key(|(_, _, load)| (load.outcome() != Outcome::Fails, load.outcome() == Outcome::Loads))
+        self.loads().min_by_key(|(_, _, load)| match load.outcome() {
+            Outcome::Fails => 0,
+            Outcome::Loads if load.entry.is_some() => 2,
+            Outcome::Loads => 3,
+            _ => 1,
+        })
     }
 }
 

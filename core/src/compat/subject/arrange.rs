@@ -34,9 +34,10 @@ impl<'a> Layout<'a> {
         let top = whole.holding_folder();
         let sonames = whole.host_files().filter_map(|file| file.facts.soname.as_deref());
         let names = whole.names().map(FilePath::file_name).filter(|name| name.contains(".so"));
+        let owners = Owners::of(whole);
         Self {
-            owners: Owners::of(whole),
-            builds: super::siblings::builds(whole, &top),
+            builds: super::siblings::builds(whole, &owners, &top),
+            owners,
             tensile: Tensile::of(whole, &top),
             families: per_gpu::families(whole, &top),
             triton_kernels: whole.triton_kernels(),
@@ -175,7 +176,7 @@ impl<'a, 'b> Sorter<'a, 'b> {
             if !object.linked && !is_the_whole_input {
                 self.share(&linker_inputs, binary, Loadable::Input(Some(&object.target)));
             } else if let Some(kernel) = layout.triton_kernels.get(path) {
-                self.share(&neighbours, binary, Loadable::Triton(object, kernel));
+                self.share(&neighbours, binary, Loadable::Triton(object, kernel, path));
             } else if is_opened_by_name {
                 self.share(&neighbours, binary, Loadable::Object(object));
             } else {

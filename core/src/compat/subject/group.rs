@@ -28,7 +28,7 @@ pub(crate) enum Loadable<'a> {
     Bundle(&'a Bundle),
     Object(&'a CodeObject),
     /// A code object that has Triton's JSON beside it.
-    Triton(&'a CodeObject, &'a TritonKernel),
+    Triton(&'a CodeObject, &'a TritonKernel, &'a FilePath),
     /// A file that began as GPU code and could not be read.
     Broken(&'a Problem),
     /// A bundle that a log describes.
@@ -46,7 +46,7 @@ impl<'a> Loadable<'a> {
     pub(crate) fn object(&self, entry: Option<usize>) -> Option<&'a CodeObject> {
         match self {
             Self::Bundle(bundle) => bundle.entries.get(entry?)?.code_object(),
-            Self::Object(object) | Self::Triton(object, _) => Some(object),
+            Self::Object(object) | Self::Triton(object, ..) => Some(object),
             Self::Kpack(kpack) => *kpack.1.get(entry?)?,
             Self::Broken(_) | Self::Described(_) | Self::Input(_) | Self::Elsewhere => None,
         }
@@ -55,14 +55,14 @@ impl<'a> Loadable<'a> {
     fn shape(&self, loader: Loader) -> Shape {
         let mut shape = match self {
             Self::Bundle(bundle) => (*bundle).into(),
-            Self::Object(object) | Self::Triton(object, _) => Shape::Bare((*object).into()),
+            Self::Object(object) | Self::Triton(object, ..) => Shape::Bare((*object).into()),
             Self::Broken(problem) => Shape::Bare(problem.kind.into()),
             Self::Described(shape) => shape.clone(),
             Self::Kpack(kpack) => Shape::Kpack(kpack.0.clone()),
             Self::Input(target) => Shape::Input(target.cloned()),
             Self::Elsewhere => Shape::Elsewhere,
         };
-        if let (Self::Triton(_, kernel), Shape::Bare(Content::Object(object))) = (self, &mut shape) {
+        if let (Self::Triton(_, kernel, _), Shape::Bare(Content::Object(object))) = (self, &mut shape) {
             object.launch_lds = kernel.shared;
         }
         // A library that is cut short does not load "in part": what the whole one would do is simply not known.

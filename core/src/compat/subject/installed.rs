@@ -18,8 +18,9 @@ pub(crate) struct InstalledPackage<'a> {
 }
 
 impl<'a> Subject<'a> {
-    /// There are none unless an installer's record lists a file that bears on the GPU.
-    pub(crate) fn installed_packages(&self) -> Vec<InstalledPackage<'a>> {
+    /// There are none unless an installer's record lists a file that bears on the GPU. They and the whole are left with
+    /// the same releases to be judged by.
+    pub(crate) fn installed_packages(&mut self) -> Vec<InstalledPackage<'a>> {
         let files = self.files_that_matter();
         if files.iter().all(|file| self.owners.of_file(file).is_none()) {
             return Vec::new();
@@ -33,11 +34,26 @@ impl<'a> Subject<'a> {
             return Vec::new();
         }
         by_owner.sort_by_cached_key(|owner, _| owner.name.to_lowercase());
-        let package = |(owner, files): (Owner, _)| InstalledPackage { subject: self.part(&owner.name, &files), owner };
+        let is_shared = self.has_runtime_for_all();
+        let package =
+            |(owner, files): (Owner, _)| InstalledPackage { subject: self.part(&owner.name, &files, is_shared), owner };
         let mut packages: Vec<_> = by_owner.into_iter().map(package).filter(InstalledPackage::is_worth_a_row).collect();
-        let hip_soname = commonest_hip(&packages);
-        packages.iter_mut().for_each(|package| package.subject.hip_soname = hip_soname);
+        if let Some(soname) = commonest_hip(&packages) {
+            self.hip_soname = Some(soname);
+            self.builds.retain(|build| build.hip_soname() == soname);
+        }
+        for InstalledPackage { subject, .. } in &mut packages {
+            (subject.hip_soname, subject.builds) = (self.hip_soname, self.builds.clone());
+        }
         packages
+    }
+
+    /// A runtime is private to a package that has GPU code too, as PyTorch's is. Any other is the environment's.
+    fn has_runtime_for_all(&self) -> bool {
+        let with_code = self.groups.iter().flat_map(|group| &group.files);
+        let with_code: HashSet<&Owner> = with_code.filter_map(|file| self.owners.of_file(file)).collect();
+        let is_for_all = |file: &FilePath| self.owners.of_file(file).is_none_or(|owner| !with_code.contains(owner));
+        runtime::release_among(self.inventory, is_for_all).is_some()
     }
 
     fn files_that_matter(&self) -> Vec<&'a FilePath> {
@@ -49,7 +65,7 @@ impl<'a> Subject<'a> {
         self.linking.with_dependants(with_code).into_iter().chain(others).chain(unread).collect()
     }
 
-    fn part(&self, name: &str, own: &HashSet<&'a FilePath>) -> Self {
+    fn part(&self, name: &str, own: &HashSet<&'a FilePath>, is_runtime_shared: bool) -> Self {
         let (files, mut arrangement) = (self.linking.with_dependencies(own), Arrangement::default());
         for group in self.groups.iter().filter(|group| group.files.iter().any(|file| files.contains(file))) {
             arrangement.copy(group, &self.group_shapes[group.group_shape]);
@@ -59,7 +75,7 @@ impl<'a> Subject<'a> {
         let archives: HashSet<FilePath> = own.iter().flat_map(|file| file.packages()).collect();
         let is_ours = |problem: &&Problem| files.contains(&problem.path) || archives.contains(&problem.path);
         // One that links no part of ROCm opens whichever runtime is there.
-        let around_it = || self.shipped_release.clone().filter(|_| linking.outside.is_empty());
+        let around_it = || self.shipped_release.clone().filter(|_| is_runtime_shared || linking.outside.is_empty());
         Self {
             problems: self.problems.iter().copied().filter(is_ours).collect(),
             owners: self.owners.clone(),
@@ -90,9 +106,13 @@ fn app_of(file: &FilePath, top: &FilePath) -> Owner {
 }
 
 /// Those that bring no runtime all meet the same one. With no release given, it is the one that suits most of them.
+/// A package with a build for each release has no vote.
 fn commonest_hip(packages: &[InstalledPackage<'_>]) -> Option<u32> {
     let mut votes = BTreeMap::<u32, usize>::new();
-    let subjects = packages.iter().map(|package| &package.subject).filter(|it| it.shipped_release.is_none());
+    let subjects = packages
+        .iter()
+        .map(|package| &package.subject)
+        .filter(|it| it.shipped_release.is_none() && it.builds.is_empty());
     subjects.filter_map(|subject| subject.hip_soname).for_each(|soname| *votes.entry(soname).or_default() += 1);
     votes.into_iter().max_by_key(|&(_, votes)| votes).map(|(soname, _)| soname)
 }

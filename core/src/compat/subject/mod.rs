@@ -37,11 +37,12 @@ use words::{count, number};
 
 use self::arrange::Layout;
 use self::group::Arrangement;
-use super::replay::Trial;
+use super::replay::{Cause, Trial};
 use super::{Loader, Note};
 use crate::file_path::FilePath;
 use crate::inventory::{CodeObject, FileKind, Inventory};
 use crate::problem::Problem;
+use crate::release::Release;
 
 pub(crate) struct Subject<'a> {
     /// What sentences call the input.
@@ -68,6 +69,8 @@ pub(crate) struct Subject<'a> {
     pub(crate) shipped_release: Option<String>,
     /// The HIP to judge by if no release is given: the one that its links call for.
     pub(crate) hip_soname: Option<u32>,
+    /// If no release is given, it is judged on the release of each of these.
+    pub(crate) builds: Vec<SiblingBuild>,
     /// Warnings that hold whatever the GPU.
     pub(crate) caveats: Vec<Note>,
 }
@@ -87,8 +90,8 @@ impl<'a> Subject<'a> {
         Self {
             selection,
             problems: judged.problems().iter().collect(),
+            cuda_files: platform::cuda_files(judged, whole, &layout.owners),
             owners: layout.owners.into(),
-            cuda_files: platform::cuda_files(judged),
             shipped_release: runtime::shipped_release(whole),
             caveats: caveats::caveats(judged),
             ..Self::arranged(name, judged, arrangement, linking)
@@ -118,6 +121,7 @@ impl<'a> Subject<'a> {
             cuda_files: Vec::new(),
             shipped_release: None,
             hip_soname: hip_soname(&linking, &group_shapes),
+            builds: group_shapes.iter().filter_map(|group_shape| group_shape.build.clone()).collect(),
             caveats: Vec::new(),
             linking,
             group_shapes,
@@ -132,6 +136,16 @@ impl<'a> Subject<'a> {
         let given = self.inventory.host_files().filter(|file| !self.inventory.was_found(file.path));
         let is_app = || given.filter(|file| file.kind != FileKind::Object).nth(1).is_some();
         self.groups.iter().flat_map(|group| &group.files).any(|path| is_installed(path) || is_packed(path)) || is_app()
+    }
+
+    /// Whether a release has all that it links, and suits its compilers.
+    pub(crate) fn can_use(&self, release: &Release) -> bool {
+        let suits = |group_shape: &GroupShape| match &group_shape.role {
+            Role::Compiled(compiler) => compiler.works_with(release),
+            _ => true,
+        };
+        let mut needs = self.linking.outside.iter().filter(|need| need.build.is_none());
+        needs.all(|need| need.what.comes_with(release)) && self.group_shapes.iter().all(suits)
     }
 
     /// What the input is, in a sentence.
@@ -155,10 +169,12 @@ impl<'a> Subject<'a> {
         with_code.chain(self.linking.outside.iter().flat_map(|need| need.files.iter().copied()))
     }
 
-    /// The code objects that load in a trial of this subject's own shapes.
+    /// The code objects that load in a trial of this subject's own shapes, or would if Triton let them.
     pub(crate) fn loaded_objects(&self, trial: &Trial) -> Vec<&'a CodeObject> {
         let of_group = |group: &Group<'a>| {
-            let loaded = trial.group_shapes[group.group_shape].loads.iter().filter(|(_, load)| load.refusal.is_none());
+            let loaded = trial.group_shapes[group.group_shape].loads.iter().filter(|(_, load)| {
+                load.refusal.as_ref().is_none_or(|it| matches!(it.cause, Cause::LdsTooLarge { .. }))
+            });
             loaded
                 .flat_map(|(shape, load)| {
                     group.loadables[*shape].iter().filter_map(|loadable| loadable.object(load.entry))

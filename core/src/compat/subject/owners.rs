@@ -1,6 +1,6 @@
 //! Which installed package each file belongs to, by the records of pip, conda and dpkg.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use words::pattern;
 
@@ -22,6 +22,8 @@ pub(crate) struct Owners<'a> {
     all: Vec<Owner>,
     /// Only the files that a verdict can be about.
     of_file: HashMap<&'a FilePath, usize>,
+    /// For each record that lists a library which is not there, the first such name.
+    pub(super) deleted: Vec<(&'a FilePath, &'a str)>,
 }
 
 /// One installer's record of one package.
@@ -49,6 +51,8 @@ impl<'a> Owners<'a> {
         }
         records.sort_by_key(|record| record.installer);
         let candidates = candidates(inventory);
+        let libraries: HashSet<&str> = inventory.names().filter_map(|path| library_stem(path.file_name())).collect();
+        let is_all_read = inventory.problems().iter().all(|problem| problem.is_confined);
         for record in records {
             // conda and dpkg install pip's record of a Python package along with their own.
             if owners.of_file.contains_key(record.path) {
@@ -61,6 +65,12 @@ impl<'a> Owners<'a> {
                 let places = [joined(&root, line), joined(&root, &format!("usr/{line}"))];
                 let files = places.iter().find_map(|place| namesakes.get(place)).into_iter().flatten();
                 owners.of_file.extend(files.map(|&file| (file, owners.all.len())));
+            }
+            if let Some(name) =
+                record.first_deleted(&libraries).filter(|_| is_all_read && record.is_with_its_files(inventory))
+            {
+                owners.deleted.push((record.path, name));
+                owners.of_file.insert(record.path, owners.all.len());
             }
             let (name, version) = record.name_and_version();
             let in_status = || versions.get(&(record.path.parent().parent(), name.as_str())).map(|&it| it.clone());
@@ -106,14 +116,35 @@ fn joined(folder: &str, relative: &str) -> String {
     names.join("/")
 }
 
-impl Record<'_> {
-    /// The folder that its paths begin at.
+/// The links to a library have the same, so it tells whether the library is there even where they were lost.
+fn library_stem(name: &str) -> Option<&str> {
+    name.trim_end_matches(|last: char| last == '.' || last.is_ascii_digit()).strip_suffix(".so")
+}
+
+impl<'a> Record<'a> {
+    /// How many steps up from it its paths begin.
+    fn depth(&self) -> usize {
+        match self.installer {
+            Installer::Pip | Installer::Conda => 2,
+            Installer::Dpkg => 5,
+        }
+    }
+
     fn root(&self) -> String {
-        let up = match self.installer {
-            Installer::Pip | Installer::Conda => "../..",
-            Installer::Dpkg => "../../../../..",
-        };
-        joined(&self.path.with_slashes(), up)
+        joined(&self.path.with_slashes(), &"../".repeat(self.depth()))
+    }
+
+    /// It is not if only the installer's own folder was given.
+    fn is_with_its_files(&self, inventory: &Inventory) -> bool {
+        let installers = self.path.ancestors().nth_back(self.depth() - 2).unwrap_or_default();
+        self.path.is_in_package() || inventory.folder_around(self.path).is_some_and(|given| !installers.holds(given))
+    }
+
+    /// People delete the libraries for other GPUs on purpose.
+    fn first_deleted(&self, libraries: &HashSet<&str>) -> Option<&'a str> {
+        let inside = self.files.lines().filter(|line| !line.starts_with("..") && !line.contains("gfx"));
+        let mut names = inside.filter_map(|line| line.rsplit('/').next());
+        names.find(|name| library_stem(name).is_some_and(|stem| !libraries.contains(stem)))
     }
 
     /// Wheels that were given side by side are taken to be for one environment.

@@ -1,10 +1,10 @@
 //! Code that goes through a loader which gfxfit does not replay.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use indexmap::IndexMap;
 
-use super::Group;
+use super::{Group, Owner, Owners, compilers};
 use crate::file_path::FilePath;
 use crate::inventory::{Binary, FileKind, Inventory, OffloadModel};
 use crate::release::RocmLibrary;
@@ -42,12 +42,16 @@ fn loader_of(binary: &Binary) -> Option<OtherLoader> {
     }
 }
 
-pub(super) fn cuda_files(inventory: &Inventory) -> Vec<&FilePath> {
+/// Less those of a package that serves AMD too, even if a filter has left that part out of `judged`.
+pub(super) fn cuda_files<'a>(judged: &'a Inventory, whole: &Inventory, owners: &Owners<'_>) -> Vec<&'a FilePath> {
+    let for_amd = whole.binaries().iter().map(|binary| &binary.path).chain(compilers::triton_backends(whole));
+    let for_amd: HashSet<&Owner> = for_amd.filter_map(|file| owners.of_file(file)).collect();
     let is_nvidias =
         |name: &String| ["libcuda.so", "libcudart.so", "libnvrtc.so"].iter().any(|it| name.starts_with(it));
-    let files = inventory.other_files().iter();
+    let files = judged.other_files().iter();
     files
         .filter(|file| file.kind == FileKind::Cuda || file.needs.iter().any(is_nvidias))
         .map(|file| &file.path)
+        .filter(|file| owners.of_file(file).is_none_or(|owner| !for_amd.contains(owner)))
         .collect()
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::GroupShape;
+use super::{Owner, Owners};
 use crate::file_path::FilePath;
 use crate::inventory::{Inventory, OtherFile};
 use crate::release::{self, NEWEST_SONAME, Release, RocmLibrary};
@@ -29,19 +29,23 @@ pub(crate) enum Fit {
     Another,
 }
 
-/// The host binaries that have GPU code or link ROCm, and whose paths differ only in the release that they name.
+/// The host binaries of one package that have GPU code or link ROCm, and whose paths differ only in the release that they name.
 /// `top` is the folder that holds the input.
-pub(super) fn builds<'a>(inventory: &'a Inventory, top: &FilePath) -> HashMap<&'a FilePath, SiblingBuild> {
+pub(super) fn builds<'a>(
+    inventory: &'a Inventory,
+    owners: &Owners<'a>,
+    top: &FilePath,
+) -> HashMap<&'a FilePath, SiblingBuild> {
     let with_code = inventory.binaries().iter().filter(|binary| binary.kind.is_host_code()).map(|binary| &binary.path);
     let links_rocm = |file: &&OtherFile| file.needs.iter().any(|name| RocmLibrary::named(name).is_some());
     let without_code = inventory.other_files().iter().filter(links_rocm).map(|file| &file.path);
     let mention = pattern!(r"(?i)rocm[-_]?(10|[4-9])(?:[._]?(\d{1,2}))?(?:\.\d+)*");
-    let mut families: HashMap<String, Vec<(&FilePath, ReleaseNumbers)>> = HashMap::new();
+    let mut families: HashMap<(Option<&Owner>, String), Vec<(&FilePath, ReleaseNumbers)>> = HashMap::new();
     for path in with_code.chain(without_code) {
         let within_input = path.below(top).with_slashes();
         let Some(found) = mention.captures_iter(&within_input).last() else { continue };
         let number = |group| found.get(group).and_then(|digits| digits.as_str().parse().ok());
-        let family = within_input.replace(&found[0], "\0");
+        let family = (owners.of_file(path), within_input.replace(&found[0], "\0"));
         families.entry(family).or_default().extend(number(1).map(|major| (path, (major, number(2)))));
     }
     let mut builds = HashMap::new();
@@ -81,14 +85,17 @@ impl SiblingBuild {
         chosen.filter(|(build, _)| **build == self.own).map_or(Fit::Another, |(_, fit)| fit)
     }
 
+    pub(super) fn hip_soname(&self) -> u32 {
+        self.own.0.min(NEWEST_SONAME)
+    }
+
     pub(crate) fn names(&self) -> Vec<String> {
         self.all.iter().copied().map(name).collect()
     }
 
-    /// The releases that any of these groups has a build for, oldest first.
-    pub(crate) fn releases(group_shapes: &[GroupShape], releases: &[Release]) -> Vec<Release> {
-        let all =
-            ascending(group_shapes.iter().filter_map(|group_shape| Some(group_shape.build.as_ref()?.own)).collect());
+    /// The releases that these builds are for, oldest first.
+    pub(crate) fn releases(builds: &[Self], releases: &[Release]) -> Vec<Release> {
+        let all = ascending(builds.iter().map(|build| build.own).collect());
         let release = |(major, minor): ReleaseNumbers| {
             let of_major = releases
                 .iter()

@@ -1,10 +1,11 @@
 //! The folders in which rocBLAS and hipBLASLt keep their kernel files, and what their catalogues say must be there.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use indexmap::IndexMap;
 use words::pattern;
 
+use super::arrange::archive_of;
 use super::runtime;
 use crate::file_path::FilePath;
 use crate::inventory::{Binary, Catalogue, FileKind, Inventory, SearchScope, Sidecar};
@@ -15,8 +16,18 @@ use crate::release::RocmLibrary;
 pub(crate) struct KernelFiles {
     /// For each processor that it has a catalogue for, the files that are named and absent: with XNACK off, and on.
     pub(crate) missing: BTreeMap<String, [Vec<String>; 2]>,
+    /// The processors that have kernels of their own here, and no catalogue that leads to them.
+    pub(crate) lost_catalogues: BTreeSet<String>,
     /// Some catalogue is in YAML, which is not read.
     pub(crate) has_unread_catalogue: bool,
+}
+
+impl KernelFiles {
+    /// As a fresh install has them.
+    pub(crate) fn restore(&mut self) {
+        let processors = self.missing.keys().cloned().chain(std::mem::take(&mut self.lost_catalogues));
+        self.missing = processors.map(|processor| (processor, Default::default())).collect();
+    }
 }
 
 pub(super) struct TensileFolder<'a> {
@@ -52,34 +63,45 @@ impl<'a> Tensile<'a> {
             let catalogues = listing.0.values().filter(|(_, content)| !matches!(content, Content::Code));
             let catalogues = catalogues.map(|&(path, _)| path).collect();
             let (files, named_for) = (listing.kernel_files(), library_named_by(&path));
-            if !files.missing.is_empty() || listing.has_parts() {
+            let is_whole = listing.0.values().any(|(file, _)| inventory.has_neighbours_of(file));
+            if !files.missing.is_empty() || listing.has_parts() || (named_for.is_some() && is_whole) {
                 folders.insert(path, TensileFolder { files, catalogues, libraries: Vec::new(), named_for });
             }
         }
         let mut tensile = Self { folders, without_folder: Vec::new() };
         let is_library = |binary: &&Binary| matches!(binary.kind, FileKind::Library | FileKind::Windows);
         let libraries = inventory.binaries().iter().filter(is_library).filter(|it| it.kernel_folder().is_some());
+        let mut link_folders = HashMap::<&FilePath, Vec<FilePath>>::new();
+        for (link, target) in inventory.links().iter().filter_map(|link| Some((&link.path, link.target.as_ref()?))) {
+            link_folders.entry(target).or_default().push(link.parent());
+        }
         let has_one_nearby = |library: &&'a Binary| {
-            let prefix = library.path.parent().parent();
-            tensile.claim(library, |folder| prefix.holds(folder))
+            let mut homes = link_folders.remove(&library.path).unwrap_or_default();
+            homes.push(library.path.parent());
+            tensile.claim(library, |folder| homes.iter().any(|home| is_looked_for(folder, home)))
         };
         let (_, apart): (Vec<_>, Vec<_>) = libraries.partition(has_one_nearby);
         if apart.is_empty() {
             return tensile;
         }
 
-        // A library and its files may come in separate packages, so a folder that lies near none may be any's.
+        // A library and its files may come in separate packages, so a folder that came apart and has no library may be its.
+        let origin = |path: &FilePath| (archive_of(path), inventory.folder_around(path));
         let spare = tensile.folders.iter().filter(|(_, folder)| folder.libraries.is_empty());
         let spare: HashSet<FilePath> = spare.map(|(path, _)| path.clone()).collect();
         let is_hip = |path: &&FilePath| runtime::library_named(path.file_name()).is_some_and(RocmLibrary::is_hip);
         let with_hip: HashSet<FilePath> = inventory.names().filter(is_hip).map(FilePath::parent).collect();
         let is_all_read = inventory.problems().iter().all(|problem| problem.is_confined);
         for library in apart {
-            if !tensile.claim(library, |folder| spare.contains(folder)) {
+            let came_apart = |folder: &FilePath| {
+                !inventory.has_neighbours_of(&library.path) || origin(folder) != origin(&library.path)
+            };
+            if !tensile.claim(library, |folder| spare.contains(folder) && came_apart(folder)) {
                 let is_in_install =
                     inventory.has_neighbours_of(&library.path) && with_hip.contains(&library.path.parent());
                 let would_have_been_seen = is_in_install || was_searched_around(&library.path, inventory);
-                tensile.without_folder.push((library, is_all_read && would_have_been_seen));
+                // A link to a folder, or a variable that a launcher sets, may lead to one that lies elsewhere.
+                tensile.without_folder.push((library, is_all_read && would_have_been_seen && spare.is_empty()));
             }
         }
         tensile
@@ -87,15 +109,30 @@ impl<'a> Tensile<'a> {
 
     /// Returns whether any folder is the library's.
     fn claim(&mut self, library: &'a Binary, is_wanted: impl Fn(&FilePath) -> bool) -> bool {
-        // Before librocblas.so.3, the folder's number was another.
-        let soname = RocmLibrary::named(library.path.file_name()).and_then(RocmLibrary::soname).filter(|&it| it >= 3);
+        // The folder of librocblas.so.0 has the number 2.
+        let soname = RocmLibrary::named(library.path.file_name()).and_then(RocmLibrary::soname);
         let own_name = library.kernel_folder();
         let is_its_own = |(name, major): &(String, Option<u32>)| {
-            own_name == Some(name) && major.zip(soname).is_none_or(|(major, soname)| major == soname)
+            own_name == Some(name) && major.zip(soname).is_none_or(|(major, soname)| major.max(2) == soname.max(2))
         };
         let suitable = self.folders.iter_mut().filter(|(_, folder)| folder.named_for.as_ref().is_none_or(is_its_own));
         suitable.filter(|(path, _)| is_wanted(path)).map(|(_, folder)| folder.libraries.push(&library.path)).count() > 0
     }
+}
+
+/// Whether a library that lies in `home` looks in this folder.
+fn is_looked_for(folder: &FilePath, home: &FilePath) -> bool {
+    let mut holder = folder.parent();
+    // Debian puts a version before "library".
+    if holder != *home && holder.file_name().starts_with(|first: char| first.is_ascii_digit()) {
+        holder = holder.parent();
+    }
+    let is_in_place = match holder.file_name() {
+        _ if holder == *home => true,
+        "Tensile" => [home.parent(), home.parent().parent()].contains(&holder.parent()),
+        _ => library_named_by(folder).is_some() && [home.clone(), home.parent()].contains(&holder.parent()),
+    };
+    folder.file_name() == "library" && is_in_place
 }
 
 /// A file's folder, less the `gfxNNN` subfolder that newer releases add. `top` is the folder that holds the input.
@@ -171,6 +208,10 @@ impl Listing<'_> {
         let missing = |(processor, name): (&str, &str)| {
             (processor.to_owned(), ["-xnack-", "-xnack+"].map(|mode| self.missing(name, processor, mode)))
         };
+        // Some builds have fallbacks for a processor that they never had a catalogue for.
+        let own_kernels = pattern!(r"^TensileLibrary_.*_(gfx[0-9a-f]+(?:-strict)?)\.co$");
+        let with_kernels = self.0.keys().filter_map(|name| Some(own_kernels.captures(name)?.get(1)?.as_str()));
+        files.lost_catalogues = with_kernels.filter(|it| !chosen.contains_key(it)).map(str::to_owned).collect();
         KernelFiles { missing: chosen.into_iter().map(missing).collect(), ..files }
     }
 

@@ -54,9 +54,12 @@ impl Wording<'_> {
                 note(Code::CodeElsewhere).with_targets(offered).with_libraries([wanted])
             }
             Cause::ArchiveLacksCode { archive, .. } => note(Code::ArchiveLacksCode).with_libraries([archive]),
-            Cause::NoKernelFiles { catalogued } => note(Code::NoKernelFiles).with_targets(&plain_targets(catalogued)),
+            Cause::NoKernelFiles { catalogued, .. } => {
+                note(Code::NoKernelFiles).with_targets(&plain_targets(catalogued))
+            }
             Cause::KernelFilesMissing { files } => note(Code::KernelFilesMissing).with_libraries(files),
             Cause::CompilerLacksGpu(_) => note(Code::CompilerLacksGpu),
+            Cause::CompilerNeedsLaterHip(_) => note(Code::NeedsOtherHip),
             Cause::AwaitsLinking => note(Code::LinkerInput),
 
             Cause::Unread => note(Code::Unread),
@@ -189,7 +192,12 @@ impl Wording<'_> {
                 let other = hidden.as_ref().map(|other| format!(". {other} has it, but {rocm} does not go on to that"));
                 format!("the loader chooses {archive}, which lacks {}{}", clipped(key, 100), other.unwrap_or_default())
             }
-            Cause::NoKernelFiles { catalogued } => {
+            Cause::NoKernelFiles { was_there: true, .. } => {
+                format!(
+                    "the kernels for {processor} are there, but not their catalogue, TensileLibrary_lazy_{processor}.dat"
+                )
+            }
+            Cause::NoKernelFiles { catalogued, .. } => {
                 let others = Some(target_list(&plain_targets(catalogued))).filter(|others| !others.is_empty());
                 let others = others.map(|others| format!(", only for {others}")).unwrap_or_default();
                 format!("the library has no kernel files for {processor} (TensileLibrary_lazy_{processor}.dat){others}")
@@ -201,6 +209,10 @@ impl Wording<'_> {
             ),
             Cause::CompilerLacksGpu(compiler) => {
                 format!("{} refuses {processor} as an unsupported target", compiler.title())
+            }
+            Cause::CompilerNeedsLaterHip(compiler) => {
+                let suitable = releases_where(self.releases, |release| compiler.works_with(release));
+                format!("{} refuses the HIP of {rocm}; it takes ROCm {suitable}", compiler.title())
             }
             Cause::AwaitsLinking => format!(
                 "the code for {processor} is input to a compiler or linker, \

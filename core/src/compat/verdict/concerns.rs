@@ -285,9 +285,9 @@ fn link_problem(problem: LinkProblem<'_>, file: &str) -> Phrasing {
         ),
         LinkProblem::NoKernelFolder { name, is_certain: false } => Phrasing::new(
             Code::KernelFilesNotChecked,
-            "its folder of kernel files was not given",
+            "its folder of kernel files is not beside it",
             format!(
-                "It loads its kernels from the folder {name}/library, which was not given. Give that too, or add --deps."
+                "It loads its kernels from the folder {name}/library beside it, and none was seen there. Give that too, or add --deps."
             ),
         ),
         LinkProblem::ExternalCompiler => Phrasing::new(
@@ -296,6 +296,12 @@ fn link_problem(problem: LinkProblem<'_>, file: &str) -> Phrasing {
             "This MIOpen links neither hiprtc nor comgr, so it starts a clang to compile its kernels. That fails \
              unless the one that it was built with is installed, with HIP's headers.",
         ),
+        LinkProblem::Deleted(name) => {
+            let shown = clipped(name, LONGEST_NAME);
+            let message = format!("It lists {shown}, which is not there. Install the package again.");
+            Phrasing::new(Code::MissingLibrary, format!("{shown} was deleted"), message)
+                .with(|note| note.with_libraries([name]))
+        }
         LinkProblem::NoCode => Phrasing::new(
             Code::MissingLibrary,
             format!("{file} holds no code"),

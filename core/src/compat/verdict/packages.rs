@@ -33,11 +33,15 @@ pub(in crate::compat) fn add_packages(
 
     let mixed = mixed_releases(&judged, releases);
     let has_doubt = mixed.is_some() || judged.iter().any(|(_, verdict)| verdict.outcome == Outcome::NoGpuCode);
-    let add_up =
-        |outcome_of: &dyn Fn(&Verdict) -> Outcome| match Outcome::of_all(judged.iter().map(|it| outcome_of(&it.1))) {
+    let add_up = |outcome_of: &dyn Fn(&Verdict) -> Outcome| {
+        let outcomes = || judged.iter().map(|(_, verdict)| outcome_of(verdict));
+        match Outcome::of_all(outcomes()) {
             Outcome::Loads if has_doubt => Outcome::Depends,
+            // Packages do not stand or fall together, as the files of one program do.
+            Outcome::Fails if outcomes().any(|outcome| outcome == Outcome::Depends) => Outcome::Partial,
             outcome => outcome,
-        };
+        }
+    };
     let (outcome, worst) = (add_up(&|verdict| verdict.outcome), &judged[0].1);
     let on_release = |(index, (name, _)): (usize, &(String, _))| (name.clone(), add_up(&|it| it.releases[index].1));
     // A package may bring a runtime of its own, and then no one change was tried on them all.
@@ -45,13 +49,17 @@ pub(in crate::compat) fn add_packages(
     let rocm = if share_release { format!(" with {}", release::title(&whole.rocm)) } else { String::new() };
     let reasons = mixed.iter().chain(judged.iter().flat_map(|(_, verdict)| own_reasons(verdict)));
     let reasons = distinct(reasons, |reason| &reason.message);
+    let withheld =
+        judged.iter().flat_map(|(_, verdict)| &verdict.warnings).filter(|it| it.code == Code::OverrideWithheld);
+    let warnings = whole.warnings.iter().chain(withheld).filter(|warning| !reasons.contains(warning));
+    let warnings = distinct(warnings, |warning| &warning.message);
     Verdict {
         message: match outcome {
             Outcome::Loads if whole.outcome == Outcome::Loads => whole.message.clone(),
             _ => headline(outcome, name, &format!("{}{rocm}", gpu.title()), &judged),
         },
         outcome,
-        warnings: whole.warnings.into_iter().filter(|warning| !reasons.contains(warning)).collect(),
+        warnings,
         reasons,
         fixes: if share_release { whole.fixes } else { Vec::new() },
         releases: whole.releases.iter().enumerate().map(on_release).collect(),
@@ -88,26 +96,30 @@ fn row(
     verdict: &Verdict,
     releases: &[Release],
 ) -> PackageVerdict {
-    let needs = || subject.linking.outside.iter().filter(|need| need.build.is_none());
-    let suits = |release: &Release| needs().all(|need| need.what.comes_with(release));
+    let suits = |release: &Release| subject.can_use(release);
+    let shipped = subject.shipped_release.as_ref().map(|_| verdict.rocm.clone());
     let by_links =
         || (!releases.iter().all(suits)).then(|| releases_where(releases, suits)).filter(|it| !it.is_empty());
     PackageVerdict {
         name: owner.name.clone(),
         version: owner.version.clone(),
         outcome: verdict.outcome,
-        needs_rocm: subject.shipped_release.as_ref().map(|_| verdict.rocm.clone()).or_else(by_links),
+        needs_rocm: by_links().or(shipped),
         reasons: own_reasons(verdict).cloned().collect(),
         fixes: verdict.fixes.clone(),
     }
 }
 
 fn mixed_releases(judged: &[(&InstalledPackage<'_>, Verdict)], releases: &[Release]) -> Option<Note> {
-    let mut prefixes = BTreeMap::<&str, BTreeMap<u32, Vec<&str>>>::new();
+    let mut prefixes = BTreeMap::<Option<&str>, BTreeMap<u32, Vec<&str>>>::new();
     for (InstalledPackage { owner, subject }, _) in judged {
         let shipped = || Some(release::named(releases, subject.shipped_release.as_ref()?).ok()?.rules.hip_soname);
         if let Some(major) = subject.linking.common_hip_soname().or_else(shipped) {
-            prefixes.entry(&owner.prefix).or_default().entry(major).or_default().push(&owner.name);
+            // Whatever their prefixes, those that bring no runtime meet the same one.
+            let on_installed = subject.shipped_release.is_none().then_some(None);
+            for prefix in on_installed.into_iter().chain([Some(owner.prefix.as_str())]) {
+                prefixes.entry(prefix).or_default().entry(major).or_default().push(&owner.name);
+            }
         }
     }
     let majors = prefixes.into_values().find(|majors| majors.len() > 1)?;

@@ -173,7 +173,11 @@ impl Case<'_> {
 /// A group's name, and how much of it is struck if that is not all that was tried.
 fn place<'s>(group: &Group<'_>, struck: &'s [usize], tried: impl Iterator<Item = &'s usize>) -> String {
     let size = |shape: &usize| group.loadables[*shape].iter().filter(|it| !matches!(it, Loadable::Elsewhere)).count();
+    let first = struck.first().map(|&shape| &group.loadables[shape][0]);
     let (struck, all): (usize, usize) = (struck.iter().map(size).sum(), tried.map(size).sum());
+    if let Some(Loadable::Triton(.., path)) = first.filter(|_| struck == 1 && all > 1) {
+        return path.last_names(2).to_owned();
+    }
     let is_bundled = matches!(group.loadables[0][0], Loadable::Bundle(_) | Loadable::Kpack(_));
     let (name, all_of_them) = (short_name(&group.path), count(all, if is_bundled { "bundle" } else { "code object" }));
     if (1..all).contains(&struck) {

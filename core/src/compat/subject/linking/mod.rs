@@ -72,8 +72,8 @@ impl<'a> Linking<'a> {
         let without_folder = without_folder.filter_map(|&(library, is_certain)| {
             Some((LinkProblem::NoKernelFolder { name: library.kernel_folder()?, is_certain }, &library.path))
         });
-        let problems =
-            grouped(problems::find(&graph, &involved, judged, whole).into_iter().chain(without_folder), builds);
+        let found = problems::find(&graph, &involved, judged, whole).into_iter().chain(without_folder);
+        let problems = grouped(found.chain(problems::deleted(&layout.owners, &involved, judged)), builds);
 
         let missing = problems.iter().filter_map(|shared| match shared.what {
             // Its name still tells the release.
@@ -135,11 +135,13 @@ impl<'a> Linking<'a> {
 /// The files that have GPU code or link ROCm, those that link them, and all that these link. A broken library elsewhere
 /// in an image has no bearing on the GPU.
 fn involved_files<'g, 'a>(graph: &'g Graph<'a>) -> Vec<&'g HostFile<'a>> {
-    let uses_gpu =
-        |file: &&HostFile<'_>| file.has_gpu_code || file.needs.iter().any(|name| RocmLibrary::named(name).is_some());
-    let users = graph.with_dependants(graph.files.iter().filter(uses_gpu).map(|file| file.path));
+    let users = graph.with_dependants(graph.files.iter().filter(|file| uses_gpu(file)).map(|file| file.path));
     let involved = graph.with_dependencies(&users);
     graph.files.iter().filter(|file| involved.contains(file.path)).collect()
+}
+
+fn uses_gpu(file: &HostFile<'_>) -> bool {
+    file.has_gpu_code || file.needs.iter().any(|name| RocmLibrary::named(name).is_some())
 }
 
 fn among<'a, T: Clone>(all: &[Affected<'a, T>], wanted: &HashSet<&'a FilePath>) -> Vec<Affected<'a, T>> {

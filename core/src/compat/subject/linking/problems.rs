@@ -3,6 +3,8 @@
 use std::collections::HashSet;
 
 use super::graph::{Graph, Supply};
+use super::uses_gpu;
+use crate::compat::subject::{Owner, Owners};
 use crate::file_path::FilePath;
 use crate::inventory::{FileKind, HostDefect, HostFile, Inventory, SearchScope, VersionNeed};
 use crate::release::{RocmLibrary, without_hash};
@@ -32,6 +34,8 @@ pub(crate) enum LinkProblem<'a> {
     },
     /// A MIOpen that links no compiler, and so starts the clang that it was built with.
     ExternalCompiler,
+    /// An installer's record lists a library of this name, and there is none.
+    Deleted(&'a str),
 }
 
 /// How we know that a library is not there.
@@ -55,7 +59,9 @@ impl LinkProblem<'_> {
             Self::Missing { absence, .. } => !matches!(absence, Absence::Private | Absence::MayBeLoadedAlready),
             Self::MissingVersion(_) | Self::Refused(_) => true,
             Self::NoKernelFolder { is_certain, .. } => is_certain,
-            Self::ExecutableStack | Self::DanglingLink | Self::NoCode | Self::ExternalCompiler => false,
+            Self::ExecutableStack | Self::DanglingLink | Self::NoCode | Self::ExternalCompiler | Self::Deleted(_) => {
+                false
+            }
         }
     }
 }
@@ -72,6 +78,7 @@ pub(super) fn find<'a>(
         scope: search.map_or(SearchScope::OwnPaths, |search| search.scope),
         is_all_read: whole.problems().iter().all(|problem| problem.is_confined),
         ships_rocm: ships_rocm(graph, whole),
+        shipped_hips: whole.host_files().filter_map(hip_soname).collect(),
     };
     let glibc = search.and_then(|search| search.glibc);
     // The glibc that was found is certain to meet only the libraries that were found with it, unless this is the host.
@@ -113,6 +120,23 @@ pub(super) fn find<'a>(
     problems
 }
 
+/// What the packages that use the GPU, or are named as if they did, have lost. Each comes with the record that lists it.
+pub(super) fn deleted<'a>(
+    owners: &Owners<'a>,
+    involved: &[&HostFile<'a>],
+    judged: &Inventory,
+) -> Vec<(LinkProblem<'a>, &'a FilePath)> {
+    let users: HashSet<_> =
+        involved.iter().filter(|file| uses_gpu(file)).map(|file| owners.of_file(file.path)).collect();
+    let records: HashSet<&FilePath> = judged.sidecars().map(|(path, _)| path).collect();
+    let bears_on_gpu = |record: &FilePath| {
+        let is_named_so = |owner: &Owner| pattern!(r"rocm|^(?:lib)?(?:amd)?hip").is_match(&owner.name);
+        users.contains(&owners.of_file(record)) || owners.of_file(record).is_some_and(is_named_so)
+    };
+    let deleted = owners.deleted.iter().filter(|(record, _)| records.contains(record) && bears_on_gpu(record));
+    deleted.map(|&(record, name)| (LinkProblem::Deleted(name), record)).collect()
+}
+
 fn starts_a_compiler(file: &HostFile<'_>) -> bool {
     let is = |name: &str, stems: &[&str]| RocmLibrary::named(name).is_some_and(|it| stems.contains(&it.stem()));
     let links = |stems| file.needs.iter().any(|name| is(name, stems));
@@ -141,6 +165,13 @@ struct Surroundings {
     /// Otherwise the library may be in the part that was not.
     is_all_read: bool,
     ships_rocm: bool,
+    shipped_hips: HashSet<u32>,
+}
+
+/// Its N, if the file is a `libamdhip64.so.N`.
+fn hip_soname(file: HostFile<'_>) -> Option<u32> {
+    let name = file.facts.soname.as_deref().unwrap_or(file.path.file_name());
+    RocmLibrary::named(name).filter(|library| library.is_hip())?.soname()
 }
 
 impl Surroundings {
@@ -155,7 +186,9 @@ impl Surroundings {
                 let looks_only_inside = self.ships_rocm && file.search_path().all(|folder| folder.starts_with('$'));
                 let was_renamed_for_its_wheel =
                     |library: RocmLibrary<'_>| library.is_renamed && file.path.is_in_package();
-                let is_left_out = |library: RocmLibrary<'_>| looks_only_inside || was_renamed_for_its_wheel(library);
+                let is_left_out = |library: RocmLibrary<'_>| {
+                    (looks_only_inside && !self.is_of_another_release(library)) || was_renamed_for_its_wheel(library)
+                };
                 let is_private =
                     name.contains('/') || name.split_once(".so").and_then(|(stem, _)| without_hash(stem)).is_some();
                 let left_out = rocm().filter(|&library| library.is_amds() && is_left_out(library));
@@ -166,6 +199,11 @@ impl Surroundings {
             Supply::Nothing if is_loaded_by_a_framework(name) => Some(Absence::MayBeLoadedAlready),
             Supply::Nothing => Some(Absence::NotFound),
         }
+    }
+
+    fn is_of_another_release(&self, library: RocmLibrary<'_>) -> bool {
+        let is_foreign = |sonames: Vec<u32>| !sonames.iter().any(|soname| self.shipped_hips.contains(soname));
+        !self.shipped_hips.is_empty() && library.hip_sonames().is_some_and(is_foreign)
     }
 
     /// An image is all that a container has. The runtime is the exception: the question says which one it will meet.
