@@ -4,9 +4,9 @@
 import os
 import sys
 import tempfile
+import tomllib
 from pathlib import Path
 
-import tomllib
 import triton
 import triton.language as tl
 from triton.backends.compiler import GPUTarget

@@ -8,7 +8,6 @@ use super::{CodeObject, FileKind, HostFacts, Kpack, Module, OffloadModel, Origin
 use crate::file_path::FilePath;
 use crate::problem::ProblemKind;
 use crate::registry::EntryId;
-use crate::release::RocmLibrary;
 
 /// A file that holds AMD GPU code.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -47,13 +46,6 @@ pub struct Binary {
 }
 
 impl Binary {
-    /// For rocBLAS and hipBLASLt, the name of the folder beside them that has their kernel files.
-    pub fn kernel_folder(&self) -> Option<&'static str> {
-        let name = self.path.file_name();
-        let stem = RocmLibrary::named(name).map(RocmLibrary::stem).or_else(|| name.strip_suffix(".dll"))?;
-        ["rocblas", "hipblaslt"].into_iter().find(|&folder| stem.trim_start_matches("lib") == folder)
-    }
-
     /// Every code object, bundled or not.
     pub fn all_code_objects(&self) -> impl Iterator<Item = &CodeObject> {
         self.bundles.iter().flat_map(Bundle::code_objects).chain(&self.code_objects)

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{FileKind, Inventory};
 use crate::file_path::FilePath;
+use crate::release::RocmLibrary;
 
 /// A host ELF file, with or without GPU code.
 #[derive(Clone, Copy)]
@@ -47,6 +48,18 @@ impl Inventory {
         self.host_files().filter(|file| !self.is_in_image(file.path)).map(|HostFile { path, needs, facts, .. }| {
             let (rpath, runpath) = (facts.rpath.clone(), facts.runpath.clone());
             (path, Linkage { machine: facts.machine, needs: needs.to_vec(), rpath, runpath })
+        })
+    }
+
+    /// Each rocBLAS and hipBLASLt, with the name of the folder beside it that has its kernel files. A hipBLASLt may
+    /// have no GPU code but that.
+    pub fn kernel_folders(&self) -> impl Iterator<Item = (&FilePath, &'static str)> {
+        let with_code = self.binaries.iter().map(|file| (&file.path, file.kind));
+        let files = with_code.chain(self.other_files.iter().map(|file| (&file.path, file.kind)));
+        files.filter(|(_, kind)| matches!(kind, FileKind::Library | FileKind::Windows)).filter_map(|(path, _)| {
+            let name = path.file_name();
+            let stem = RocmLibrary::named(name).map(RocmLibrary::stem).or_else(|| name.strip_suffix(".dll"))?;
+            Some((path, ["rocblas", "hipblaslt"].into_iter().find(|&folder| stem.trim_start_matches("lib") == folder)?))
         })
     }
 }

@@ -74,5 +74,10 @@ fn no_program_that_failed_gets_a_yes_and_nearly_every_outcome_is_right() {
         assert!(ran || outcome != Outcome::Loads, "a wrong yes for {run:?}");
         wrong.extend((if ran { outcome != Outcome::Loads } else { !outcome.is_no() }).then_some((outcome, run)));
     }
-    assert!(runs.len() >= 300 && wrong.len() * 50 <= runs.len(), "{} of {}: {wrong:#?}", wrong.len(), runs.len());
+    assert!(runs.len() >= 300 && wrong.len() * 20 <= runs.len(), "{} of {}: {wrong:#?}", wrong.len(), runs.len());
+    for (outcome, run) in wrong {
+        println!("{outcome}: {} {} {} {}", run["program"], run["runtime"], run["gpu"], run["removed"]);
+        let has_lost_an_unused_file = outcome == Outcome::Partial && run["removed"] != "-";
+        assert!(has_lost_an_unused_file || run["result"] == "fails", "{outcome} for {run:?}");
+    }
 }

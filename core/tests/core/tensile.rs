@@ -168,3 +168,11 @@ fn lost_catalogues_come_back_with_a_fresh_install() {
         assert_eq!((gist(&refused), fixes(&refused)), ("partial no-kernel-files".into(), vec!["a fresh install"]));
     }
 }
+
+#[test]
+fn a_hipblaslt_with_no_code_of_its_own_needs_its_folder_too() {
+    let library = ("lib/libhipblaslt.so.1", linking("libamdhip64.so.6", &[]));
+    assert_gists(&tar(std::slice::from_ref(&library)), &[("gfx1100 6.4", "depends kernel-files-not-checked")]);
+    let installed = tar(&[library, ("lib/libamdhip64.so.6", linking("", &[]))]);
+    assert_gists(&installed, &[("gfx1100 6.4", "fails kernel-files-missing")]);
+}

@@ -9,7 +9,11 @@ int main(int argc, char **argv)
     void *program, *module, *kernel, *output = allocate(256);
     size_t size;
     CALL(hiprtcCreateProgram, &program, SOURCE, "fill.hip", 0, NULL, NULL);
-    CALL(hiprtcCompileProgram, program, 0, NULL);
+    /* Given no target, hiprtc opens HIP as libamdhip64.so, which is in Debian's development package. */
+    char target[100];
+    snprintf(target, sizeof target, "--offload-arch=%s", getenv("SIMGPU"));
+    const char *options[] = {target};
+    CALL(hiprtcCompileProgram, program, 1, options);
     CALL(hiprtcGetCodeSize, program, &size);
     char *code = malloc(size);
     CALL(hiprtcGetCode, program, code);

@@ -141,7 +141,10 @@ impl<'s> Concern<'s> {
     }
 
     fn may_hide_code(&self) -> bool {
-        matches!(self, Self::Link(Affected { what: LinkProblem::Deleted(_), .. }))
+        match self {
+            Self::Link(problem) => matches!(problem.what, LinkProblem::Deleted(_) | LinkProblem::NoKernelFolder { .. }),
+            _ => matches!(self, Self::KernelFolderMoved { .. }),
+        }
     }
 
     /// Whether it is a doubt that no variable or rebuild would settle, so that a fix for something else may leave it.

@@ -29,7 +29,7 @@ pub(super) fn concerns<'s>(
     }
     let moved = ["rocblas", "hipblaslt"].into_iter().filter_map(|name| Some((name, folder_variable(name, scenario)?)));
     let is_used = |&(name, _): &(&str, &str)| {
-        let has_it = subject.inventory.binaries().iter().any(|binary| binary.kernel_folder() == Some(name));
+        let has_it = subject.inventory.kernel_folders().any(|(_, folder)| folder == name);
         has_it || subject.linking.outside.iter().any(|need| need.what.library.runs_gpu_code())
     };
     concerns.extend(moved.filter(is_used).map(|(_, variable)| Concern::KernelFolderMoved { variable }));

@@ -54,7 +54,7 @@ pub(super) fn arrange<'a>(inventory: &'a Inventory, layout: &Layout<'a>) -> Arra
         inventory.binaries().iter().partition(|binary| runtime::library_named(binary.path.file_name()).is_some());
     let mut arrangement = without_own_code(inventory, layout);
     if arrangement.groups.is_empty() && judged.iter().all(|binary| binary.kind == FileKind::Bitcode) {
-        if let Some(hip) = given_hip(inventory) {
+        if let Some(hip) = given_hip(inventory).filter(|_| layout.tensile.without_folder.is_empty()) {
             // The question is then whether the runtime itself works on the GPU.
             arrangement.add(hip, vec![hip], GroupShape::new(Role::Runtime, Loader::Hip), vec![Loadable::Elsewhere]);
             return arrangement;

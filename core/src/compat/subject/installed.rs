@@ -91,7 +91,7 @@ impl InstalledPackage<'_> {
     fn is_worth_a_row(&self) -> bool {
         let Subject { groups, linking, problems, .. } = &self.subject;
         let is_nvidias = pattern!(r"^(?:nvidia|cuda|libcu|libnv|libnpp|nccl)").is_match(&self.owner.name);
-        !is_nvidias || !(groups.is_empty() && linking.outside.is_empty() && problems.is_empty())
+        !(is_nvidias && groups.is_empty() && linking.outside.is_empty() && problems.is_empty())
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::{Owner, Owners};
+use super::Owners;
 use crate::file_path::FilePath;
 use crate::inventory::{Inventory, OtherFile};
 use crate::release::{self, NEWEST_SONAME, Release, RocmLibrary};
@@ -40,7 +40,7 @@ pub(super) fn builds<'a>(
     let links_rocm = |file: &&OtherFile| file.needs.iter().any(|name| RocmLibrary::named(name).is_some());
     let without_code = inventory.other_files().iter().filter(links_rocm).map(|file| &file.path);
     let mention = pattern!(r"(?i)rocm[-_]?(10|[4-9])(?:[._]?(\d{1,2}))?(?:\.\d+)*");
-    let mut families: HashMap<(Option<&Owner>, String), Vec<(&FilePath, ReleaseNumbers)>> = HashMap::new();
+    let mut families: HashMap<_, Vec<(&FilePath, ReleaseNumbers)>> = HashMap::new();
     for path in with_code.chain(without_code) {
         let within_input = path.below(top).with_slashes();
         let Some(found) = mention.captures_iter(&within_input).last() else { continue };

@@ -8,7 +8,7 @@ use words::pattern;
 use super::arrange::archive_of;
 use super::runtime;
 use crate::file_path::FilePath;
-use crate::inventory::{Binary, Catalogue, FileKind, Inventory, SearchScope, Sidecar};
+use crate::inventory::{Catalogue, Inventory, SearchScope, Sidecar};
 use crate::release::RocmLibrary;
 
 /// What a folder has for each GPU.
@@ -39,10 +39,13 @@ pub(super) struct TensileFolder<'a> {
     named_for: Option<(String, Option<u32>)>,
 }
 
+/// Its path, and the name of the folder that it looks for.
+type Library<'a> = (&'a FilePath, &'static str);
+
 pub(super) struct Tensile<'a> {
     pub(super) folders: IndexMap<FilePath, TensileFolder<'a>>,
     /// The libraries that have no folder, and whether it is certain that there is none.
-    pub(super) without_folder: Vec<(&'a Binary, bool)>,
+    pub(super) without_folder: Vec<(Library<'a>, bool)>,
 }
 
 /// What goes by one name in a folder.
@@ -69,18 +72,16 @@ impl<'a> Tensile<'a> {
             }
         }
         let mut tensile = Self { folders, without_folder: Vec::new() };
-        let is_library = |binary: &&Binary| matches!(binary.kind, FileKind::Library | FileKind::Windows);
-        let libraries = inventory.binaries().iter().filter(is_library).filter(|it| it.kernel_folder().is_some());
         let mut link_folders = HashMap::<&FilePath, Vec<FilePath>>::new();
         for (link, target) in inventory.links().iter().filter_map(|link| Some((&link.path, link.target.as_ref()?))) {
             link_folders.entry(target).or_default().push(link.parent());
         }
-        let has_one_nearby = |library: &&'a Binary| {
-            let mut homes = link_folders.remove(&library.path).unwrap_or_default();
-            homes.push(library.path.parent());
-            tensile.claim(library, |folder| homes.iter().any(|home| is_looked_for(folder, home)))
+        let has_one_nearby = |&(library, name): &Library<'a>| {
+            let mut homes = link_folders.remove(library).unwrap_or_default();
+            homes.push(library.parent());
+            tensile.claim((library, name), |folder| homes.iter().any(|home| is_looked_for(folder, home)))
         };
-        let (_, apart): (Vec<_>, Vec<_>) = libraries.partition(has_one_nearby);
+        let (_, apart): (Vec<_>, Vec<_>) = inventory.kernel_folders().partition(has_one_nearby);
         if apart.is_empty() {
             return tensile;
         }
@@ -92,31 +93,28 @@ impl<'a> Tensile<'a> {
         let is_hip = |path: &&FilePath| runtime::library_named(path.file_name()).is_some_and(RocmLibrary::is_hip);
         let with_hip: HashSet<FilePath> = inventory.names().filter(is_hip).map(FilePath::parent).collect();
         let is_all_read = inventory.problems().iter().all(|problem| problem.is_confined);
-        for library in apart {
-            let came_apart = |folder: &FilePath| {
-                !inventory.has_neighbours_of(&library.path) || origin(folder) != origin(&library.path)
-            };
-            if !tensile.claim(library, |folder| spare.contains(folder) && came_apart(folder)) {
-                let is_in_install =
-                    inventory.has_neighbours_of(&library.path) && with_hip.contains(&library.path.parent());
-                let would_have_been_seen = is_in_install || was_searched_around(&library.path, inventory);
+        for (library, name) in apart {
+            let came_apart =
+                |folder: &FilePath| !inventory.has_neighbours_of(library) || origin(folder) != origin(library);
+            if !tensile.claim((library, name), |folder| spare.contains(folder) && came_apart(folder)) {
+                let is_in_install = inventory.has_neighbours_of(library) && with_hip.contains(&library.parent());
+                let would_have_been_seen = is_in_install || was_searched_around(library, inventory);
                 // A link to a folder, or a variable that a launcher sets, may lead to one that lies elsewhere.
-                tensile.without_folder.push((library, is_all_read && would_have_been_seen && spare.is_empty()));
+                tensile.without_folder.push(((library, name), is_all_read && would_have_been_seen && spare.is_empty()));
             }
         }
         tensile
     }
 
     /// Returns whether any folder is the library's.
-    fn claim(&mut self, library: &'a Binary, is_wanted: impl Fn(&FilePath) -> bool) -> bool {
+    fn claim(&mut self, (library, own_name): Library<'a>, is_wanted: impl Fn(&FilePath) -> bool) -> bool {
         // The folder of librocblas.so.0 has the number 2.
-        let soname = RocmLibrary::named(library.path.file_name()).and_then(RocmLibrary::soname);
-        let own_name = library.kernel_folder();
+        let soname = RocmLibrary::named(library.file_name()).and_then(RocmLibrary::soname);
         let is_its_own = |(name, major): &(String, Option<u32>)| {
-            own_name == Some(name) && major.zip(soname).is_none_or(|(major, soname)| major.max(2) == soname.max(2))
+            own_name == name && major.zip(soname).is_none_or(|(major, soname)| major.max(2) == soname.max(2))
         };
         let suitable = self.folders.iter_mut().filter(|(_, folder)| folder.named_for.as_ref().is_none_or(is_its_own));
-        suitable.filter(|(path, _)| is_wanted(path)).map(|(_, folder)| folder.libraries.push(&library.path)).count() > 0
+        suitable.filter(|(path, _)| is_wanted(path)).map(|(_, folder)| folder.libraries.push(library)).count() > 0
     }
 }
 

@@ -148,8 +148,8 @@ impl KnownFiles {
     /// The folders in which its rocBLAS and hipBLASLt keep their kernels, less those whose files are known.
     fn new_kernel_folders(&mut self, inventory: &Inventory) -> Vec<PathBuf> {
         let mut folders = Vec::new();
-        for library in inventory.binaries() {
-            let (Some(name), Some(home)) = (library.kernel_folder(), self.folder_of(&library.path)) else { continue };
+        for (library, name) in inventory.kernel_folders() {
+            let Some(home) = self.folder_of(library) else { continue };
             // As installed, as Windows has it, and in a build tree.
             let places = [name.to_owned(), format!("../{name}/library"), "../../Tensile/library".to_owned()];
             let mut there = places.iter().filter_map(|place| fs::canonicalize(home.join(place)).ok());

@@ -67,11 +67,10 @@ impl<'a> Linking<'a> {
     pub(super) fn of(judged: &'a Inventory, whole: &'a Inventory, layout: &Layout<'a>, groups: &[Group<'_>]) -> Self {
         let (graph, builds) = (Graph::new(judged, whole), &layout.builds);
         let involved = involved_files(&graph);
-        let with_code: HashSet<&FilePath> = judged.binaries().iter().map(|binary| &binary.path).collect();
-        let without_folder = layout.tensile.without_folder.iter().filter(|(it, _)| with_code.contains(&it.path));
-        let without_folder = without_folder.filter_map(|&(library, is_certain)| {
-            Some((LinkProblem::NoKernelFolder { name: library.kernel_folder()?, is_certain }, &library.path))
-        });
+        let kept: HashSet<&FilePath> = judged.kernel_folders().map(|(library, _)| library).collect();
+        let without_folder = layout.tensile.without_folder.iter().filter(|((library, _), _)| kept.contains(library));
+        let without_folder = without_folder
+            .map(|&((library, name), is_certain)| (LinkProblem::NoKernelFolder { name, is_certain }, library));
         let found = problems::find(&graph, &involved, judged, whole).into_iter().chain(without_folder);
         let problems = grouped(found.chain(problems::deleted(&layout.owners, &involved, judged)), builds);
 
