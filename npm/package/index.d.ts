@@ -30,7 +30,7 @@ export interface Question {
   gpus?: string | string[];
   /** The GPUs are the devices of one host, in order. */
   together?: boolean;
-  /** Such as `6.3`, `6.4.3-debian` or `latest`. The default is the newest that the input can link with. */
+  /** Such as `6.3`, `6.4.3-debian` or `latest`. The default is the newest that the input can link with, and for `plan` the newest of all. */
   rocm?: string;
   loader?: Loader;
   /** As `NAME=VALUE`. */

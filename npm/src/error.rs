@@ -8,6 +8,10 @@ use wasm_bindgen::JsValue;
 pub struct Error(js_sys::Error);
 
 impl Error {
+    pub(crate) fn in_options(message: impl AsRef<str>) -> Self {
+        Self::new(message).with("kind", &"option".into()).with("candidates", &Array::new())
+    }
+
     pub(crate) fn new(message: impl AsRef<str>) -> Self {
         Self(js_sys::Error::new(message.as_ref()))
     }

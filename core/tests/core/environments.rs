@@ -95,6 +95,11 @@ fn a_cuda_build_is_named_and_keeps_the_environment_from_a_yes() {
     assert_eq!(gist(&with_cuda), "depends cuda-build");
     assert_eq!(gist(&verdict(&tar(&files[1..].concat()), "gfx1100")), "loads");
 
+    for name in ["cudamat", "nvidia_dali_cuda120"] {
+        let user = pip(&format!("{name}-1"), &[("user/_C.so", linking("libcudart.so.12", &[]))]);
+        assert_eq!(gist(&verdict(&tar(&[user, files[2].clone()].concat()), "gfx1100")), "depends cuda-build");
+    }
+
     let alone = verdict(&tar(&files[0]), "gfx1100");
     assert_eq!((reasons(&alone), fixes(&alone)), (vec!["no-gpu-code", "cuda-build"], vec!["the ROCm build of torch"]));
 }

@@ -93,6 +93,7 @@ fn a_name_of_two_chips_or_of_none_is_a_question() {
         ("RX 6750 GRE", &["12GB (gfx1031)", "10GB (gfx1032)"][..]),
         ("RX 6800 mobile", &["RX 6800M"]),
         ("7900 xtz", &["Did you mean"]),
+        ("RX 6700 XTT", &["“RX 6700 XTT”", "Did you mean"]),
         ("Radeon 840M", &["gfx1152 or gfx1153"]),
         ("Vega 8", &["gfx902 or gfx90c"]),
         ("Vega 10", &["gfx900", "gfx902"]),

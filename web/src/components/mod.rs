@@ -22,6 +22,6 @@ pub(crate) use folds::{Few, Fold};
 pub(crate) use icons::{outcome_icon, tone};
 pub(crate) use question_form::{QuestionForm, ReleasePicker};
 pub(crate) use text::{badge, facts, failure_notice, moment, notice, pasteable, prose};
-pub(crate) use verdict_card::VerdictCard;
+pub(crate) use verdict_card::{VerdictCard, fix};
 pub(crate) use verdict_dialog::VerdictDialog;
 pub(crate) use windowed::{ROW_PIXELS, use_window};

@@ -1,6 +1,6 @@
 //! One verdict in full: the sentence, the cause, the fixes, then the evidence.
 
-use gfxfit_core::{Fix, Note, Outcome, PackageVerdict, Step, Verdict};
+use gfxfit_core::{Action, Fix, Note, Outcome, PackageVerdict, Step, Verdict};
 use yew::prelude::*;
 
 use super::icons::{self, icon, outcome_icon, outcome_label, tone};
@@ -8,6 +8,7 @@ use super::text::{pasteable, prose};
 
 const BINARIES_LISTED: usize = 30;
 const PACKAGES_OPEN: usize = 3;
+const FIXES_OF_A_PACKAGE: usize = 2;
 
 #[derive(PartialEq, Properties)]
 pub(crate) struct Props {
@@ -78,7 +79,7 @@ fn packages(packages: &[PackageVerdict]) -> Option<Html> {
                 } else {
                     <details open={index < PACKAGES_OPEN}>
                         <summary class="package">{heading}</summary>
-                        <div class="stack">{for package.reasons.iter().map(reason)}<div class="stack">{for package.fixes.iter().map(fix)}</div></div>
+                        <div class="stack">{for package.reasons.iter().map(reason)}<div class="stack">{for package.fixes.iter().take(FIXES_OF_A_PACKAGE).map(fix)}</div></div>
                     </details>
                 }
             </li>
@@ -87,10 +88,11 @@ fn packages(packages: &[PackageVerdict]) -> Option<Html> {
     (!packages.is_empty()).then(|| html! { <ul class="packages">{for packages.iter().enumerate().map(row)}</ul> })
 }
 
-fn fix(fix: &Fix) -> Html {
+pub(crate) fn fix(fix: &Fix) -> Html {
+    let has_nothing_to_paste = fix.actions.iter().all(|action| matches!(action, Action::Install { .. }));
     html! {
         <div class="fix">
-            {pasteable(&fix.text)}
+            if has_nothing_to_paste { <div class="paste"><b>{&fix.text}</b></div> } else { {pasteable(&fix.text)} }
             <p>{prose(&fix.message)}</p>
         </div>
     }

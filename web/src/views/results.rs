@@ -2,13 +2,13 @@
 
 use std::rc::Rc;
 
-use gfxfit_core::{Outcome, Question, Report};
+use gfxfit_core::{Code, Outcome, Question, Report, Verdict};
 use yew::prelude::*;
 
 use crate::app::edit;
 use crate::components::{
-    Contents, CopyButton, CoverageGrid, ReleaseGrid, Switcher, VerdictCard, VerdictDialog, expected_targets, legend,
-    notice, prose,
+    Contents, CopyButton, CoverageGrid, ReleaseGrid, Switcher, VerdictCard, VerdictDialog, expected_targets, fix,
+    legend, notice, prose,
 };
 use crate::form::{Detail, Form};
 use crate::live::{FleetPanel, HostPanel};
@@ -82,7 +82,10 @@ pub(super) fn Results(Props { form, engine, title, overview, answer, survey }: &
             if !uses_gpu && asked.is_none() {
                 <section class="card padded stack">
                     <div class="headline"><h2>{prose(&overview.summary.message)}</h2></div>
-                    {for report(survey.as_ref()).map(warnings)}
+                    if let Some(all) = report(survey.as_ref()) {
+                        {warnings(all)}
+                        {for all.verdicts.iter().take(1).map(cuda_build)}
+                    }
                 </section>
             }
             if overview.binaries > 0 || overview.files + overview.problems.1 > 1 {
@@ -93,6 +96,11 @@ pub(super) fn Results(Props { form, engine, title, overview, answer, survey }: &
             }
         </>
     }
+}
+
+fn cuda_build(verdict: &Verdict) -> Html {
+    let reasons = verdict.reasons.iter().filter(|reason| reason.code == Code::CudaBuild);
+    html! { <>for reason in reasons { <p>{prose(&reason.message)}</p> }{for verdict.fixes.iter().map(fix)}</> }
 }
 
 fn verdicts(report: &Report) -> Html {

@@ -90,7 +90,12 @@ impl InstalledPackage<'_> {
     /// NVIDIA's own libraries do no harm. What matters is a package that uses them.
     fn is_worth_a_row(&self) -> bool {
         let Subject { groups, linking, problems, .. } = &self.subject;
-        let is_nvidias = pattern!(r"^(?:nvidia|cuda|libcu|libnv|libnpp|nccl)").is_match(&self.owner.name);
+        let of_toolkit = pattern!(
+            r"(?x)^(?:libnvidia- | (?:nvidia-|lib)?
+                (?:cuda(?:rt|toolkit|-(?:runtime|cudart|nvrtc|nvcc|nvvm|nvtx|cupti|compat|driver|bindings|python))
+                | cu(?:blas|dnn|fft|file|inj|pti|rand|solver|sparse|tensor) | nccl | npp | nv(?:blas|fatbin|jitlink|jpeg|rtc|shmem|tx|vm)))"
+        );
+        let is_nvidias = of_toolkit.is_match(&self.owner.name);
         !(is_nvidias && groups.is_empty() && linking.outside.is_empty() && problems.is_empty())
     }
 }

@@ -245,7 +245,8 @@ impl Scan<'_> {
         let has_a_cards_suffix = SUFFIXES.contains(&suffix) || suffix.starts_with("xt");
         let is_shaped_like_one = digits == 4 && model >= "5" && (suffix.is_empty() || has_a_cards_suffix);
         let start = if follows_a_prefix { self.words[index - 1].start } else { word.start };
-        let end = if SUFFIXES.contains(&self.adjoining(index + 1)) { self.words[index + 1].end } else { word.end };
+        let next = self.adjoining(index + 1);
+        let end = if SUFFIXES.contains(&next) || next.starts_with("xt") { self.words[index + 1].end } else { word.end };
         ((is_distinctive || is_shaped_like_one) && !self.is_another_parts(index))
             .then_some(Unknown { range: start..end, is_distinctive })
     }
