@@ -163,7 +163,7 @@ impl Verdict {
     /// The releases on which the outcome is another, in a sentence. `None` if there are none.
     pub fn other_releases(&self) -> Option<String> {
         let outcomes = [Outcome::Loads, Outcome::Partial, Outcome::Depends, Outcome::Unknown, Outcome::Fails];
-        let whose = if self.rocm.ends_with("-debian") { "AMD's " } else { "" };
+        let whose = if self.rocm.ends_with(crate::release::DEBIAN_SUFFIX) { "AMD's " } else { "" };
         let clause = |outcome: Outcome| {
             let spans =
                 crate::release::spans(self.releases.iter().map(|(name, other)| (name.as_str(), *other == outcome)));

@@ -81,6 +81,11 @@ impl Inventory {
         Self { folders: vec![if trimmed.is_empty() { path } else { trimmed }.into()], ..Self::default() }
     }
 
+    /// Whether a file that is not listed is certain not to be there.
+    pub(crate) fn is_all_listed(&self) -> bool {
+        self.problems.iter().all(|problem| problem.is_confined)
+    }
+
     /// The files that hold AMD GPU code.
     pub fn binaries(&self) -> &[Binary] {
         &self.binaries

@@ -26,7 +26,7 @@ use tables::{Edits, Tables};
 use crate::registry::{Feature, Processor, built_in_table};
 
 pub(crate) const LATEST: &str = "latest";
-const DEBIAN_SUFFIX: &str = "-debian";
+pub(crate) const DEBIAN_SUFFIX: &str = "-debian";
 
 #[derive(Clone, Debug)]
 pub(crate) struct Release {

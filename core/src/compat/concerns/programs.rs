@@ -16,12 +16,13 @@ pub(super) fn concerns<'s>(
     let Some(agent) = &trial.agent else { return concerns };
     let tried = scenario.group_shapes.iter().zip(&trial.group_shapes).enumerate();
     for (index, (group_shape, tried)) in tried.filter(|(_, (_, tried))| tried.outcome == Outcome::Loads) {
-        let is_cached = || tried.loads.iter().any(|(shape, _)| group_shape.shapes[*shape] != Shape::Elsewhere);
         concerns.extend(match &group_shape.role {
             Role::Tensile(files) if files.has_unread_catalogue => {
                 Some(Concern::CatalogueNotRead { group_shape: index })
             }
-            Role::Compiled(compiler) if compiler.has(&agent.isa.processor).is_none() && !is_cached() => {
+            Role::Compiled(compiler)
+                if compiler.has(&agent.isa.processor).is_none() && !tried.has_code(group_shape) =>
+            {
                 Some(Concern::CompilerNotChecked { group_shape: index, compiler: compiler.clone() })
             }
             _ => None,

@@ -37,10 +37,14 @@ impl<'a> FoundFixes<'a> {
         scenario: &Scenario<'_>,
         assessment: &Assessment<'_>,
     ) -> Vec<Fix> {
-        let wording = FixWording { subject, scenario, packages: packages_in_need(subject, assessment) };
+        let wording = || FixWording { subject, scenario, packages: packages_in_need(subject, assessment) };
         if assessment.outcome == Outcome::NoGpuCode && !subject.cuda_files.is_empty() {
-            return vec![wording.rocm_build()];
+            return vec![wording().rocm_build()];
         }
+        if self.fixes.is_empty() {
+            return Vec::new();
+        }
+        let wording = wording();
         self.fixes.iter().map(|changes| wording.fix(changes)).collect()
     }
 

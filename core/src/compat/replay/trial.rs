@@ -21,6 +21,13 @@ pub(crate) struct GroupTrial {
     pub(crate) outcome: Outcome,
 }
 
+impl GroupTrial {
+    /// Whether any code that is among the files counts for this GPU.
+    pub(crate) fn has_code(&self, group_shape: &GroupShape) -> bool {
+        self.loads.iter().any(|(shape, _)| group_shape.shapes[*shape] != Shape::Elsewhere)
+    }
+}
+
 impl Trial {
     /// Each load, with the indexes of its group shape and of its shape within that.
     pub(crate) fn loads(&self) -> impl Iterator<Item = (usize, usize, &Load)> {
@@ -68,13 +75,10 @@ impl Replay<'_> {
 
     /// That a compiler is ready does not make a library whose own code all fails load "in part".
     fn silence_what_has_no_code(&self, trials: &mut [GroupTrial]) {
-        let has_code = |group_shape: &GroupShape, trial: &GroupTrial| {
-            trial.loads.iter().any(|(shape, _)| group_shape.shapes[*shape] != Shape::Elsewhere)
-        };
         let mut both = self.group_shapes.iter().zip(&*trials);
-        if both.any(|(group_shape, trial)| trial.outcome.is_no() && has_code(group_shape, trial)) {
+        if both.any(|(group_shape, trial)| trial.outcome.is_no() && trial.has_code(group_shape)) {
             for (group_shape, trial) in self.group_shapes.iter().zip(trials) {
-                if trial.outcome == Outcome::Loads && !has_code(group_shape, trial) {
+                if trial.outcome == Outcome::Loads && !trial.has_code(group_shape) {
                     (trial.outcome, trial.loads) = (Outcome::NoGpuCode, Vec::new());
                 }
             }

@@ -95,8 +95,7 @@ fn without_own_code<'a>(inventory: &'a Inventory, layout: &Layout<'a>) -> Arrang
 }
 
 fn given_hip(inventory: &Inventory) -> Option<&FilePath> {
-    let is_hip = |path: &FilePath| runtime::library_named(path.file_name()).is_some_and(RocmLibrary::is_hip);
-    inventory.file_paths().find(|path| is_hip(path) && !inventory.was_found(path))
+    inventory.file_paths().find(|path| runtime::is_hip(path) && !inventory.was_found(path))
 }
 
 /// The archive that a file is in, and the installed package that it belongs to.
@@ -274,5 +273,5 @@ pub(super) fn archive_of(path: &FilePath) -> FilePath {
 }
 
 fn hip_soname(binary: &Binary) -> Option<u32> {
-    binary.needs.iter().find_map(|name| RocmLibrary::named(name).filter(|library| library.is_hip())?.soname())
+    binary.needs.iter().find_map(|name| runtime::hip_soname(name))
 }

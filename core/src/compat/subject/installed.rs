@@ -21,6 +21,9 @@ impl<'a> Subject<'a> {
     /// There are none unless an installer's record lists a file that bears on the GPU. They and the whole are left with
     /// the same releases to be judged by.
     pub(crate) fn installed_packages(&mut self) -> Vec<InstalledPackage<'a>> {
+        if self.owners.is_empty() {
+            return Vec::new();
+        }
         let files = self.files_that_matter();
         if files.iter().all(|file| self.owners.of_file(file).is_none()) {
             return Vec::new();

@@ -52,7 +52,7 @@ impl<'a> Owners<'a> {
         records.sort_by_key(|record| record.installer);
         let candidates = candidates(inventory);
         let libraries: HashSet<&str> = inventory.names().filter_map(|path| library_stem(path.file_name())).collect();
-        let is_all_read = inventory.problems().iter().all(|problem| problem.is_confined);
+        let is_all_read = inventory.is_all_listed();
         for record in records {
             // conda and dpkg install pip's record of a Python package along with their own.
             if owners.of_file.contains_key(record.path) {
@@ -77,6 +77,10 @@ impl<'a> Owners<'a> {
             owners.all.push(Owner { version: version.or_else(in_status), name, prefix: record.prefix(root) });
         }
         owners
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.of_file.is_empty()
     }
 
     pub(crate) fn of_file(&self, path: &FilePath) -> Option<&Owner> {

@@ -4,12 +4,21 @@ use std::collections::BTreeSet;
 
 use crate::file_path::FilePath;
 use crate::inventory::Inventory;
-use crate::release::RocmLibrary;
+use crate::release::{DEBIAN_SUFFIX, RocmLibrary};
 use words::pattern;
 
 /// The runtime library that a file of this name is, if it is one.
 pub(super) fn library_named(name: &str) -> Option<RocmLibrary<'_>> {
     RocmLibrary::named(name).filter(|library| library.is_runtime())
+}
+
+pub(super) fn is_hip(path: &FilePath) -> bool {
+    library_named(path.file_name()).is_some_and(RocmLibrary::is_hip)
+}
+
+/// The N of `libamdhip64.so.N`.
+pub(super) fn hip_soname(name: &str) -> Option<u32> {
+    RocmLibrary::named(name).filter(|library| library.is_hip())?.soname()
 }
 
 /// The release of the runtime that the input brings with it, as exactly as its names tell.
@@ -55,6 +64,6 @@ pub(super) fn release_among(inventory: &Inventory, is_wanted: impl Fn(&FilePath)
     // AMD never installs into Debian's folder for libraries.
     let is_debians =
         runtimes.iter().all(|(path, _)| path.parent().with_slashes().ends_with("usr/lib/x86_64-linux-gnu"));
-    let suffix = if is_debians && best[0].contains('.') { "-debian" } else { "" };
+    let suffix = if is_debians && best[0].contains('.') { DEBIAN_SUFFIX } else { "" };
     (minors.len() == 1).then(|| format!("{}{suffix}", best[0]))
 }

@@ -90,9 +90,9 @@ impl<'a> Tensile<'a> {
         let origin = |path: &FilePath| (archive_of(path), inventory.folder_around(path));
         let spare = tensile.folders.iter().filter(|(_, folder)| folder.libraries.is_empty());
         let spare: HashSet<FilePath> = spare.map(|(path, _)| path.clone()).collect();
-        let is_hip = |path: &&FilePath| runtime::library_named(path.file_name()).is_some_and(RocmLibrary::is_hip);
-        let with_hip: HashSet<FilePath> = inventory.names().filter(is_hip).map(FilePath::parent).collect();
-        let is_all_read = inventory.problems().iter().all(|problem| problem.is_confined);
+        let with_hip: HashSet<FilePath> =
+            inventory.names().filter(|path| runtime::is_hip(path)).map(FilePath::parent).collect();
+        let is_all_read = inventory.is_all_listed();
         for (library, name) in apart {
             let came_apart =
                 |folder: &FilePath| !inventory.has_neighbours_of(library) || origin(folder) != origin(library);

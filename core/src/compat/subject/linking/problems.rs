@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::graph::{Graph, Supply};
 use super::uses_gpu;
-use crate::compat::subject::{Owner, Owners};
+use crate::compat::subject::{Owner, Owners, runtime};
 use crate::file_path::FilePath;
 use crate::inventory::{FileKind, HostDefect, HostFile, Inventory, SearchScope, VersionNeed};
 use crate::release::{RocmLibrary, without_hash};
@@ -76,7 +76,7 @@ pub(super) fn find<'a>(
     let search = whole.search.as_ref();
     let surroundings = Surroundings {
         scope: search.map_or(SearchScope::OwnPaths, |search| search.scope),
-        is_all_read: whole.problems().iter().all(|problem| problem.is_confined),
+        is_all_read: whole.is_all_listed(),
         ships_rocm: ships_rocm(graph, whole),
         shipped_hips: whole.host_files().filter_map(hip_soname).collect(),
     };
@@ -170,8 +170,7 @@ struct Surroundings {
 
 /// Its N, if the file is a `libamdhip64.so.N`.
 fn hip_soname(file: HostFile<'_>) -> Option<u32> {
-    let name = file.facts.soname.as_deref().unwrap_or(file.path.file_name());
-    RocmLibrary::named(name).filter(|library| library.is_hip())?.soname()
+    runtime::hip_soname(file.facts.soname.as_deref().unwrap_or(file.path.file_name()))
 }
 
 impl Surroundings {
