@@ -35,10 +35,16 @@ pub(crate) fn has_wasm_target() -> Result<bool> {
     Ok(libraries.is_dir())
 }
 
+/// `OUT_DIR` is `TARGET-DIR/[TRIPLE/]PROFILE/build/PACKAGE/out`. The builds for all platforms share one page.
+fn target_dir(out: &Path) -> Result<&Path> {
+    let above_profile = out.ancestors().nth(4).unwrap_or(out);
+    let triple = env::var("TARGET")?;
+    Ok(above_profile.parent().filter(|_| above_profile.ends_with(triple)).unwrap_or(above_profile))
+}
+
 /// The page's module and the worker's.
 pub(crate) fn compile(root: &Path, out: &Path) -> Result<[PathBuf; 2]> {
-    // OUT_DIR is TARGET-DIR/PROFILE/build/PACKAGE/out.
-    let target_dir = out.ancestors().nth(4).unwrap_or(out).join("page");
+    let target_dir = target_dir(out)?.join("page");
     let profile = if env::var("PROFILE")? == "release" { "page" } else { "page-quick" };
     let mut cargo = Command::new(tool("cargo"));
     cargo.current_dir(root).args([
