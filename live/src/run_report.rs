@@ -131,7 +131,10 @@ impl RunReport {
                 .findings
                 .iter()
                 .filter(|it| it.severity != Severity::Note && bears_on_a_run(it.code) && !is_told(it.code));
-            let weighed = |it: &Finding| Finding { severity: self.severity_of(it, &diagnosis, &host), ..it.clone() };
+            // Most programs use device 0 alone.
+            let loads_on_first = diagnosis.cards_that_load(&host).any(|(_, gpu)| gpu.agent.hip_device == Some(0));
+            let weighed =
+                |it: &Finding| Finding { severity: self.severity_of(it, &host, loads_on_first), ..it.clone() };
             causes.extend(findings.map(weighed));
             self.verdicts.extend(diagnosis.verdicts);
         }
@@ -147,11 +150,9 @@ impl RunReport {
     }
 
     /// A host's finding, weighed as the cause of how this run ended.
-    fn severity_of(&self, finding: &Finding, diagnosis: &Diagnosis, host: &Host) -> Severity {
+    fn severity_of(&self, finding: &Finding, host: &Host, loads_on_first: bool) -> Severity {
         let FindingCode::Reason(code) = finding.code else { return finding.severity };
         let asks_for_cpu = |(name, value): (&String, &String)| lists_gpus(name) && ["", "-1"].contains(&value.as_str());
-        // Most programs use device 0 alone.
-        let loads_on_first = diagnosis.cards_that_load(host).any(|(_, gpu)| gpu.agent.hip_device == Some(0));
         match code {
             Code::OverrideUnsafe if self.status != 0 => Severity::Error,
             Code::GpuHidden if host.env.iter().any(asks_for_cpu) => Severity::Warning,

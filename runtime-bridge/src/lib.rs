@@ -15,15 +15,17 @@ mod child;
 mod child_process;
 mod control;
 mod descendants;
-#[cfg(target_os = "linux")]
+#[cfg(any(target_os = "linux", windows))]
 mod doctor;
 mod inputs;
 mod launcher;
+#[cfg(not(target_os = "linux"))]
+mod no_runtime;
 mod protocol;
 mod selftest;
 mod session;
 mod slurm;
-#[cfg(target_os = "linux")]
+#[cfg(any(target_os = "linux", windows))]
 mod system;
 mod verify;
 #[cfg(target_os = "linux")]
@@ -45,5 +47,5 @@ pub fn run_child() -> std::io::Result<()> {
     #[cfg(target_os = "linux")]
     return child::supervise();
     #[cfg(not(target_os = "linux"))]
-    protocol::answer_without_runtime()
+    no_runtime::answer()
 }

@@ -1,8 +1,7 @@
 //! What a session and its child say to each other: a greeting line from the child, then frames of JSON and bytes.
 
-use std::ffi::OsString;
 use std::io::{self, BufRead, Read, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use gfxfit_core::Loader;
 use gfxfit_live::{Dispatch, Failure, Host, LAUNCH_BYTES};
@@ -11,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 const GREETING: &str = "gfxfit-bridge ";
 /// Changes with any of the types below.
-const VERSION: &str = "3";
+const VERSION: &str = "4";
 /// What a launcher may print before the greeting: a login banner, say.
 const NOISE_BYTES: u64 = 1 << 20;
 /// A load names all its kernels, and one real object has 15,000 of them.
@@ -46,7 +45,7 @@ pub(crate) enum RuntimeCall {
     /// The reply's bytes are the diagnosis, as JSON.
     Diagnose {
         host: Box<Host>,
-        paths: Vec<OsString>,
+        paths: Vec<SentPath>,
     },
     /// `device` is an agent's index for HSA, and a HIP device's otherwise.
     Load {
@@ -56,6 +55,26 @@ pub(crate) enum RuntimeCall {
     },
     /// On what was last loaded. Its bytes, and the reply's, are the buffers.
     Launch(Dispatch),
+}
+
+/// Serde's own `OsString` cannot go from Windows to Linux, and its `PathBuf` must be UTF-8.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct SentPath(Vec<u8>);
+
+impl SentPath {
+    pub(crate) fn of(path: &Path) -> Self {
+        Self(path.as_os_str().as_encoded_bytes().to_owned())
+    }
+
+    #[cfg(target_os = "linux")]
+    pub(crate) fn received(&self) -> PathBuf {
+        <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(&self.0).into()
+    }
+
+    #[cfg(windows)]
+    pub(crate) fn received(&self) -> PathBuf {
+        String::from_utf8_lossy(&self.0).into_owned().into()
+    }
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -148,26 +167,6 @@ fn read_frame<T: DeserializeOwned>(input: &mut impl Read, limits: [u64; 2]) -> i
     input.read_exact(&mut [0; FRAME_END.len()]).map(|()| frame)
 }
 
-#[cfg(not(target_os = "linux"))]
-pub(crate) fn answer_without_runtime() -> io::Result<()> {
-    let problem =
-        Failure::new(gfxfit_live::FailureCode::NoRuntime, "There is no runtime: gfxfit drives ROCm on Linux only.");
-    greet(&mut io::stdout())?;
-    while let Ok((request, _)) = read_request(&mut io::stdin()) {
-        if let ChildRequest::Ask { question, .. } = request {
-            let answer = match question {
-                RuntimeCall::Installation => {
-                    CallResult::Host(Box::new(Host { problems: vec![problem.clone()], ..Host::default() }))
-                }
-                RuntimeCall::DriverProblem => CallResult::Problem(None),
-                _ => CallResult::Failed(problem.clone()),
-            };
-            write_frame(&mut io::stdout(), &ChildReply { answer, log: String::new() }, &[])?;
-        }
-    }
-    Ok(())
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -181,7 +180,7 @@ mod tests {
             await_greeting(&mut &b"gfxfit-bridge 0 0.0.1\n"[..]).unwrap(),
             Err(Mismatch::Version("0.0.1".into()))
         );
-        assert_eq!(await_greeting(&mut &b"0: \n0: gfxfit-bridge 3 0.1.0\n"[..]).unwrap(), Err(Mismatch::Labelled));
+        assert_eq!(await_greeting(&mut &b"0: \n0: gfxfit-bridge 4 0.1.0\n"[..]).unwrap(), Err(Mismatch::Labelled));
     }
 
     #[test]

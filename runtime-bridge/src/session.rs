@@ -7,7 +7,7 @@ use gfxfit_core::Source;
 use gfxfit_live::{Diagnosis, Failure, FailureCode, Host, LONGEST_DIAGNOSIS, Request};
 
 use crate::child_process::ChildProcess;
-use crate::protocol::{CallResult, ChildReply, ChildRequest, Configuration, RuntimeCall};
+use crate::protocol::{CallResult, ChildReply, ChildRequest, Configuration, RuntimeCall, SentPath};
 use crate::{Access, Control};
 
 const STARTUP_SECONDS: f64 = 30.0;
@@ -62,7 +62,7 @@ impl Session {
 
     /// Examines the host, the programs in their usual places there, and `paths`. `host` is from [`Session::agents`].
     pub fn diagnose(&mut self, host: &Host, paths: &[PathBuf]) -> Result<Diagnosis, Failure> {
-        let paths = paths.iter().map(|path| path.clone().into_os_string()).collect();
+        let paths = paths.iter().map(|path| SentPath::of(path)).collect();
         let question = RuntimeCall::Diagnose { host: Box::new(host.clone()), paths };
         match self.ask(question, LONGEST_DIAGNOSIS.as_secs_f64(), &[])? {
             (ChildReply { answer: CallResult::Done, .. }, json) => {

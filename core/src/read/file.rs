@@ -196,7 +196,7 @@ pub(super) fn describe(binary: &Binary) -> String {
     match (binary.kind, &binary.bundles[..], &binary.code_objects[..]) {
         (kind, [], []) if matches!(binary.kpack, Some(Kpack::Reference { .. })) => {
             let archives = words::short_list(
-                binary.kpack_archives.iter().map(|path| file_name(path).replace("@GFXARCH@", "<target>")),
+                binary.kpack_archives.iter().map(|path| file_name(path).replace(kpack::ANY_TARGET, "<target>")),
                 3,
             );
             format!("{} whose GPU code is kept outside it, in {archives}", kind.noun())

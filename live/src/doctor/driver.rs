@@ -20,7 +20,7 @@ pub(super) fn findings(system: &System) -> Vec<Finding> {
             "This is WSL 1, which gives programs no GPU.",
             Fix::command(&["wsl", "--set-version", "DISTRIBUTION", "2"], "Run this in Windows, to move to WSL 2."),
         )],
-        (Platform::Wsl2 { has_device: true, has_dxcore: true }, _) => Vec::new(),
+        (Platform::Wsl2 { has_device: true, has_dxcore: true }, _) | (Platform::Windows, _) => Vec::new(),
         (Platform::Wsl2 { has_device, .. }, _) => vec![wsl_lacks_gpu(system, has_device)],
         (Platform::Linux, DeviceAccess::Opens) => of_gpus(system),
         (Platform::Linux, DeviceAccess::Missing) if !system.in_container => vec![no_driver(system)],

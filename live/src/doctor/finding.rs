@@ -55,6 +55,8 @@ pub enum FindingCode {
     WslLacksGpu,
     /// A runtime cannot reach the GPU under WSL.
     RuntimeNotForWsl,
+    /// On Windows, neither the driver nor HIP is examined.
+    PartlyExamined,
     /// gfxfit does not know a GPU.
     UnknownGpu,
     /// Programs see an integrated GPU beside a discrete one.

@@ -3,7 +3,7 @@
 use gfxfit_core::{Agent, Gpu, ParsedQuestion, Question, QuestionError, RuntimeReport, SkippedGpu};
 use serde::{Deserialize, Serialize};
 
-use super::{DeviceAccess, System};
+use super::{DeviceAccess, Platform, System};
 use crate::Host;
 
 /// A runtime's list of GPUs shows what these do. The driver's does not.
@@ -78,7 +78,8 @@ pub(super) fn examined(system: &System, host: &Host) -> Vec<ExaminedGpu> {
 
 /// The host as verdicts go by it.
 pub(crate) struct JudgedHost {
-    pub(super) report: RuntimeReport,
+    /// `None` on Windows, where the order of the GPUs is not known and each is judged alone.
+    report: Option<RuntimeReport>,
     /// The variables that are laid over the report.
     pub(super) question: Question,
 }
@@ -86,6 +87,10 @@ pub(crate) struct JudgedHost {
 impl JudgedHost {
     pub(crate) fn of(system: &System, host: &Host) -> Self {
         let (mut report, mut question) = (host.runtime_report(), Question::default());
+        if system.platform == Platform::Windows {
+            question.gpus = examined(system, host).into_iter().map(|gpu| gpu.agent.processor).collect();
+            return Self { report: None, question };
+        }
         if host.agents.is_empty() {
             let mut gpus = examined(system, host);
             let is_refused = |gpu: &ExaminedGpu| {
@@ -103,14 +108,17 @@ impl JudgedHost {
             question.env =
                 ACT_ON_THE_DRIVERS_LIST.into_iter().filter_map(assignment).filter(|it| is_understood(it)).collect();
         }
-        Self { report, question }
+        Self { report: Some(report), question }
     }
 
     /// With these variables set or unset as well.
     pub(crate) fn parsed(&self, variables: &[String]) -> Result<ParsedQuestion, QuestionError> {
         let mut question = self.question.clone();
         question.env.extend_from_slice(variables);
-        question.parse_for(&self.report)
+        match &self.report {
+            Some(report) => question.parse_for(report),
+            None => question.parse(),
+        }
     }
 }
 

@@ -9,6 +9,7 @@ mod packages;
 mod setup;
 mod system;
 mod variables;
+mod windows;
 mod wording;
 
 use std::collections::BTreeMap;
@@ -70,22 +71,16 @@ impl Diagnosis {
             private: system.home.iter().chain(&system.user).cloned().collect(),
             ..Self::default()
         };
-        let lacks_driver = diagnosis.findings.iter().any(Finding::is_error);
-        let judged =
-            diagnosis.judge(system, host, places).unwrap_or_else(|error| Judged::of_error(&error, &diagnosis.agents));
-
-        let is_explained = lacks_driver || !judged.of_devices.is_empty();
+        let judged_host = JudgedHost::of(system, host);
+        let doubts = match system.platform {
+            Platform::Windows => diagnosis.examine_windows(system, host, &judged_host, places),
+            _ => diagnosis.examine_linux(system, host, &judged_host, places),
+        };
         let findings = &mut diagnosis.findings;
-        findings.extend(judged.of_devices);
-        findings.extend(installs::findings(system, host, is_explained));
-        findings.extend(judged.of_packages);
-        findings.extend(devices::integrated_beside_discrete(&diagnosis.agents));
-        findings.extend(variables::findings(system, host, &diagnosis.agents));
-        findings.extend(setup::findings(system, &diagnosis.agents));
         findings.sort_by_key(|finding| finding.severity);
         findings.dedup();
 
-        let is_in_doubt = |it: &Finding| it.severity == Severity::Warning && judged.doubts.contains(&it.code);
+        let is_in_doubt = |it: &Finding| it.severity == Severity::Warning && doubts.contains(&it.code);
         diagnosis.passed = if findings.iter().any(Finding::is_error) {
             Some(false)
         } else {
@@ -93,6 +88,47 @@ impl Diagnosis {
         };
         diagnosis.message = diagnosis.headline();
         diagnosis
+    }
+
+    /// Adds the verdicts and the findings, and returns the codes that leave open whether something loads.
+    fn examine_linux(
+        &mut self,
+        system: &System,
+        host: &Host,
+        judged_host: &JudgedHost,
+        places: &[(Place, Inventory)],
+    ) -> Vec<FindingCode> {
+        let lacks_driver = self.findings.iter().any(Finding::is_error);
+        let judged = self
+            .judge(system, host, judged_host, places)
+            .unwrap_or_else(|error| Judged::of_error(&error, &self.agents));
+
+        let is_explained = lacks_driver || !judged.of_devices.is_empty();
+        self.findings.extend(judged.of_devices);
+        self.findings.extend(installs::findings(system, host, is_explained));
+        self.findings.extend(judged.of_packages);
+        self.findings.extend(devices::integrated_beside_discrete(&self.agents));
+        self.findings.extend(variables::findings(system, judged_host, &self.agents));
+        self.findings.extend(setup::findings(system, &self.agents));
+        judged.doubts
+    }
+
+    /// Likewise.
+    fn examine_windows(
+        &mut self,
+        system: &System,
+        host: &Host,
+        judged_host: &JudgedHost,
+        places: &[(Place, Inventory)],
+    ) -> Vec<FindingCode> {
+        let reports: Result<Vec<Report>, _> = places.iter().map(|place| judged_host.check(host, place, &[])).collect();
+        // A question that names no GPU would be about them all.
+        if let (false, Ok(question), Ok(reports)) = (self.agents.is_empty(), judged_host.parsed(&[]), reports) {
+            self.verdicts = packages::verdicts(system, question.gpus(), &Vec::from_iter(&self.places), &reports);
+            self.findings.extend(packages::findings(&self.verdicts, &Vec::from_iter(question.gpus()), &[]));
+        }
+        self.findings.extend(windows::findings(system, &self.agents));
+        vec![FindingCode::PartlyExamined]
     }
 
     /// The discrete GPUs on which everything loads, each with its index in ROCr's list.
@@ -104,8 +140,13 @@ impl Diagnosis {
     }
 
     /// Fills in the verdicts.
-    fn judge(&mut self, system: &System, host: &Host, places: &[(Place, Inventory)]) -> Result<Judged, QuestionError> {
-        let judged_host = JudgedHost::of(system, host);
+    fn judge(
+        &mut self,
+        system: &System,
+        host: &Host,
+        judged_host: &JudgedHost,
+        places: &[(Place, Inventory)],
+    ) -> Result<Judged, QuestionError> {
         let question = judged_host.parsed(&[])?;
         let check_all = |variables: &[String]| -> Result<Vec<Report>, QuestionError> {
             places.iter().map(|place| judged_host.check(host, place, variables)).collect()

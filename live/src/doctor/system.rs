@@ -65,6 +65,8 @@ pub enum Platform {
         /// So is `libdxcore.so`, which WSL supplies.
         has_dxcore: bool,
     },
+    /// Through that driver and a HIP that comes with it, neither of which gfxfit asks.
+    Windows,
 }
 
 /// A GPU on the PCI bus.
@@ -163,6 +165,7 @@ impl System {
     /// `Debian 12, Linux 6.1.0, in a container`.
     pub(super) fn title(&self) -> String {
         let wsl = match self.platform {
+            Platform::Windows => return "Windows".to_owned(),
             Platform::Linux => None,
             Platform::Wsl1 => Some("under WSL 1"),
             Platform::Wsl2 { .. } => Some("under WSL 2"),

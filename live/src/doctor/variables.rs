@@ -6,15 +6,13 @@ use gfxfit_core::{Code, Fix, Outcome, Shell};
 use super::FindingCode::{MisspeltVariable, Reason, StaleVariable};
 use super::Severity::{Note, Warning};
 use super::{ExaminedGpu, Finding, JudgedHost, System};
-use crate::Host;
 
 pub(super) const OVERRIDE: &str = "HSA_OVERRIDE_GFX_VERSION";
 const AND_PROFILE: &str = "Unset it, and take it out of your shell's profile.";
 
-pub(super) fn findings(system: &System, host: &Host, gpus: &[ExaminedGpu]) -> Vec<Finding> {
-    let judged = JudgedHost::of(system, host);
+pub(super) fn findings(system: &System, host: &JudgedHost, gpus: &[ExaminedGpu]) -> Vec<Finding> {
     let mut findings: Vec<Finding> =
-        system.variables.iter().filter_map(|(name, value)| misspelt(name, value, &judged)).collect();
+        system.variables.iter().filter_map(|(name, value)| misspelt(name, value, host)).collect();
     findings.extend(system.missing_folders.iter().map(|(name, folder)| missing_folder(system, name, folder)));
     findings.extend(other_install(system));
     findings.extend(

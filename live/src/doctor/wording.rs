@@ -5,7 +5,7 @@ use words::markdown::{escaped, fenced};
 use words::privacy::scrubbed;
 use words::{count, list, short_list};
 
-use super::{Diagnosis, Place, Severity, System};
+use super::{Diagnosis, FindingCode, Place, Severity, System};
 
 const FIXES_IN_MARKDOWN: usize = 2;
 const SHORTEST_UNIQUE_NAME: usize = 5;
@@ -42,7 +42,9 @@ impl Diagnosis {
 
         let mut facts = vec![("System", self.system.clone())];
         facts.extend(or_none("GPU", self.agents.iter().map(|gpu| gpu.title()).collect()));
-        facts.extend(or_none("ROCm", installs.collect()));
+        if self.findings.iter().all(|finding| finding.code != FindingCode::PartlyExamined) {
+            facts.extend(or_none("ROCm", installs.collect()));
+        }
         facts.extend(variables.map(|(name, value)| ("Variable", format!("{name}={value}"))));
         facts.extend(self.places.iter().map(|place| ("Examined", place.title())));
         facts
@@ -106,7 +108,7 @@ impl Diagnosis {
     fn anonymous(&self, text: &str) -> String {
         self.private.iter().filter(|private| private.len() > 1).fold(text.to_owned(), |text, private| {
             match private.trim_end_matches('/') {
-                home if home.contains('/') => text.replace(home, "~"),
+                home if home.contains(['/', '\\']) => text.replace(home, "~"),
                 // A short name, such as amd, is part of many other words.
                 name if name.len() < SHORTEST_UNIQUE_NAME && name.chars().all(char::is_alphanumeric) => {
                     let is_separator = |character: char| !character.is_alphanumeric();

@@ -65,7 +65,7 @@ pub(super) fn listed(hsa: &Hsa) -> Result<Host, CallError> {
 pub(super) fn driver_problem() -> Option<Failure> {
     let (code, message) = match (system::platform("/".as_ref()), topology::kfd()) {
         (_, DeviceAccess::Opens) => return None,
-        (Platform::Wsl1 | Platform::Wsl2 { .. }, _) => (
+        (Platform::Wsl1 | Platform::Wsl2 { .. } | Platform::Windows, _) => (
             FailureCode::NoDriver,
             "Under WSL the GPU is reached through the driver of Windows, and no runtime here does that. `gfxfit \
              doctor` says which part is missing."

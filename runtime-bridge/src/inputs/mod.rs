@@ -84,12 +84,14 @@ impl Inputs {
     ///
     /// The path itself must open. What is found below it and does not open becomes a problem in the inventory.
     pub fn add(&mut self, path: &Path) -> io::Result<()> {
-        self.inputs.extend(Input::all_at(path)?);
+        for path in expanded(path) {
+            self.inputs.extend(Input::all_at(&path)?);
+        }
         Ok(())
     }
 
     /// Adds a path that nobody named and that did not open, to be listed as a problem.
-    #[cfg(target_os = "linux")]
+    #[cfg(any(target_os = "linux", windows))]
     pub(crate) fn add_unreadable(&mut self, path: &Path, error: io::Error) {
         self.inputs.push(Input { path: path.to_owned(), kind: InputKind::Unreadable(error) });
     }
@@ -168,6 +170,15 @@ impl Sources for Inputs {
             }
         });
     }
+}
+
+/// The shells of Windows leave `*` and `?` to the program, and no name there has one.
+fn expanded(path: &Path) -> Vec<PathBuf> {
+    let pattern = path.to_str().filter(|text| cfg!(windows) && text.contains(['*', '?']) && !path.exists());
+    let options = glob::MatchOptions { case_sensitive: false, ..Default::default() };
+    let matches = pattern.and_then(|text| glob::glob_with(&text.replace('[', "[[]"), options).ok());
+    let paths: Vec<PathBuf> = matches.into_iter().flatten().flatten().collect();
+    if paths.is_empty() { vec![path.to_owned()] } else { paths }
 }
 
 impl Input {

@@ -1,7 +1,7 @@
 //! Looking at files that may not be there.
 
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{env, fs};
 
 /// Empty if it cannot be read.
 pub(super) fn text(path: impl AsRef<Path>) -> String {
@@ -20,12 +20,16 @@ pub(super) fn name(path: &Path) -> String {
 
 /// The first program of this name on `PATH`.
 pub(super) fn on_path(program: &str) -> Option<PathBuf> {
-    let folders = std::env::var_os("PATH")?;
-    std::env::split_paths(&folders).map(|folder| folder.join(program)).find(|path| path.is_file())
+    all_on_path(program).into_iter().next()
+}
+
+pub(super) fn all_on_path(program: &str) -> Vec<PathBuf> {
+    let (folders, name) = (env::var_os("PATH").unwrap_or_default(), format!("{program}{}", env::consts::EXE_SUFFIX));
+    env::split_paths(&folders).map(|folder| folder.join(&name)).filter(|path| path.is_file()).collect()
 }
 
 /// Each once, under the first of its names. Those that do not exist are left out.
 pub(super) fn distinct(paths: impl IntoIterator<Item = PathBuf>) -> Vec<PathBuf> {
     let mut seen = std::collections::HashSet::new();
-    paths.into_iter().filter(|path| fs::canonicalize(path).is_ok_and(|real| seen.insert(real))).collect()
+    paths.into_iter().filter(|path| dunce::canonicalize(path).is_ok_and(|real| seen.insert(real))).collect()
 }

@@ -1,6 +1,5 @@
 //! Where a host's programs are: its Python environment, and apps in their usual places.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use gfxfit_live::{Place, PlaceKind};
@@ -11,7 +10,7 @@ use super::python;
 
 const UNIT_FOLDERS: [&str; 2] = ["/etc/systemd/system", "/usr/lib/systemd/system"];
 /// A base environment also holds the others, and the cache of packages.
-const OF_CONDA: [&str; 3] = ["lib", "bin", "conda-meta"];
+const OF_CONDA: [&str; 4] = [if cfg!(windows) { "Lib" } else { "lib" }, "bin", "Library", "conda-meta"];
 
 #[derive(Deserialize)]
 struct AppTable {
@@ -30,7 +29,7 @@ struct App {
 
 /// Each with its files and folders. What lies within a `given` path is not judged twice.
 pub(crate) fn places(given: &[PathBuf]) -> Vec<(Place, Vec<PathBuf>)> {
-    let real = |path: &Path| fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    let real = |path: &Path| dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned());
     let is_given = |path: &PathBuf| given.iter().any(|given| real(path).starts_with(real(given)));
     let table: AppTable = toml::from_str(include_str!("../../data/apps.toml")).expect("apps.toml is malformed");
     let usual = python::prefixes().into_iter().map(environment).chain(table.app.into_iter().map(App::place));
@@ -67,11 +66,11 @@ impl App {
             Some(below) => dirs::home_dir().map(|home| matching(&home, below)).unwrap_or_default(),
             None => matching(Path::new("/"), pattern),
         };
-        let program = self.program.as_deref().and_then(on_path).and_then(|program| fs::canonicalize(program).ok());
+        let program = self.program.as_deref().and_then(on_path).and_then(|program| dunce::canonicalize(program).ok());
         let folder = program.as_deref().and_then(Path::parent);
         let beside =
             folder.into_iter().flat_map(|folder| self.beside.iter().flat_map(|pattern| matching(folder, pattern)));
-        let mut paths = distinct(beside.filter_map(|path| fs::canonicalize(path).ok()));
+        let mut paths = distinct(beside.filter_map(|path| dunce::canonicalize(path).ok()));
         // The copy that would run comes alone.
         if paths.is_empty() {
             paths = distinct(self.paths.iter().flat_map(usual));

@@ -5,7 +5,6 @@ mod linker;
 mod root;
 
 use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use gfxfit_core::{FilePath, FileSource, FoundLibraries, Inventory, Linkage, SearchScope};
@@ -139,7 +138,7 @@ impl KnownFiles {
 
     /// A member of a package has none.
     fn real_path(&self, path: &FilePath) -> Option<PathBuf> {
-        fs::canonicalize(self.on_disk.get(path)?).ok()
+        dunce::canonicalize(self.on_disk.get(path)?).ok()
     }
 
     fn folder_of(&self, path: &FilePath) -> Option<PathBuf> {
@@ -153,7 +152,7 @@ impl KnownFiles {
             let Some(home) = self.folder_of(library) else { continue };
             // As installed, as Windows has it, and in a build tree.
             let places = [name.to_owned(), format!("../{name}/library"), "../../Tensile/library".to_owned()];
-            let mut there = places.iter().filter_map(|place| fs::canonicalize(home.join(place)).ok());
+            let mut there = places.iter().filter_map(|place| dunce::canonicalize(home.join(place)).ok());
             let folder = there.find(|folder| folder.is_dir());
             let is_new = |folder: &PathBuf| !self.real_paths.iter().any(|known| known.starts_with(folder));
             folders.extend(folder.filter(is_new).inspect(|folder| _ = self.insert(folder)));
@@ -170,6 +169,6 @@ impl KnownFiles {
         }
         let archives: BTreeSet<PathBuf> =
             references.iter().flat_map(|(folder, archive)| kpack::archives(folder, archive)).collect();
-        archives.into_iter().filter(|path| fs::canonicalize(path).is_ok_and(|real| self.insert(&real))).collect()
+        archives.into_iter().filter(|path| dunce::canonicalize(path).is_ok_and(|real| self.insert(&real))).collect()
     }
 }

@@ -12,7 +12,7 @@ pub(super) struct Root(Option<PathBuf>);
 
 impl Root {
     pub(super) fn at(folder: Option<&Path>) -> io::Result<Self> {
-        folder.map(fs::canonicalize).transpose().map(Self)
+        folder.map(dunce::canonicalize).transpose().map(Self)
     }
 
     /// Where a path of the tree's is on this machine.
@@ -26,7 +26,7 @@ impl Root {
     /// Where a path on this machine leads, if anywhere. The links of the tree stay inside it.
     pub(super) fn resolve(&self, path: &Path) -> Option<PathBuf> {
         let Some((top, below)) = self.0.as_ref().and_then(|top| Some((top, path.strip_prefix(top).ok()?))) else {
-            return fs::canonicalize(path).ok();
+            return dunce::canonicalize(path).ok();
         };
         let (mut reached, mut left, mut links) = (top.clone(), below.to_owned(), 0);
         loop {

@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use gfxfit_core::Inventory;
 use gfxfit_live::{Install, InstallKind};
 
 use super::files::{distinct, matching, name, text};
@@ -31,6 +32,12 @@ pub(crate) fn usual_folders() -> Vec<PathBuf> {
         python::prefixes().into_iter().flat_map(|prefix| [python::package_folders(&prefix), vec![prefix]].concat());
     let prefixes = named.into_iter().chain(["/opt/rocm".into()]).chain(versioned).chain(of_python);
     distinct(prefixes.flat_map(|prefix| folders_under(&prefix)))
+}
+
+/// The same, among the files that were read.
+pub(crate) fn folders_in(inventory: &Inventory) -> Vec<PathBuf> {
+    let files = inventory.linkages().map(|(path, _)| path).filter(|path| path.file_name().starts_with(ROCR));
+    files.filter_map(|path| Path::new(path.as_str()).parent().map(Path::to_owned)).collect()
 }
 
 /// The files in `folder` of one library, the newest first. A wheel may have added a hash to its name.
