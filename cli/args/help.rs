@@ -1,9 +1,6 @@
 //! The first page of help. clap would list all the commands under one heading.
 
-use clap::Subcommand;
 use clap::builder::Styles;
-
-use super::Command;
 
 const TASKS: [(&str, &[&str]); 5] = [
     ("When a program fails", &["doctor", "run", "explain"]),
@@ -13,9 +10,8 @@ const TASKS: [(&str, &[&str]); 5] = [
     ("Set up", &["completions", "generate"]),
 ];
 
-/// A template for clap.
-pub(super) fn by_task() -> String {
-    let (commands, styles) = (Command::augment_subcommands(clap::Command::default()), Styles::default());
+pub(super) fn by_task(commands: clap::Command) -> clap::Command {
+    let styles = Styles::default();
     let (header, literal) = (styles.get_header(), styles.get_literal());
     let mut template = "{about}\n\n{usage-heading} {usage}\n".to_owned();
     for (task, names) in TASKS {
@@ -25,18 +21,21 @@ pub(super) fn by_task() -> String {
             template += &format!("  {literal}{name:12}{literal:#} {about}\n");
         }
     }
-    template + &format!("\n{header}Options:{header:#}\n{{options}}{{after-help}}")
+    commands.help_template(template + &format!("\n{header}Options:{header:#}\n{{options}}{{after-help}}"))
 }
 
 #[cfg(test)]
 mod tests {
     use std::collections::BTreeSet;
 
+    use clap::CommandFactory;
+
     use super::*;
+    use crate::args::Args;
 
     #[test]
     fn every_command_is_under_a_task() {
-        let commands = Command::augment_subcommands(clap::Command::default());
+        let commands = Args::command();
         let visible = commands.get_subcommands().filter(|command| !command.is_hide_set()).map(clap::Command::get_name);
         let listed = TASKS.iter().flat_map(|(_, names)| names.iter().copied());
         assert_eq!(listed.collect::<BTreeSet<_>>(), visible.collect());

@@ -12,7 +12,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, anyhow};
 use clap::error::ErrorKind;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use clap_complete::Shell;
 
 pub(crate) use self::analysis::{DiffArgs, KernelsArgs, PlanArgs, SizeArgs, TargetsArgs};
@@ -63,7 +63,7 @@ Examples:
 
 /// Will this binary run on this AMD GPU, and if not, why, and what do I do?
 #[derive(Parser)]
-#[command(version, after_help = EXIT_CODES, help_template = help::by_task())]
+#[command(version, after_help = EXIT_CODES)]
 pub(crate) struct Args {
     #[command(subcommand)]
     pub(crate) command: Command,
@@ -75,11 +75,17 @@ pub(crate) struct Args {
 impl Args {
     /// Exits after help or a usage error, as clap does.
     pub(crate) fn read() -> Result<Self> {
-        Self::try_parse().map_err(|error| match std::env::args_os().nth(1).map(PathBuf::from) {
-            Some(path) if error.kind() == ErrorKind::InvalidSubcommand && path.exists() => {
-                anyhow!("say what to do with {}: put `check` before it, or `inspect` to list its code", path.display())
+        let matches = help::by_task(Self::command()).try_get_matches();
+        matches.and_then(|mut matches| Self::from_arg_matches_mut(&mut matches)).map_err(|error| {
+            match std::env::args_os().nth(1).map(PathBuf::from) {
+                Some(path) if error.kind() == ErrorKind::InvalidSubcommand && path.exists() => {
+                    anyhow!(
+                        "say what to do with {}: put `check` before it, or `inspect` to list its code",
+                        path.display()
+                    )
+                }
+                _ => error.exit(),
             }
-            _ => error.exit(),
         })
     }
 }
