@@ -37,10 +37,7 @@ pub(crate) fn render(report: &Report, view: View) -> Document {
     if has_code && (!report.survey || view.steps) {
         for verdict in &verdicts {
             document.gap();
-            details(&mut document, verdict, is_single || view.steps);
-            if view.steps {
-                steps(&mut document, verdict);
-            }
+            details(&mut document, verdict, view, is_single);
         }
     }
     if has_code && view.by_release {
@@ -121,7 +118,8 @@ fn overview(document: &mut Document, report: &Report) {
     document.table(2, verdicts.iter().enumerate().map(row).collect());
 }
 
-pub(super) fn details(document: &mut Document, verdict: &Verdict, with_advice: bool) {
+/// The advice is the same for every GPU, so among several verdicts it is left to `--steps`.
+pub(super) fn details(document: &mut Document, verdict: &Verdict, view: View, is_single: bool) {
     let label = |text: &str, style| labelled(" ", text, style);
     document.row([sign(verdict.outcome)], Cell::new(&verdict.message, STRONG));
     document.gap();
@@ -143,7 +141,7 @@ pub(super) fn details(document: &mut Document, verdict: &Verdict, with_advice: b
     verdict
         .advice
         .as_ref()
-        .filter(|_| with_advice)
+        .filter(|_| is_single || view.steps)
         .inspect(|advice| document.row(label("Next", STRONG), Cell::plain(advice)));
 
     if !verdict.listed_packages().is_empty() {
@@ -155,9 +153,12 @@ pub(super) fn details(document: &mut Document, verdict: &Verdict, with_advice: b
         document.gap();
         listed(document, rows.collect(), Some("--json"));
     }
+    if view.steps {
+        steps(document, verdict);
+    }
 }
 
-pub(super) fn steps(document: &mut Document, verdict: &Verdict) {
+fn steps(document: &mut Document, verdict: &Verdict) {
     if !verdict.steps.is_empty() {
         document.gap();
         verdict.loader.inspect(|loader| {

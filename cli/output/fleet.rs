@@ -45,12 +45,11 @@ pub(crate) fn forecast(forecast: &Forecast, view: View) -> Document {
         document.gap();
         document.row([], Cell::new(format!("On {}", group.title), FAINT));
         match &group.report {
-            Some(report) => report.distinct_verdicts().into_iter().for_each(|verdict| {
-                check::details(&mut document, verdict, view.steps);
-                if view.steps {
-                    check::steps(&mut document, verdict);
+            Some(report) => {
+                for verdict in report.distinct_verdicts() {
+                    check::details(&mut document, verdict, view, false);
                 }
-            }),
+            }
             None => document.row([sign(group.outcome)], Cell::plain(&group.message)),
         }
     }
