@@ -10,7 +10,7 @@ use crate::components::{Switcher, unless_elsewhere};
 use crate::live::{Account, FleetView, HostView, RunsView};
 use crate::services::{engine, files, focus, window};
 use crate::state::{Field, State, View};
-use crate::views::{CheckView, ExplainView, TargetsView};
+use crate::views::{CheckView, ExplainView, GlossaryView, TargetsView};
 use crate::workspace::{Workspace, absent_views, use_new_workspace};
 
 #[component]
@@ -20,7 +20,10 @@ pub(crate) fn App() -> Html {
     let (view, show) = (workspace.state.place.view, workspace.edit(State::show));
     // What had the focus may have gone with the last place.
     let has_moved = use_mut_ref(|| false);
-    use_effect_with(workspace.state.place.clone(), move |_| {
+    use_effect_with(workspace.state.place.clone(), move |place| {
+        if place.view == View::Glossary {
+            focus::move_to(&format!("#term-{}", place.term));
+        }
         if has_moved.replace(true) && focus::is_lost() {
             focus::move_to("main");
         }
@@ -46,6 +49,7 @@ pub(crate) fn App() -> Html {
                     View::Host => html! { <HostView /> },
                     View::Fleet => html! { <FleetView /> },
                     View::Runs => html! { <RunsView /> },
+                    View::Glossary => html! { <GlossaryView /> },
                 }}
             </main>
             <footer class="colophon">

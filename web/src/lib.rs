@@ -3,6 +3,7 @@
 mod analysis;
 mod app;
 mod components;
+mod glossary;
 mod jobs;
 mod live;
 mod services;

@@ -1,5 +1,6 @@
 //! The page over a longer sitting: going back, changing one's mind, waiting, and doing without a mouse.
 
+mod glossary;
 mod history;
 mod jobs;
 mod keyboard;

@@ -7,7 +7,7 @@ use gfxfit_messages::KernelFacts;
 use yew::prelude::*;
 
 use super::figure;
-use crate::components::facts;
+use crate::components::{Terms, facts};
 
 /// The plot's place in a box of 560 by 240.
 const LEFT: f64 = 44.0;
@@ -38,7 +38,7 @@ pub(super) fn KernelDetail(props: &Props) -> Html {
                 if let Some(close) = &props.on_close { <button type="button" class="button" onclick={close.reform(drop)}>{"Close"}</button> }
             </div>
             <div class="halves">
-                <div class="stack"><p><b>{&kernel.advice}</b></p><div class="symbol" tabindex="0">{facts(kernel.about.clone())}</div></div>
+                <div class="stack"><p><b>{Terms::default().prose(&kernel.advice)}</b></p><div class="symbol" tabindex="0">{facts(kernel.about.clone())}</div></div>
                 {for kernel.curve.as_ref().and_then(chart)}
             </div>
             <div class="sideways" tabindex="0" role="group" aria-label="This kernel for each target">

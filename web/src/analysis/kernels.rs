@@ -6,10 +6,14 @@ use gfxfit_messages::KernelQuery;
 use yew::prelude::*;
 
 use super::kernel_table::{KernelTable, first_rows};
-use crate::components::{JobProps, JobView, TextBox, notice, restartable_job_view};
+use crate::components::{JobProps, JobView, Terms, TextBox, notice, restartable_job_view};
 use crate::jobs::{Progress, analysis};
 use crate::state::Asked;
 use crate::workspace::{Workspace, use_workspace};
+
+/// The table's headings are buttons that sort it, so their terms are linked here.
+const COLUMNS_EXPLAINED: &str = "Each row is a kernel, compiled for one target. Its occupancy is how many waves fit at \
+    once, which its VGPRs and LDS limit. A spill usually goes to scratch, which is slow.";
 
 #[component]
 pub(crate) fn KernelsTab() -> Html {
@@ -45,6 +49,7 @@ pub(crate) fn KernelsTab() -> Html {
     };
     html! {
         <section id="kernels" class="card padded stack">
+            <p class="muted small">{Terms::default().prose(COLUMNS_EXPLAINED)}</p>
             {gpu_choice(&workspace)}
             <div class="kernel-fields">
                 <TextBox id="filter" label="Filter" placeholder="Words in the name, the target or the file" value={options.filter.clone()}

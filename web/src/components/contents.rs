@@ -10,7 +10,8 @@ use super::folds::Few;
 use super::icons::{self, icon};
 use super::job_view::{download_button, download_status};
 use super::steady::Steady;
-use super::text::{notice, prose};
+use super::terms::Terms;
+use super::text::notice;
 use super::windowed::{Windowed, cell, use_range};
 use crate::jobs::Export;
 use crate::services::engine::use_reply;
@@ -43,19 +44,21 @@ fn card(workspace: &Workspace, contents: &Contents) -> Html {
     let problem =
         |it: &Problem| notice(Outcome::Unknown, &format!("{}, at byte {}: {}", it.path, number(it.offset), it.message));
     let listed = workspace.state.options.listed_file.min(files.saturating_sub(1));
+    let terms = Terms::default();
+    let (message, targets) = (terms.prose(&summary.message), target_table(summary, &terms));
     html! {
         <section id="contents" class="card padded stack">
             <div class="spread">
                 <div>
                     <h2>{"Contents"}if let Some(share) = share { {format!(" of {share}")} }</h2>
-                    <p class="muted">{prose(&summary.message)}</p>
+                    <p class="muted">{message}</p>
                 </div>
                 <div id="downloads" class="pickers">{for downloads.iter().filter_map(button)}</div>
             </div>
             {download_status(workspace, |export| matches!(export, Export::Code(input, _) if Some(input) == workspace.input()))}
             if !problems.is_empty() { <Few rows={problems.iter().map(problem).collect::<Vec<_>>()} first={5} /> }
             if *more_problems > 0 { <p class="muted">{format!("{} could not be read either.", count(*more_problems, "more place"))}</p> }
-            <TargetTable summary={summary.clone()} />
+            {targets}
             if *files > 1 {
                 <h3 class="eyebrow">{count(*files, "file")}</h3>
                 <ContentsList listing={Listing::Files} />
@@ -117,13 +120,7 @@ fn ContentsList(ListProps { listing }: &ListProps) -> Html {
     html! { <Windowed {name} {label} total={window.total} first={window.first} {rows} {chosen} {on_choose} on_enter={&download} {on_scroll} /> }
 }
 
-#[derive(PartialEq, Properties)]
-pub(crate) struct TableProps {
-    pub(crate) summary: Summary,
-}
-
-#[component]
-pub(crate) fn TargetTable(TableProps { summary }: &TableProps) -> Html {
+pub(crate) fn target_table(summary: &Summary, terms: &Terms) -> Html {
     let sizes = || summary.targets.values().map(|share| share.bytes);
     let Some(largest) = sizes().max() else { return Html::default() };
     let figures = |objects, kernels, size| {
@@ -136,8 +133,8 @@ pub(crate) fn TargetTable(TableProps { summary }: &TableProps) -> Html {
             <table class="targets">
                 <thead>
                     <tr>
-                        <th scope="col">{"Target"}</th>
-                        for heading in ["Code objects", "Kernels", "Unpacked"] { <th scope="col" class="number">{heading}</th> }
+                        <th scope="col">{terms.prose("Target")}</th>
+                        for heading in ["Code objects", "Kernels", "Unpacked"] { <th scope="col" class="number">{terms.prose(heading)}</th> }
                         <td class="share"></td>
                         <th scope="col">{"Version"}</th>
                     </tr>
@@ -145,7 +142,7 @@ pub(crate) fn TargetTable(TableProps { summary }: &TableProps) -> Html {
                 <tbody>
                     for (target, share) in &summary.targets {
                         <tr>
-                            <th scope="row">{target.to_string()}</th>
+                            <th scope="row">{terms.prose(&target.to_string())}</th>
                             {figures(share.code_objects, share.kernels, share.bytes)}
                             <td class="share"><div style={format!("width: {:.1}%", 100.0 * share.bytes as f64 / largest as f64)}></div></td>
                             <td class="unbroken">{list(share.versions.iter().map(|version| format!("v{version}")), "and")}</td>

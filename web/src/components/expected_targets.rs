@@ -5,6 +5,7 @@ use yew::prelude::*;
 
 use super::folds::Few;
 use super::icons::{outcome_icon, tone};
+use super::terms::Terms;
 
 const MISMATCHES_LISTED: usize = 30;
 
@@ -18,7 +19,7 @@ pub(crate) fn expected_targets(expected: &ExpectedTargets) -> Html {
     let rows: Vec<Html> = expected.mismatches.iter().map(row).collect();
     html! {
         <article id="expected-targets" class={classes!("card", "verdict", tone(outcome))}>
-            <header>{outcome_icon(outcome)}<div><p class="eyebrow">{label}</p><h2>{&expected.message}</h2></div></header>
+            <header>{outcome_icon(outcome)}<div><p class="eyebrow">{label}</p><h2>{Terms::default().prose(&expected.message)}</h2></div></header>
             if !rows.is_empty() { <div class="stack close padded"><Few {rows} first={MISMATCHES_LISTED} /></div> }
         </article>
     }

@@ -11,12 +11,13 @@ mod icons;
 mod job_view;
 mod question_form;
 mod steady;
+mod terms;
 mod text;
 mod verdict_card;
 mod verdict_dialog;
 mod windowed;
 
-pub(crate) use contents::{ContentsCard, TargetTable};
+pub(crate) use contents::{ContentsCard, target_table};
 pub(crate) use controls::{CopyButton, Switcher, TextBox, setting, sort_heading, unless_elsewhere};
 pub(crate) use coverage::{CoverageGrid, ReleaseGrid, legend};
 pub(crate) use drop_zone::{DropZone, Samples, pickers};
@@ -29,6 +30,7 @@ pub(crate) use job_view::{
 };
 pub(crate) use question_form::{QuestionForm, question_box, question_fold, understanding};
 pub(crate) use steady::Steady;
+pub(crate) use terms::Terms;
 pub(crate) use text::{badge, facts, failure_notice, moment, notice, pasteable, prose};
 pub(crate) use verdict_card::VerdictCard;
 pub(crate) use verdict_dialog::VerdictDialog;

@@ -9,18 +9,19 @@ use super::icons::{outcome_icon, tone};
 
 /// A message from core, with what stands between backticks set as code.
 pub(crate) fn prose(text: &str) -> Html {
+    prose_with(text, &|words| html! { {words} })
+}
+
+/// `plain` draws all that is not code.
+pub(super) fn prose_with(text: &str, plain: &dyn Fn(&str) -> Html) -> Html {
     let part = |(index, part): (usize, &str)| {
         if index % 2 == 1 {
             html! { <code>{part}</code> }
         } else {
-            html! { {part} }
+            plain(part)
         }
     };
-    if text.matches('`').count() % 2 == 1 {
-        html! { {text} }
-    } else {
-        text.split('`').enumerate().map(part).collect()
-    }
+    if text.matches('`').count() % 2 == 1 { plain(text) } else { text.split('`').enumerate().map(part).collect() }
 }
 
 pub(crate) fn notice(outcome: Outcome, text: &str) -> Html {

@@ -3,10 +3,10 @@
 use gfxfit_core::{BinaryOutcome, Note, Outcome, PackageVerdict, Step, Verdict};
 use yew::prelude::*;
 
-use super::fix::fixes;
+use super::fix::fixes_in_card;
 use super::folds::{Few, Fold};
 use super::icons::{self, icon, outcome_icon, outcome_label, tone};
-use super::text::prose;
+use super::terms::Terms;
 
 const BINARIES_LISTED: usize = 30;
 const PACKAGES_OPEN: usize = 3;
@@ -28,11 +28,14 @@ pub(crate) struct Props {
 #[component]
 pub(crate) fn VerdictCard(Props { verdict, show_steps, is_own, children }: &Props) -> Html {
     let device = verdict.device.map(|device| format!(" · GPU {device}")).unwrap_or_default();
-    let warning = |note: &Note| html! { <div class="notice tone-depends">{icon(icons::WARNING)}<div class="stack close">{reason(note)}</div></div> };
+    let terms = &Terms::default();
+    let warning = |note: &Note| html! { <div class="notice tone-depends">{icon(icons::WARNING)}<div class="stack close">{reason(note, terms)}</div></div> };
     let picked = verdict
         .picked
         .iter()
-        .map(|picked| html! { <p>{format!("{}, code object v{}", picked.target, picked.code_object_version)}</p> });
+        .map(|picked| html! { <p>{terms.prose(&format!("{}, code object v{}", picked.target, picked.code_object_version))}</p> });
+    // Its first sentence says what the verdict was judged for. The sources that follow go with the steps.
+    let judged_for = verdict.evidence.split_inclusive(". ").next().filter(|_| verdict.loader.is_some());
     html! {
         <article class={classes!("card", "verdict", tone(verdict.outcome))} data-gpu={verdict.gpu.to_string()} data-outcome={verdict.outcome.name()}>
             <header>
@@ -41,18 +44,18 @@ pub(crate) fn VerdictCard(Props { verdict, show_steps, is_own, children }: &Prop
                 {children.clone()}
             </header>
             <dl class="facts padded">
-                {fact("Why", verdict.general_reasons().map(reason))}
+                {fact("Why", verdict.general_reasons().map(|note| reason(note, terms)))}
                 {fact("You'd see", verdict.error.iter().map(|error| html! { <code class="status">{error}</code> }))}
                 {fact("Code used", picked)}
-                {fact(if verdict.fixes.len() > 1 { "Fixes" } else { "Fix" }, fixes(&verdict.fixes, *is_own))}
-                {fact("Packages", packages(verdict.listed_packages(), *is_own))}
+                {fact(if verdict.fixes.len() > 1 { "Fixes" } else { "Fix" }, fixes_in_card(&verdict.fixes, *is_own, terms))}
+                {fact("Packages", packages(verdict.listed_packages(), *is_own, terms))}
                 {fact("Take care", verdict.warnings.iter().map(warning))}
                 {fact("Files", binaries(verdict))}
                 {fact("Releases", releases(verdict))}
-                {fact("Still failing?", verdict.advice.iter().map(|advice| html! { <p class="muted">{prose(advice)}</p> }))}
-                {fact("Steps", steps(verdict, *show_steps))}
+                {fact("Still failing?", verdict.advice.iter().map(|advice| html! { <p class="muted">{terms.prose(advice)}</p> }))}
+                {fact("Steps", steps(verdict, *show_steps, terms))}
             </dl>
-            <p class="evidence">{&verdict.evidence}</p>
+            <p class="evidence">{judged_for.unwrap_or(&verdict.evidence)}</p>
         </article>
     }
 }
@@ -63,17 +66,17 @@ fn fact(name: &'static str, items: impl IntoIterator<Item = Html>) -> Html {
     html! { if !items.is_empty() { <dt>{name}</dt><dd>{for items}</dd> } }
 }
 
-fn reason(reason: &Note) -> Html {
+fn reason(reason: &Note, terms: &Terms) -> Html {
     html! {
         <>
-            <p>{prose(&reason.message)}</p>
+            <p>{terms.prose(&reason.message)}</p>
             for (label, items) in reason.long_lists() { <Fold summary={html! { {label} }}><p class="small">{items.join(", ")}</p></Fold> }
         </>
     }
 }
 
 /// The worst come first, and the first few of those are open.
-fn packages(packages: &[PackageVerdict], is_own: bool) -> Option<Html> {
+fn packages(packages: &[PackageVerdict], is_own: bool, terms: &Terms) -> Option<Html> {
     let row = |(index, package): (usize, &PackageVerdict)| {
         let heading = html! {
             <>
@@ -88,7 +91,10 @@ fn packages(packages: &[PackageVerdict], is_own: bool) -> Option<Html> {
                 } else {
                     <details open={index < PACKAGES_OPEN}>
                         <summary class="package">{heading}</summary>
-                        <div class="stack">{for package.reasons.iter().map(reason)}<div class="stack">{for fixes(&package.fixes[..package.fixes.len().min(FIXES_OF_A_PACKAGE)], is_own)}</div></div>
+                        <div class="stack">
+                            {for package.reasons.iter().map(|note| reason(note, terms))}
+                            <div class="stack">{for fixes_in_card(&package.fixes[..package.fixes.len().min(FIXES_OF_A_PACKAGE)], is_own, terms)}</div>
+                        </div>
                     </details>
                 }
             </li>
@@ -117,13 +123,14 @@ fn releases(verdict: &Verdict) -> Option<Html> {
             </li>
         }
     };
-    verdict.other_releases().map(|_| html! { <ul class="chips">{for verdict.releases.iter().map(chip)}</ul> })
+    let differ = verdict.releases.iter().any(|(_, outcome)| *outcome != verdict.outcome);
+    differ.then(|| html! { <ul class="chips">{for verdict.releases.iter().map(chip)}</ul> })
 }
 
-fn steps(verdict: &Verdict, open: bool) -> Option<Html> {
+fn steps(verdict: &Verdict, open: bool, terms: &Terms) -> Option<Html> {
     let step = |step: &Step| {
         html! {
-            <li class={tone(step.outcome)}>{outcome_icon(step.outcome)}<b>{step.step.title()}</b><span>{prose(&step.message)}</span></li>
+            <li class={tone(step.outcome)}>{outcome_icon(step.outcome)}<b>{step.step.title()}</b><span>{terms.prose(&step.message)}</span></li>
         }
     };
     verdict.loader.map(|loader| {
@@ -131,6 +138,7 @@ fn steps(verdict: &Verdict, open: bool) -> Option<Html> {
             <details {open}>
                 <summary>{format!("What the {loader} loader does")}</summary>
                 <ol class="steps">{for verdict.steps.iter().map(step)}</ol>
+                <p class="muted small">{&verdict.evidence}</p>
             </details>
         }
     })

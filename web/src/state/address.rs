@@ -33,16 +33,18 @@ impl State {
         let get = |name| value(parameters, name);
         let filled = |name| Some(get(name).to_owned()).filter(|text| !text.is_empty());
         let (before, place) = (self.place.clone(), &mut self.place);
-        place.view = match (filled("view"), filled("run"), filled("target")) {
-            (None, Some(_), _) => View::Runs,
-            (None, None, Some(_)) => View::Targets,
-            _ => View::named(get("view")),
+        place.view = match get("view") {
+            "" if filled("run").is_some() => View::Runs,
+            "" if filled("target").is_some() => View::Targets,
+            "" if filled("term").is_some() => View::Glossary,
+            name => View::named(name),
         };
         place.cell = filled("cell").map(|gpu| Cell { gpu, rocm: filled("cell-rocm") });
         match place.view {
             View::Check => (place.tab, place.detail) = (Tab::named(get("tab")), Detail::named(get("detail"))),
             View::Targets => (place.target, place.versus) = (get("target").into(), get("versus").into()),
             View::Runs => place.run = get("run").into(),
+            View::Glossary => place.term = get("term").into(),
             View::Explain | View::Plan | View::Host | View::Fleet => {}
         }
         // Only a fix that was tried makes an entry in the same place.
@@ -63,11 +65,12 @@ impl State {
 
     /// `shared` is what [`QuestionText::shared`] makes of the view's question.
     pub(crate) fn address(&self, shared: &Shared) -> Parameters {
-        let Place { view, tab, detail, cell, target, versus, run } = &self.place;
+        let Place { view, tab, detail, cell, target, versus, run, term } = &self.place;
         let plain = |text: &String| if is_plain(text) { text.clone() } else { String::new() };
         let mut all = match view {
             View::Runs if !run.is_empty() => vec![("run", run.clone())],
             View::Targets if !plain(target).is_empty() => vec![("target", plain(target)), ("versus", plain(versus))],
+            View::Glossary if !plain(term).is_empty() => vec![("term", plain(term))],
             View::Check => vec![("tab", tab.name())],
             view => vec![("view", view.name())],
         };

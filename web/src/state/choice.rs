@@ -31,6 +31,7 @@ pub(crate) enum View {
     Host,
     Fleet,
     Runs,
+    Glossary,
 }
 
 impl Choice for View {
@@ -42,6 +43,7 @@ impl Choice for View {
         (Self::Host, "host", "This host"),
         (Self::Fleet, "fleet", "Fleet"),
         (Self::Runs, "runs", "Runs"),
+        (Self::Glossary, "glossary", "Glossary"),
     ];
 }
 

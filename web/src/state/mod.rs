@@ -52,7 +52,11 @@ impl State {
 
     /// As the page's navigation does: to the view's beginning, and not to the run or dialog that was last open in it.
     pub(crate) fn show(&mut self, view: View) {
-        self.go(Place { view, cell: None, run: String::new(), ..self.place.clone() });
+        self.go(Place { view, cell: None, run: String::new(), term: String::new(), ..self.place.clone() });
+    }
+
+    pub(crate) fn show_term(&mut self, term: String) {
+        self.go(Place { view: View::Glossary, cell: None, term, ..self.place.clone() });
     }
 
     pub(crate) fn set(&mut self, field: Field, text: String) {

@@ -14,6 +14,8 @@ pub(crate) struct Place {
     pub(crate) versus: String,
     /// The ID of the saved run that is open.
     pub(crate) run: String,
+    /// The ID of the term that is marked in the glossary.
+    pub(crate) term: String,
 }
 
 /// A cell of a grid.

@@ -60,7 +60,7 @@ impl View {
             Self::Explain => &[Field::Gpu, Field::Rocm, Field::Env, Field::Error, Field::Registry],
             Self::Plan => &[Field::Gpu, Field::Rocm, Field::Include, Field::Exclude, Field::Registry],
             Self::Targets => &[Field::Registry],
-            Self::Host | Self::Fleet | Self::Runs => &[],
+            Self::Host | Self::Fleet | Self::Runs | Self::Glossary => &[],
         }
     }
 }

@@ -6,7 +6,7 @@ use yew::prelude::*;
 use super::results::Results;
 use crate::analysis::{CompareTab, KernelsTab, SizeTab};
 use crate::components::{
-    DropZone, JobProps, JobView, QuestionForm, Samples, Switcher, TargetTable, notice, outcome_icon, tone,
+    DropZone, JobProps, JobView, QuestionForm, Samples, Switcher, Terms, notice, outcome_icon, target_table, tone,
 };
 use crate::jobs::{Input, Progress};
 use crate::live::HostPreset;
@@ -17,8 +17,7 @@ use crate::workspace::{Workspace, use_workspace};
 pub(crate) fn CheckView() -> Html {
     let workspace = use_workspace();
     let given = workspace.jobs.files.asked();
-    let found =
-        Callback::from(|progress: Progress| html! { <TargetTable summary={progress.standing().found.clone()} /> });
+    let found = Callback::from(|progress: Progress| target_table(&progress.standing().found, &Terms::default()));
     let reading = workspace.jobs.files.clone();
     let on_restart = given.filter(|given| !given.files.is_empty()).map(|_| {
         Callback::from(move |()| reading.asked().into_iter().for_each(|given| reading.read(given.files.clone())))
