@@ -19,13 +19,13 @@ pub(crate) struct KernelsArgs {
     /// Only kernels with each of these words in their name, target or file
     #[arg(long, value_name = "WORDS")]
     pub(crate) filter: Option<String>,
-    /// Take each kernel to be launched with this much dynamic LDS [default: none, or what Triton's JSON says]
+    /// Assume that each kernel is launched with this much dynamic LDS [default: none, or what Triton's JSON says]
     #[arg(long, value_name = "BYTES")]
     pub(crate) lds: Option<u32>,
-    /// name, target, file or a figure such as vgprs, scratch or waves. The worst come first
+    /// Sort by name, target, file or a figure such as vgprs, scratch or waves. The worst come first
     #[arg(long, value_name = "COLUMN")]
     sort: Option<String>,
-    /// The other way round
+    /// Reverse the order
     #[arg(long)]
     pub(crate) reverse: bool,
     /// List every kernel, not just the first
@@ -44,16 +44,16 @@ impl KernelsArgs {
 
 #[derive(clap::Args)]
 pub(crate) struct DiffArgs {
-    /// A file, package or folder
+    /// The older build: a file, package or folder
     pub(crate) old: PathBuf,
-    /// Another
+    /// The newer build
     pub(crate) new: PathBuf,
     #[command(flatten)]
     pub(crate) judged: Judged,
-    /// What exits 1: some of spills, occupancy, coverage and kernels, or none [default: the first three]
+    /// Exit with 1 on these: spills, occupancy, coverage, kernels, or none [default: the first three]
     #[arg(long, value_name = "LIST")]
     fail_on: Vec<String>,
-    /// Kernels and GPUs that may get worse, one to a line. * stands for anything
+    /// A file of kernels and GPUs that may get worse, one to a line. * stands for anything
     #[arg(long, value_name = "FILE")]
     allow: Option<PathBuf>,
     /// Print Markdown for a pull request

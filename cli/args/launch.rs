@@ -15,13 +15,13 @@ pub(crate) struct LaunchArgs {
     /// Run this kernel. Nothing is run without it
     #[arg(long, value_name = "KERNEL", conflicts_with = "fleet")]
     launch: Option<String>,
-    /// Workgroups: N or X,Y,Z
+    /// How many workgroups: N or X,Y,Z
     #[arg(long, value_name = "N", default_value = "1", requires = "launch")]
     blocks: String,
-    /// Threads in each: N or X,Y,Z
+    /// Threads in each workgroup: N or X,Y,Z
     #[arg(long, value_name = "N", default_value = "1", requires = "launch")]
     threads: String,
-    /// Dynamic LDS
+    /// Dynamic LDS (shared memory) for each workgroup
     #[arg(long, value_name = "BYTES", default_value_t = 0, requires = "launch")]
     lds: u32,
     /// The next argument: u32:7, f32:0.5, buffer:u32:128 (zeros), buffer:u32:[1,2,3] or buffer:u32:@FILE
@@ -30,7 +30,7 @@ pub(crate) struct LaunchArgs {
     /// What the next buffer must hold afterwards: 1,2,3 or @FILE or any
     #[arg(long, value_name = "NUMBERS", requires = "launch", allow_hyphen_values = true)]
     expect: Vec<String>,
-    /// The error allowed in a floating-point output, as a share of what is expected
+    /// The error allowed in a floating-point output, relative to the expected value, such as 0.001
     #[arg(long, value_name = "SHARE", default_value = "0", value_parser = tolerance, requires = "expect")]
     pub(crate) tolerance: f64,
 }

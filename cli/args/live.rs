@@ -45,7 +45,7 @@ impl Live {
 #[derive(clap::Args)]
 #[command(mut_arg("fleet", |fleet| fleet.hide(true)), mut_arg("refresh", |refresh| refresh.hide(true)))]
 pub(crate) struct Doctor {
-    /// Files, packages or folders to judge, beside the Python environment and the apps that it finds
+    /// Files, packages or folders to check, in addition to the Python environment and the apps that it finds
     #[arg(value_name = "PATH")]
     pub(crate) paths: Vec<PathBuf>,
     /// Print Markdown for a bug report, with no user name or home path
@@ -57,7 +57,7 @@ pub(crate) struct Doctor {
 
 #[derive(clap::Args)]
 pub(crate) struct Run {
-    /// If it fails and safe variables cure that, run it once more with those
+    /// If it fails and a safe environment variable fixes that, run it once more with the fix
     #[arg(long)]
     pub(crate) fix: bool,
     /// Write what it loaded, the verdicts and the fixes to this file, as JSON
@@ -96,7 +96,7 @@ pub(crate) struct Verify {
     /// Files, packages or folders, or - for standard input
     #[arg(required = true, value_name = "PATH")]
     pub(crate) paths: Vec<PathBuf>,
-    /// hip (linked into a program), hip-module (hipModuleLoadData) or hsa [default: follows the code]
+    /// The loader: hip (linked into a program), hip-module (hipModuleLoadData) or hsa [default: suits the file]
     #[arg(long)]
     loader: Option<Loader>,
     #[command(flatten)]

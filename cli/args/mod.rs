@@ -27,7 +27,8 @@ Exit codes:
   0  yes: everything loads, or everything was read
   1  no: something fails, or loads only in part
   2  a mistake in the command, or a file that cannot be opened
-  3  no sure answer: it depends on something, a part is unreadable, or there is no GPU code";
+  3  no sure answer: it depends on something such as the ROCm release, a part is unreadable,
+     or there is no GPU code. The report says which";
 
 const DOCTOR_EXIT_CODES: &str = "\
 It changes nothing, runs none of your programs, and needs no root.
@@ -36,7 +37,7 @@ Exit codes:
   0  no problem was found
   1  something will not run
   2  the machine could not be examined
-  3  there is a doubt about a package";
+  3  a package may not run. The report says why";
 
 const RUN_EXAMPLES: &str = "\
 Examples:
@@ -128,7 +129,7 @@ pub(crate) enum Command {
     Targets(TargetsArgs),
     /// List the GPUs that a host's runtime really has
     Agents(Live),
-    /// Really load the code on a host's GPUs, beside the prediction
+    /// Really load the code on a host's GPUs, and compare with the prediction
     #[command(after_help = format!("{VERIFY_EXAMPLES}\n\n{EXIT_CODES}"))]
     Verify(Box<Verify>),
     /// Load and launch a small kernel of gfxfit's own on a host's GPUs

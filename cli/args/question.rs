@@ -20,7 +20,7 @@ pub(crate) struct Check {
     pub(crate) paths: Vec<PathBuf>,
     #[command(flatten)]
     host: HostArgs,
-    /// hip (linked into a program), hip-module (hipModuleLoadData) or hsa [default: follows the code]
+    /// The loader: hip (linked into a program), hip-module (hipModuleLoadData) or hsa [default: suits the file]
     #[arg(long)]
     loader: Option<Loader>,
     /// Also say whether the input explains this error: its text, a file, or -
@@ -32,13 +32,13 @@ pub(crate) struct Check {
     /// Pass only if every bundle holds at least these targets
     #[arg(long, value_name = "LIST", conflicts_with = "expect_targets")]
     require_targets: Option<String>,
-    /// Find every library that the input links as the dynamic linker would, and judge those too
+    /// Also find and check every library that the input links, as the dynamic linker would find it
     #[arg(long)]
     deps: bool,
-    /// As --deps, in a staged tree or an unpacked image in place of this machine
+    /// Like --deps, but search this folder as if it were /, such as an unpacked image
     #[arg(long, value_name = "DIR")]
     root: Option<PathBuf>,
-    /// As --deps, with these folders, separated as in PATH [default: LD_LIBRARY_PATH, unless --root is given]
+    /// Like --deps, but search these folders, separated as in PATH [default: LD_LIBRARY_PATH, unless --root is given]
     #[arg(long, value_name = "DIRS")]
     library_path: Vec<OsString>,
     #[command(flatten)]
@@ -50,7 +50,7 @@ pub(crate) struct Check {
     pub(crate) reach: ConnectionArgs,
     #[command(flatten)]
     pub(crate) view: View,
-    /// Spell each fix's variables for sh, powershell, systemd or docker
+    /// Write each fix's variables for sh, powershell, systemd or docker
     #[arg(long, conflicts_with = "fleet", help_heading = "Output")]
     pub(crate) shell: Option<Shell>,
     /// Print Markdown for a bug report or a pull request
@@ -76,7 +76,7 @@ pub(crate) struct Explain {
     text: Vec<String>,
     #[command(flatten)]
     host: HostArgs,
-    /// Spell each fix's variables for sh, powershell, systemd or docker [default: follows the log]
+    /// Write each fix's variables for sh, powershell, systemd or docker [default: follows the log]
     #[arg(long, help_heading = "Output")]
     pub(crate) shell: Option<Shell>,
 }
@@ -107,7 +107,7 @@ pub(crate) struct Judged {
 
 #[derive(clap::Args)]
 pub(super) struct Filter {
-    /// Only the files whose name, or a folder above them, matches
+    /// Keep only the files whose name, or a folder above them, matches
     #[arg(long, value_name = "GLOB")]
     include: Vec<String>,
     /// Leave out the files whose name, or a folder above them, matches
@@ -125,13 +125,13 @@ impl Filter {
 
 #[derive(clap::Args)]
 struct HostArgs {
-    /// Products, processors, target IDs or ISA names, separated by commas; each is judged alone
+    /// GPUs such as 'RX 7900 XTX' or gfx90a:xnack+, separated by commas. Each is checked by itself
     #[arg(long, value_name = "LIST")]
     gpu: Vec<String>,
-    /// The GPUs are the devices of one host, in order
+    /// The GPUs are all in one machine, in this order
     #[arg(long)]
     together: bool,
-    /// One host, from what rocminfo, hipInfo or a log printed: a file, or -
+    /// Read one machine's GPUs from the output of rocminfo or hipInfo, or from a log: a file, or -
     #[arg(long, value_name = "FILE", conflicts_with = "gpu")]
     machine: Option<PathBuf>,
     /// A release such as 6.3, 6.4.3-debian or latest [default: the newest that the input can link with]
@@ -146,7 +146,7 @@ struct HostArgs {
 
 #[derive(clap::Args)]
 pub(crate) struct RegistryArg {
-    /// Your own rows, laid over the built-in registry
+    /// A TOML file that adds or changes targets, such as one that is not released
     #[arg(long, value_name = "FILE")]
     registry: Option<PathBuf>,
 }

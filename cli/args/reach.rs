@@ -21,10 +21,10 @@ pub(super) struct Bridge {
     /// Use the ROCm in this folder [default: the library path, ROCM_PATH, /opt/rocm, then the Python environment]
     #[arg(long, value_name = "DIR", help_heading = WHICH_HOST)]
     rocm_path: Option<PathBuf>,
-    /// Start the runtime behind these words, such as 'srun --ntasks=1 --gpus=1' or 'ssh gpu-box'
+    /// Reach the host through this command, such as 'srun --ntasks=1 --gpus=1' or 'ssh gpu-box'
     #[arg(long, value_name = "COMMAND", help_heading = WHICH_HOST)]
     launcher: Option<String>,
-    /// Where gfxfit is behind the launcher [default: where it is here]
+    /// gfxfit's path on the launcher's host [default: the same as here]
     #[arg(long, value_name = "PATH", requires = "launcher", help_heading = WHICH_HOST)]
     program: Option<PathBuf>,
     /// How long to wait in a scheduler's or a server's queue
@@ -59,10 +59,10 @@ pub(crate) struct ConnectionArgs {
     /// Ask every host of the dashboard at this URL
     #[arg(long, value_name = "URL", conflicts_with_all = ["url", "rocm_path", "launcher"], help_heading = WHICH_HOST)]
     fleet: Option<String>,
-    /// Have the dashboard ask its hosts first, those behind launchers too
+    /// Have the dashboard ask every host again first, even through a launcher
     #[arg(long, requires = "fleet", help_heading = WHICH_HOST)]
     refresh: bool,
-    /// That server's token [default: GFXFIT_TOKEN]
+    /// A file with that server's token [default: GFXFIT_TOKEN]
     #[arg(long, value_name = "FILE", help_heading = WHICH_HOST)]
     token_file: Option<PathBuf>,
     /// Trust the certificates in this PEM file, in place of the system's

@@ -16,10 +16,10 @@ pub(crate) struct Serve {
     /// The address and port to listen on. Beyond loopback it needs TLS
     #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:7430")]
     listen: String,
-    /// The token that the API demands [default: GFXFIT_TOKEN, or else a random one]
+    /// A file with the token that the API demands [default: GFXFIT_TOKEN, or else a random one]
     #[arg(long, value_name = "FILE")]
     token_file: Option<PathBuf>,
-    /// A second token, which can only read [default: GFXFIT_READ_TOKEN]
+    /// A file with a second token, which can only read [default: GFXFIT_READ_TOKEN]
     #[arg(long, value_name = "FILE")]
     read_token_file: Option<PathBuf>,
     /// The certificate chain, as PEM
@@ -42,7 +42,7 @@ pub(crate) struct Serve {
     rocm: Option<String>,
     #[command(flatten)]
     bridge: Bridge,
-    /// Be a dashboard over the hosts in this file
+    /// Serve a dashboard of the hosts in this file
     #[arg(long, value_name = "FILE", help_heading = DASHBOARD)]
     #[arg(conflicts_with_all = ["rocm", "rocm_path", "launcher", "wait"])]
     hosts: Option<PathBuf>,

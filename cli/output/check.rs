@@ -137,7 +137,9 @@ pub(super) fn details(document: &mut Document, verdict: &Verdict, view: View, is
     for warning in &verdict.warnings {
         document.row(label("Warning", DOUBT), Cell::plain(&warning.message));
     }
-    verdict.other_releases().inspect(|others| document.row(label("Releases", STRONG), Cell::plain(others)));
+    if let Some(releases) = verdict.other_releases().filter(|releases| !is_already_said(verdict, releases)) {
+        document.row(label("Releases", STRONG), Cell::plain(releases));
+    }
     verdict
         .advice
         .as_ref()
@@ -156,6 +158,12 @@ pub(super) fn details(document: &mut Document, verdict: &Verdict, view: View, is
     if view.steps {
         steps(document, verdict);
     }
+}
+
+/// The first sentence of a yes often ends with the same releases, and so does the fix that moves to one.
+fn is_already_said(verdict: &Verdict, releases: &str) -> bool {
+    let mut messages = verdict.fixes.iter().map(|fix| &fix.message).chain([&verdict.message]);
+    releases.strip_prefix("Loads").is_some_and(|ending| messages.any(|message| message.ends_with(ending)))
 }
 
 fn steps(document: &mut Document, verdict: &Verdict) {

@@ -89,7 +89,7 @@ impl Host {
             )),
             None if self.hsa_library.is_some() => Some(Failure::new(
                 FailureCode::UnknownRelease,
-                "The runtime does not tell its release. Give it with --rocm.",
+                "The runtime does not report its release. Start gfxfit with --rocm to give it.",
             )),
             _ => None,
         });

@@ -99,7 +99,7 @@ fn a_cell_opens_the_loaders_steps_by_keyboard() {
     page.click(".samples li:last-child button");
     page.wait_for(".verdict[data-gpu=gfx1250][data-outcome=depends]");
     page.type_into("[data-rocm='7.13'][data-outcome=fails]", ENTER);
-    assert_shows(&page, "dialog[open] .steps", &["See the GPU", "Read its ISA", "cannot tell its ISA"]);
+    assert_shows(&page, "dialog[open] .steps", &["See the GPU", "Read its ISA", "does not know its target"]);
     page.type_into("dialog header button", ESCAPE);
     page.wait_until("!$('dialog') && document.activeElement.dataset.rocm == '7.13'");
 }

@@ -61,8 +61,8 @@ pub(crate) fn hostcall(objects: &[&CodeObject]) -> Option<String> {
     (total > 0).then(|| {
         let others = if total > 1 { " and others" } else { "" };
         format!(
-            "{kernels} ({example}{others}) {verb} for a hostcall buffer, which needs PCIe atomics. \
-             On a host without them, as some virtual machines are, the launch fails with hipErrorIllegalState"
+            "{kernels} ({example}{others}) {verb} for a hostcall buffer, as printf and assert do. That needs PCIe \
+             atomics, which some virtual machines lack. Without them the launch fails with hipErrorIllegalState"
         )
     })
 }

@@ -80,7 +80,7 @@ fn details(verdict: &Verdict, headline: &str) -> String {
     items.extend(verdict.error.iter().map(|error| item("Error", error)));
     items.extend(verdict.warnings.iter().map(|warning| item("Warning", &warning.message)));
     items.extend(verdict.fixes.iter().map(|fix| format!("{}\n{}", item("Fix", &fix.message), fenced(&fix.text))));
-    items.extend(verdict.other_releases().map(|others| item("Other releases", &others)));
+    items.extend(verdict.other_releases().map(|others| item("Releases", &others)));
     items.extend(Some(verdict.listed_packages()).filter(|packages| !packages.is_empty()).map(package_table));
     let lists = verdict.reasons.iter().chain(&verdict.warnings).flat_map(Note::long_lists);
     items.extend(lists.map(|(label, all)| format!("\n{}", folded(&label, &escaped(&all.join(", "))))));

@@ -6,7 +6,7 @@ use super::{Action, Code, ExpectedTargets, Fix, Loader, Note, Outcome};
 use crate::file_path::FilePath;
 use crate::problem::Problem;
 use crate::registry::TargetId;
-use crate::release::Table;
+use crate::release::{DEBIAN_SUFFIX, LATEST, Table, spans};
 
 /// What [`check`](crate::check) answers.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -172,17 +172,36 @@ impl Verdict {
         self.outcome.is_no() && self.reasons.iter().any(|reason| codes.contains(&reason.code))
     }
 
-    /// The releases on which the outcome is another, in a sentence. `None` if there are none.
+    /// The releases with which it loads or may, in a sentence. `None` if the outcome is the same with all.
+    ///
+    /// Debian's builds count only in a verdict that is for one of them.
     pub fn other_releases(&self) -> Option<String> {
-        let outcomes = [Outcome::Loads, Outcome::Partial, Outcome::Depends, Outcome::Unknown, Outcome::Fails];
-        let whose = if self.rocm.ends_with(crate::release::DEBIAN_SUFFIX) { "AMD's " } else { "" };
-        let clause = |outcome: Outcome| {
-            let spans =
-                crate::release::spans(self.releases.iter().map(|(name, other)| (name.as_str(), *other == outcome)));
-            (outcome != self.outcome && !spans.is_empty()).then(|| format!("{} {whose}{spans}", outcome.verb()))
+        let clause = |outcome, verb: &str| Some(format!("{verb} with {}", self.releases_with(outcome)?));
+        let hopeful = [(Outcome::Loads, "loads"), (Outcome::Depends, "may load"), (Outcome::Partial, "loads in part")];
+        let mut clauses: Vec<String> =
+            hopeful.into_iter().filter_map(|(outcome, verb)| clause(outcome, verb)).collect();
+        if clauses.is_empty() && self.outcome != Outcome::Fails {
+            clauses.extend(clause(Outcome::Fails, "fails"));
+        }
+        let differs =
+            self.releases.iter().any(|(_, other)| *other != self.outcome && self.releases_with(*other).is_some());
+        (differs && !clauses.is_empty()).then(|| words::sentence(&clauses.join("; ")))
+    }
+
+    fn releases_with(&self, outcome: Outcome) -> Option<String> {
+        let has_it = self.releases.iter().map(|(name, other)| (name.as_str(), *other == outcome));
+        let (debians, amds): (Vec<_>, Vec<_>) = has_it.partition(|(name, _)| name.ends_with(DEBIAN_SUFFIX));
+        let is_about_debian = self.rocm.ends_with(DEBIAN_SUFFIX);
+        let amds = match spans(amds).as_str() {
+            "" => None,
+            LATEST => Some("a ROCm built from current source".to_owned()),
+            spans if is_about_debian => Some(format!("AMD's ROCm {spans}")),
+            spans => Some(format!("ROCm {spans}")),
         };
-        let clauses: Vec<String> = outcomes.into_iter().filter_map(clause).collect();
-        (!clauses.is_empty()).then(|| words::sentence(&clauses.join("; ")))
+        let debians =
+            Some(spans(debians).replace(DEBIAN_SUFFIX, "")).filter(|spans| is_about_debian && !spans.is_empty());
+        let debians = debians.map(|spans| format!("Debian's ROCm {spans}"));
+        amds.into_iter().chain(debians).reduce(|amds, debians| format!("{amds}, and with {debians}"))
     }
 }
 

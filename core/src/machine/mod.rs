@@ -66,9 +66,16 @@ impl Gpu {
         Registry::built_in().named(&self.target.processor).is_some_and(|processor| processor.apu)
     }
 
-    /// `RX 6700 XT (gfx1031)`, or the target alone.
+    /// `RX 6700 XT (gfx1031)`, or the target alone. A product that names its processor does not get it twice.
     pub fn title(&self) -> String {
-        self.product.as_ref().map_or_else(|| self.target.to_string(), |product| format!("{product} ({})", self.target))
+        let (target, processor) = (self.target.to_string(), self.target.processor.as_str());
+        match &self.product {
+            Some(product) if product.split(' ').any(|word| word == processor) => {
+                product.replacen(processor, &target, 1)
+            }
+            Some(product) => format!("{product} ({target})"),
+            None => target,
+        }
     }
 
     /// How the answer confirms a GPU that was named alone.

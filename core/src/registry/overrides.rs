@@ -35,7 +35,7 @@ pub(crate) fn assess(real: &Processor, pretended: &Processor) -> (Safety, String
         return (Safety::Unsafe, format!("{real_name} and {name} encode their instructions differently"));
     }
     let (Some(has), Some(assumed)) = (SETS.processors.get(real_name), SETS.processors.get(name)) else {
-        return (Safety::Unsafe, format!("gfxfit has no feature sets to compare {real_name} and {name} by"));
+        return (Safety::Unsafe, format!("gfxfit has no data to compare {real_name} with {name}"));
     };
     let roles = &*ROLES;
     let harmless =
@@ -53,10 +53,13 @@ pub(crate) fn assess(real: &Processor, pretended: &Processor) -> (Safety, String
     } else if assumed.difference(has).any(|feature| roles.registers.cover(feature)) {
         (
             Safety::KernelDependent,
-            format!("{real_name} has {} vector registers a lane where {name} has {}", real.vgprs.0, pretended.vgprs.0),
+            format!(
+                "{real_name} has fewer vector registers than {name} ({} against {})",
+                real.vgprs.0, pretended.vgprs.0
+            ),
         )
     } else if has == assumed {
-        (Safety::Identical, format!("LLVM gives {real_name} and {name} the same features"))
+        (Safety::Identical, format!("{real_name} and {name} have the same instruction set"))
     } else {
         (Safety::Safe, format!("{real_name} has all that {name} code uses, and that code works around its known bugs"))
     }

@@ -157,12 +157,12 @@ impl Release {
     pub(crate) fn evidence(&self) -> String {
         let how = match self.evidence {
             Evidence::Measured => "measured with the real runtime on a simulated GPU",
-            Evidence::Source => "read in source",
-            Evidence::Near => "read in source from close to the release",
-            Evidence::Inferred => "inferred",
+            Evidence::Source => "from its source",
+            Evidence::Near => "from source that is close to that release",
+            Evidence::Inferred => "inferred from nearby releases",
         };
-        let build = if self.is_debian() { "" } else { " as AMD builds it" };
-        format!("Judged by the Linux rules of {}{build}, {how}: {}.", self.title(), self.source)
+        let build = if self.is_debian() { "" } else { " for AMD's build" };
+        format!("Judged for {} on Linux, {how}. Evidence{build}: {}.", self.title(), self.source)
     }
 
     /// Whether this runtime, as opposed to LLVM, gives `processor` the feature.

@@ -160,7 +160,7 @@ fn each_file_that_lacks_the_gpu_is_named_with_its_own_targets() {
     let refused = verdict(&files, "gfx1100");
     assert_mentions(
         &refused.reasons[0].message,
-        &["a.so: ", "only for gfx906.", "compiler's default", "No override can help"],
+        &["a.so: ", "only for gfx906.", "compiler's default", "no override can help"],
     );
     assert_mentions(&refused.reasons[1].message, &["b.so: ", "only for gfx942."]);
 }

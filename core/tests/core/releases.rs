@@ -252,7 +252,7 @@ fn a_release_with_no_profile_is_judged_by_the_nearest_and_says_so() {
     for (given, nearest) in [("6.5", "6.4"), ("10.2", "latest"), ("4.5", "5.2")] {
         assert_mentions(
             &verdict(&object("gfx1030"), &format!("gfx1030 {given}")).reasons[0].message,
-            &["no profile", &format!("nearest, {nearest}.")],
+            &["no rules", &format!("nearest, {nearest}.")],
         );
     }
     for (given, name) in [

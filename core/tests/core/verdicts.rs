@@ -37,8 +37,18 @@ fn on_7_13_every_table_lacks_gfx12_5_generic() {
             verdict.missing_tables,
             [Table::MachDecoding, Table::GenericVersions, Table::RocrIsas, Table::HipIsas, Table::HipGenericMap]
         );
-        assert_eq!(verdict.other_releases().as_deref(), Some("Loads on latest; may load on 10.1."));
+        let releases = "Loads with a ROCm built from current source; may load with ROCm 10.1.";
+        assert_eq!(verdict.other_releases().as_deref(), Some(releases));
     }
+}
+
+#[test]
+fn the_releases_that_load_it_are_named_and_debians_only_when_asked_about() {
+    let releases = |question| verdict(&fixture("libradeon.so"), question).other_releases();
+    assert_eq!(releases("gfx1030 7.0").as_deref(), Some("Loads with ROCm 6.0 to 6.4."));
+    let with_debians = "Loads with AMD's ROCm 6.0 to 6.4, and with Debian's ROCm 6.4.3.";
+    assert_eq!(releases("gfx1030 7.2.4-debian").as_deref(), Some(with_debians));
+    assert_eq!(releases("gfx942 7.0"), None);
 }
 
 #[test]

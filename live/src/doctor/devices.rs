@@ -49,7 +49,7 @@ fn fixes(code: Code, of_device: &Verdict, of_packages: Option<&Verdict>) -> Vec<
     let mut by_text = IndexMap::<&str, Fix>::new();
     cures.chain(own).for_each(|fix| _ = by_text.entry(&fix.text).or_insert_with(|| fix.clone()));
     if by_text.is_empty() {
-        let why = "No ROCm release or safe override that gfxfit knows will do. Many programs can use Vulkan instead.";
+        let why = "gfxfit knows no ROCm release or safe override that helps. Many programs can use Vulkan instead.";
         return vec![Fix::advice("another GPU", why)];
     }
     by_text.into_values().collect()

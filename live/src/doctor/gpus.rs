@@ -51,7 +51,8 @@ impl ExaminedGpu {
             GpuSource::Driver => "listed by the driver and by no runtime",
             GpuSource::Pci => "known only by its PCI ID",
         };
-        let parts: [&str; 5] = [name, &processor, if self.integrated { "integrated" } else { "" }, pci, source];
+        let processor = if name.split(' ').any(|word| word == processor) { "" } else { &processor };
+        let parts: [&str; 5] = [name, processor, if self.integrated { "integrated" } else { "" }, pci, source];
         parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(", ")
     }
 }

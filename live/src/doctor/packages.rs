@@ -158,7 +158,7 @@ fn verb(outcome: Outcome, is_plural: bool) -> &'static str {
     let [one, several] = match outcome {
         Outcome::Loads => ["loads on", "load on"],
         Outcome::Fails => ["does not load on", "do not load on"],
-        Outcome::Partial => ["does not all load on", "do not all load on"],
+        Outcome::Partial => ["loads only in part on", "load only in part on"],
         Outcome::Depends => ["may not load on"; 2],
         Outcome::NoGpuCode => ["has no AMD GPU code for", "have no AMD GPU code for"],
         _ => ["cannot be judged for"; 2],

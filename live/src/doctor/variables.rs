@@ -25,7 +25,7 @@ pub(super) fn findings(system: &System, host: &JudgedHost, gpus: &[ExaminedGpu])
 pub(super) fn needless_override(value: &str, has_packages: bool) -> Finding {
     let (severity, needs) = match has_packages {
         true => (Warning, "everything here loads without it"),
-        false => (Note, "the runtime has the GPU without it"),
+        false => (Note, "the runtime sees the GPU without it"),
     };
     let message = format!("{OVERRIDE}={value} is set, and {needs}. A GPU is fastest and safest with its own code.");
     let fix = Fix::unsetting(OVERRIDE, "Unset it, and set it only for a program that needs it.");
@@ -58,7 +58,7 @@ fn missing_folder(system: &System, name: &str, folder: &str) -> Finding {
     let is_missing = |folder: &&str| system.missing_folders.iter().any(|(_, missing)| missing == folder);
     let fix = match folders.filter(|folder| !is_missing(folder)).collect::<Vec<_>>().join(":") {
         rest if rest.is_empty() => Fix::unsetting(name, AND_PROFILE),
-        rest => Fix::setting(name, &rest, "Leave out what does not exist."),
+        rest => Fix::setting(name, &rest, "Remove the folders that do not exist."),
     };
     Finding::new(Note, StaleVariable, message, fix)
 }
@@ -72,7 +72,7 @@ fn other_install(system: &System) -> Option<Finding> {
         Warning,
         StaleVariable,
         message,
-        Fix::setting("ROCM_PATH", &winner.path, "Name the one that they get."),
+        Fix::setting("ROCM_PATH", &winner.path, "Point it at the ROCm that programs get."),
     ))
 }
 

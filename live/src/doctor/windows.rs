@@ -18,7 +18,8 @@ pub(super) fn findings(system: &System, gpus: &[ExaminedGpu]) -> Vec<Finding> {
         ),
     );
     let ignored_override = system.variables.contains_key(OVERRIDE).then(|| {
-        let fix = Fix::advice("a build for this GPU", "Only that helps here. You can remove the variable.");
+        let fix =
+            Fix::advice("a build for this GPU", "On Windows only such a build helps. You can remove the variable.");
         Finding::new(Note, StaleVariable, format!("{OVERRIDE} is set, and does nothing on Windows."), fix)
     });
     lacking_gpu(system, gpus).into_iter().chain([unseen]).chain(ignored_override).collect()

@@ -28,12 +28,12 @@ fn a_term_leads_to_its_meaning_and_back_to_the_same_work() {
     let page = Page::open("?gpu=gfx1100&rocm=6.3");
     page.choose(&fixture("libgeneric.so"));
     let verdict = page.text(".verdict");
-    assert_links_once(&page, ".verdict", &["generic", "target"]);
+    assert_links_once(&page, ".verdict", &["bundle", "target"]);
     assert_links_once(&page, "#contents", &["code-object", "target", "generic", "bundle"]);
     page.review("terms");
 
-    look_up(&page, ".verdict", "generic");
-    assert!(page.text("[aria-current]").contains("covers a family"));
+    look_up(&page, ".verdict", "bundle");
+    assert!(page.text("[aria-current]").contains("packed together"));
     page.review("glossary");
     page.resize(360, 700);
     assert_eq!(page.eval("document.documentElement.scrollWidth <= innerWidth"), true);

@@ -53,7 +53,7 @@ pub(crate) fn CompareTab() -> Html {
             </div>
             if let Some(other) = other {
                 <Disclosure summary="What counts as worse" has_content={has_gate}>
-                    <TextBox id="fail-on" label="Fail on some of spills, occupancy, coverage and kernels (those removed)" placeholder="spills, occupancy, coverage"
+                    <TextBox id="fail-on" label="Fail on any of: spills, occupancy, coverage, kernels (if removed)" placeholder="spills, occupancy, coverage"
                         value={options.fail_on.clone()} on_change={workspace.edit(|state, text| state.options.compare.fail_on = text)} />
                     <TextBox id="allow" label="Kernels and GPUs that may get worse, one to a line" placeholder="conv_*"
                         value={options.allow_list.clone()} on_change={workspace.edit(|state, text| state.options.compare.allow_list = text)} />

@@ -42,6 +42,6 @@ struct Props {
 #[component]
 fn TermLink(&Props { term, ref word }: &Props) -> Html {
     let onclick = unless_elsewhere(use_workspace().edit(move |state: &mut State, ()| state.show_term(term.id())));
-    let title = words::sentence(&term.meaning.replace(['`', '*'], ""));
+    let title = term.meaning.replace(['`', '*'], "");
     html! { <a class="term" href={format!("?term={}", term.id())} {title} {onclick}>{word.clone()}</a> }
 }

@@ -72,9 +72,7 @@ fn headline(workspace: &Workspace, tab: Tab) -> Html {
 
 fn about_files(workspace: &Workspace, tab: Tab) -> Html {
     match tab {
-        _ if workspace.asked().is_none() => {
-            notice(Outcome::Unknown, "There is no answer until the marked box is put right.")
-        }
+        _ if workspace.asked().is_none() => notice(Outcome::Unknown, "Correct the marked box to get an answer."),
         Tab::Verdict => html! { <Results /> },
         Tab::Kernels => html! { <KernelsTab /> },
         Tab::Size => html! { <SizeTab /> },

@@ -25,7 +25,7 @@ pub(super) fn Results() -> Html {
         <>
             if workspace.state.before_fixes.is_some() {
                 <div class="spread notice tone-unknown">
-                    <p>{"This is the answer with the fix applied. It is among the variables and the release above."}</p>
+                    <p>{"This is the answer with the fix applied. The boxes above show what it changed."}</p>
                     <button type="button" id="undo" class="button" onclick={undo}>{"Undo"}</button>
                 </div>
             }

@@ -22,7 +22,7 @@ pub(super) fn other_builds(case: &Case, processor: &str) -> Vec<Fix> {
     } else if case.has(Sign::Torch) {
         ("a build of PyTorch", "Install wheels for another ROCm, or AMD's for your GPU, and extensions to match.")
     } else {
-        ("a build", "Install such a build: look for another version, or for one made for your GPU.")
+        ("a build", "Look for another version, or for one made for your GPU, and install that.")
     };
     let (rocm, hint) = match release_for(case, processor).filter(|_| !case.has(Sign::Windows)) {
         Some((release, span)) => {

@@ -89,7 +89,7 @@ fn on_one_gpu(
             Some(true),
             format!(
                 "This input very likely explains {error}: it does not all load on {gpu}, \
-                 though gfxfit would expect another status."
+                 though gfxfit would expect another error."
             ),
         ),
         Outcome::Fails | Outcome::Partial => {

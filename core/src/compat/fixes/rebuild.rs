@@ -175,15 +175,15 @@ impl Rebuild {
             ),
             Self::Uncompressed => "Rebuild without compressing the bundles.".to_owned(),
             Self::WithoutRelocatableCode => {
-                "Rebuild without relocatable device code, so that the compiler finishes the job.".to_owned()
+                "Rebuild without relocatable device code, so that the compiler links the GPU code.".to_owned()
             }
             Self::Unstripped => {
                 let in_debian = "In a Debian package, exclude .hsaco and .co files from dh_strip.";
                 format!("Build it again, and keep its code objects from being stripped. {in_debian}")
             }
             Self::Link => "Link it, together with any objects that it needs.".to_owned(),
-            Self::Unbundle { .. } => "Unbundle the code object, and give HSA that.".to_owned(),
-            Self::RemoveArchive(_) => "In the archives' folder, take away the one that hides the full one. \
+            Self::Unbundle { .. } => "Take the code object out of its bundle, and load that.".to_owned(),
+            Self::RemoveArchive(_) => "In the archives' folder, remove this one, which hides the complete archive. \
                  Any code that only it has is lost, so keep a copy."
                 .to_owned(),
         }

@@ -180,7 +180,7 @@ fn withheld(pretended: &Processor, assessment: &Assessment<'_>) -> Option<Note> 
         let Concern::WorkgroupTooLarge { kernels } = concern else { return None };
         let name = &pretended.name;
         let message =
-            format!("Passing the GPU off as {name} would load the code, but is unsafe for this input: {kernels}.");
+            format!("Making the GPU act as {name} would load the code, but is unsafe for this input: {kernels}.");
         Some(Note::new(Code::OverrideWithheld, message))
     })
 }

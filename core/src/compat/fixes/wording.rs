@@ -79,7 +79,7 @@ impl FixWording<'_> {
         match change {
             Change::Unset(name) => format!("Unset {name}."),
             Change::Xnack(on) => format!("Turn XNACK {} for the process.", if *on { "on" } else { "off" }),
-            Change::NoComgrCache => "Turn comgr's cache off.".to_owned(),
+            Change::NoComgrCache => "Turn off the cache in which ROCm keeps unpacked bundles.".to_owned(),
             Change::HideIntegrated(_) => {
                 format!("Use the discrete {}, and hide the integrated {}.", self.gpus(false), self.gpus(true))
             }
@@ -90,13 +90,13 @@ impl FixWording<'_> {
                 format!("Hide the other GPUs, since the override would apply to them too.{}", self.lost_card())
             }
             Change::Override { variable, pretended } => self.override_message(variable, pretended),
-            Change::Reinstall(_) => "Install it again, to bring back the files that it has lost.".to_owned(),
+            Change::Reinstall(_) => "Install it again, to bring back its missing files.".to_owned(),
             Change::Release(release, _) if release.name == LATEST => {
-                "Use a runtime built from current source: no numbered release that gfxfit knows will do.".to_owned()
+                "Use a ROCm built from current source. It loads with no numbered release that gfxfit knows.".to_owned()
             }
-            Change::Release(_, Some(spans)) => format!("Use another release: it loads on {spans}."),
+            Change::Release(_, Some(spans)) => format!("Use another release: it loads with ROCm {spans}."),
             Change::Release(release, None) => {
-                format!("Move to ROCm {}, the nearest release with which the rest works.", release.name)
+                format!("Move to ROCm {}, the nearest release with which this fix works.", release.name)
             }
             Change::Triton { triton, processor, .. } => {
                 format!(
@@ -105,7 +105,7 @@ impl FixWording<'_> {
                 )
             }
             Change::Install(..) => {
-                "Install such a build: look for a newer version, or for one made for your GPU.".to_owned()
+                "Look for a newer version, or for one made for your GPU, and install that.".to_owned()
             }
             Change::Relink(release) => {
                 format!("Install a build that was made for {}, or rebuild against that release.", release.title())
@@ -141,10 +141,14 @@ impl FixWording<'_> {
         let node = environment::override_node(variable).filter(|_| scenario.host[scenario.gpu].node.is_none());
         let node =
             node.map(|node| format!(" The {node} is the GPU's “Node” in rocminfo, if the host has one CPU node."));
+        let effect = match safety {
+            Safety::Identical | Safety::Safe => "That is safe",
+            Safety::KernelDependent => "A kernel that needs many registers may not launch",
+            Safety::Unsafe => "That is unsafe",
+        };
         format!(
-            "Have the GPU pass for {} ({}): {why}{checked}. This is a workaround that AMD does not support.{}",
+            "Make the GPU act as {}. {effect}, since {why}{checked}. AMD does not support this workaround.{}",
             pretended.name,
-            safety.name(),
             node.unwrap_or_default()
         )
     }

@@ -120,7 +120,7 @@ impl Wording<'_> {
                 self.device(*gpu)
             ),
             Cause::GpuUnknownToRocr { presented } => {
-                format!("{rocm} does not know {}, and leaves the GPU out without a word", self.presented(presented))
+                format!("{rocm} does not know {}, and silently leaves the GPU out", self.presented(presented))
             }
             Cause::GpuUnknownToHip { presented } => {
                 let presented = self.presented(presented);
@@ -136,7 +136,7 @@ impl Wording<'_> {
             }
             Cause::CompressionNotRead { version } => {
                 let reading = releases_where(self.releases, |it| it.rules.compressed_bundles.yes.contains(version));
-                format!("{rocm} cannot unpack a compressed bundle of version {version}; that takes ROCm {reading}")
+                format!("{rocm} cannot unpack a compressed bundle of version {version}; that needs ROCm {reading}")
             }
             Cause::CompressedBundleTooLarge => {
                 "the compressed bundle is over 4 GiB, and HIP reads its size as 32 bits".into()
@@ -151,11 +151,11 @@ impl Wording<'_> {
             }
             Cause::GenericNotSought { generic } => format!(
                 "{generic} code is there and covers {processor}, \
-                 but in {rocm} HIP does not look for it, and chooses no entry"
+                 but in {rocm} HIP does not look for it"
             ),
             Cause::GenericSoughtWithSramecc { generic } => format!(
                 "{generic} code is there and covers {processor}, but in {rocm} HIP asks for it with a sramecc setting, \
-                 which {generic} cannot have, and chooses no entry"
+                 which {generic} cannot have, and so misses it"
             ),
             Cause::EntryWentToOtherGpu => "the one entry that suits this GPU goes to another kind of GPU in the host, \
                  and comgr serves an entry only once"
@@ -172,12 +172,12 @@ impl Wording<'_> {
             }
             Cause::SpoiledBy { gpu, .. } => format!(
                 "the code for {processor} is there, but there is none for {}, \
-                 and in {rocm} that fails the load for this GPU too",
+                 and in {rocm} that makes it fail on this GPU too",
                 self.device(*gpu)
             ),
             Cause::KpackNotRead => {
                 let reading = releases_where(self.releases, |release| release.rules.reads_kpack);
-                format!("the GPU code is kept in kpack archives, which {rocm} cannot read; that takes ROCm {reading}")
+                format!("the GPU code is kept in kpack archives, which {rocm} cannot read; that needs ROCm {reading}")
             }
             Cause::KpackDisabled => {
                 let assignment = self.assignment(KPACK_DISABLE);
@@ -189,7 +189,7 @@ impl Wording<'_> {
             }
             Cause::ArchiveMissing { wanted, offered } => self.archive_missing(wanted, offered),
             Cause::ArchiveLacksCode { archive, key, hidden } => {
-                let other = hidden.as_ref().map(|other| format!(". {other} has it, but {rocm} does not go on to that"));
+                let other = hidden.as_ref().map(|other| format!(". {other} has it, but {rocm} does not try that"));
                 format!("the loader chooses {archive}, which lacks {}{}", clipped(key, 100), other.unwrap_or_default())
             }
             Cause::NoKernelFiles { was_there: true, .. } => {
@@ -212,7 +212,7 @@ impl Wording<'_> {
             }
             Cause::CompilerNeedsLaterHip(compiler) => {
                 let suitable = releases_where(self.releases, |release| compiler.works_with(release));
-                format!("{} refuses the HIP of {rocm}; it takes ROCm {suitable}", compiler.title())
+                format!("{} refuses the HIP of {rocm}; it needs ROCm {suitable}", compiler.title())
             }
             Cause::AwaitsLinking => format!(
                 "the code for {processor} is input to a compiler or linker, \
@@ -239,7 +239,7 @@ impl Wording<'_> {
             }
             Cause::TargetUnknownToRelease { target: TargetId { processor: name, .. } } => {
                 let mach = self.scenario.registry.named(name).map_or(0, |processor| processor.mach);
-                format!("the file is valid, but {rocm} cannot tell its ISA: it does not know {name} (mach {mach:#04x})")
+                format!("the file is valid, but {rocm} does not know its target, {name} (mach {mach:#04x})")
             }
             Cause::FeatureUnknownToRelease { target, feature } => {
                 format!("the code is built for {target}, but {}", self.without_feature(&target.processor, *feature))
@@ -279,17 +279,17 @@ impl Wording<'_> {
     fn presented(&self, name: &str) -> String {
         match self.real() {
             real if real == name => name.to_owned(),
-            real => format!("{name}, which the override makes of {real}"),
+            real => format!("{name} (this {real} under the override)"),
         }
     }
 
     fn archive_missing(&self, wanted: &str, offered: &[TargetId]) -> String {
         let (processor, outside) = (self.processor(), "the GPU code is kept outside this file");
         if offered.is_empty() {
-            return format!("{outside}. For {processor} it wants {wanted}: give gfxfit that archive too");
+            return format!("{outside}. For {processor} it needs {wanted}: give gfxfit that archive too");
         }
         format!(
-            "{outside}, and the archives at hand are for {}. For {processor} it wants {wanted}: \
+            "{outside}, and the archives found are for {}. For {processor} it needs {wanted}: \
              install the package that has it, such as PyTorch's extra device-{processor}",
             target_list(offered)
         )
@@ -302,9 +302,9 @@ impl Wording<'_> {
         let (rocr, hip) = (reading(|rules| &rules.rocr_code_objects), reading(|rules| &rules.hip_code_objects));
         let goes_to_rocr = loader == Loader::Hsa && !rocr.is_empty();
         let remedy = match (goes_to_rocr, hip.is_empty()) {
-            (true, false) if rocr != hip => format!("; that takes ROCm {hip}, or through HSA alone {rocr}"),
-            (true, _) => format!("; that takes ROCm {rocr}"),
-            (false, false) => format!("; that takes ROCm {hip}"),
+            (true, false) if rocr != hip => format!("; that needs ROCm {hip}, or through HSA alone {rocr}"),
+            (true, _) => format!("; that needs ROCm {rocr}"),
+            (false, false) => format!("; that needs ROCm {hip}"),
             (false, true) => String::new(),
         };
         let rocm = self.rocm();
@@ -316,7 +316,7 @@ impl Wording<'_> {
             self.scenario.host[self.scenario.gpu].target.get(feature).filter(|_| processor == self.processor());
         let stated = stated.map(|on| format!(" (the GPU is {})", feature.signed(on))).unwrap_or_default();
         format!(
-            "{} gives {processor} no {} setting{stated} and takes only code that leaves it open",
+            "{} has no {} setting for {processor}{stated}, so it loads only code that is built without one",
             self.rocm(),
             feature.name()
         )

@@ -64,7 +64,7 @@ impl Case<'_> {
             Concern::NearestRelease => Phrasing::new(
                 Code::NearestRelease,
                 "gfxfit has no rules for that release",
-                format!("gfxfit has no profile of {rocm}, so this is judged by the nearest, {}.", release.row),
+                format!("gfxfit has no rules for {rocm}, so it used those of the nearest, {}.", release.row),
             ),
             Concern::UnsafeOverride { variable, pretended, why } => Phrasing::new(
                 Code::OverrideUnsafe,
@@ -77,7 +77,8 @@ impl Case<'_> {
                 "the kernels of its libraries may not fit the GPU under the override",
                 format!(
                     "Under {variable}, a kernel with many registers cannot launch: {why}. The input's own kernels \
-                     were checked, but not those of the libraries that it links. Give those too, or add --deps."
+                     were checked, but not those of the libraries that it links. {}",
+                    give_too("those")
                 ),
             )
             .with(|note| note.with_variable(variable)),
@@ -96,8 +97,8 @@ impl Case<'_> {
                 Code::LateLibrary,
                 "not if it is opened after HIP has started",
                 format!(
-                    "Another visible GPU has no code here. In {rocm} that voids a library which is opened after HIP \
-                     has started, as a Python extension may be."
+                    "There is no code for another visible GPU. In {rocm} that makes a library fail on every GPU if it \
+                     is opened after HIP has started, as a Python extension may be."
                 ),
             ),
             Concern::CompiledAtLoad { .. } => Phrasing::new(
@@ -129,7 +130,7 @@ impl Case<'_> {
                     }
                 };
                 let message = format!(
-                    "In {rocm}, comgr's cache on disk takes one compressed bundle for another, so {harm}, and its \
+                    "In {rocm}, comgr's cache on disk confuses compressed bundles, so {harm}, and its \
                      kernels are not found."
                 );
                 Phrasing::new(Code::ComgrCache, gist, message).with(|note| note.with_variable(COMGR_CACHE))
@@ -170,7 +171,8 @@ impl Case<'_> {
                     format!("{name} was not checked"),
                     format!(
                         "It needs {name}, which has GPU code of its own, and gfxfit has no list of that library's GPUs \
-                         for {rocm}. Give the library too, or add --deps."
+                         for {rocm}. {}",
+                        give_too("the library")
                     ),
                 )
                 .with(|note| note.with_libraries([need.what.name]))
@@ -214,24 +216,30 @@ impl Case<'_> {
             format!("it needs {libraries}, which that ROCm does not build for {processor}"),
             format!(
                 "It links {files}, and {rocm} does not build {libraries} for {processor}. It runs only if it never \
-                 calls {it}, or if you have another build. To check yours, give {it} too or add --deps."
+                 calls {it}, or if you have another build, which gfxfit can check. {}",
+                give_too(it)
             ),
         )
         .with(|note| note.with_libraries(needs))
     }
 }
 
+/// The page shows this too, and has no flags, so it names the whole command.
+fn give_too(what: &str) -> String {
+    format!("Give {what} too, or use `gfxfit check --deps`.")
+}
+
 fn other_loader(loader: OtherLoader, gpu: &str, is_in_binary: bool) -> Phrasing {
     let not_replayed = |name: &str, consequence: &str| {
-        let message = format!("Its GPU code goes through {name}, whose rules gfxfit does not replay. {consequence}");
-        Phrasing::new(Code::LoaderNotReplayed, format!("it goes through {name}, which gfxfit does not replay"), message)
+        let message = format!("Its GPU code goes through {name}, whose rules gfxfit does not know. {consequence}");
+        Phrasing::new(Code::LoaderNotReplayed, format!("it goes through {name}, which gfxfit cannot judge"), message)
     };
-    let falls_back = "If that refuses the code, the program may run on the CPU without a word. \
+    let falls_back = "If that refuses the code, the program may silently run on the CPU. \
         OMP_TARGET_OFFLOAD=MANDATORY makes it stop instead.";
     match loader {
         OtherLoader::OpenMp(OffloadModel::LlvmOpenMp) => not_replayed("LLVM's OpenMP runtime", falls_back),
         OtherLoader::OpenMp(OffloadModel::GccOpenMp) => not_replayed("GCC's libgomp", falls_back),
-        OtherLoader::OpenCl => not_replayed("OpenCL", "ROCr would take the code."),
+        OtherLoader::OpenCl => not_replayed("OpenCL", "ROCr, the runtime below it, would load the code."),
         OtherLoader::Windows => Phrasing::new(
             Code::WindowsBinary,
             "gfxfit does not have the rules of HIP on Windows",
@@ -287,7 +295,8 @@ fn link_problem(problem: LinkProblem<'_>, file: &str) -> Phrasing {
             Code::KernelFilesNotChecked,
             "its folder of kernel files is not beside it",
             format!(
-                "It loads its kernels from the folder {name}/library beside it, and none was seen there. Give that too, or add --deps."
+                "It loads its kernels from the folder {name}/library beside it, and none was seen there. {}",
+                give_too("that")
             ),
         ),
         LinkProblem::ExternalCompiler => Phrasing::new(
@@ -321,7 +330,7 @@ fn missing_library(name: &str, absence: Absence) -> Phrasing {
             "which was left out of the ROCm that comes with it. Add that library from the same build"
         }
         Absence::NotInImage => "which the image does not have",
-        Absence::Private => "a name that only its own wheel or build has. Give that library too, or the whole wheel",
+        Absence::Private => "which comes only with its own wheel or build. Give that library too, or the whole wheel",
         Absence::NotFound => {
             "which the dynamic linker would not find. Install it, or add its folder to LD_LIBRARY_PATH"
         }

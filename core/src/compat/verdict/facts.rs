@@ -6,7 +6,7 @@ use crate::compat::{Code, Note};
 use crate::machine::environment::XNACK;
 
 const HOW_TO_SEE: &str = "`rocminfo | grep amdhsa` shows it";
-const NOT_ESTABLISHED: &str = "which is not established";
+const NOT_ESTABLISHED: &str = "which gfxfit cannot tell";
 
 impl Wording<'_> {
     pub(super) fn fact(&self, fact: &Fact) -> Note {
@@ -16,13 +16,16 @@ impl Wording<'_> {
         match fact {
             Fact::SrameccIsOn => on(
                 Code::DependsOnSramecc,
-                format!("whether the GPU has sramecc on: {HOW_TO_SEE}. Then give it, as in {processor}:sramecc+"),
+                format!(
+                    "whether the GPU has sramecc on: {HOW_TO_SEE}. \
+                     Then name the GPU with it, as in {processor}:sramecc+"
+                ),
             ),
             Fact::XnackIsOn => on(
                 Code::DependsOnXnack,
                 format!(
                     "the xnack mode, which on an APU the driver sets: {HOW_TO_SEE}. \
-                     Then give it, as in {processor}:xnack-"
+                     Then name the GPU with it, as in {processor}:xnack-"
                 ),
             ),
             Fact::XnackIsGranted => on(
@@ -57,9 +60,9 @@ impl Wording<'_> {
             Fact::SameVersionIsEnough => on_runtime(format!(
                 "whether {processor} takes code for another processor with the same version number, {NOT_ESTABLISHED}"
             )),
-            Fact::HipTakesXnackOffCode => on_runtime(format!(
-                "whether HIP takes xnack- code on {processor}, as ROCr does. That is not established"
-            )),
+            Fact::HipTakesXnackOffCode => {
+                on_runtime(format!("whether HIP takes xnack- code on {processor}, as ROCr does. That is not known"))
+            }
             Fact::NearestBuildIsUsed => on(
                 Code::DependsOnRelease,
                 format!("whether the package falls back on its nearest build, since it has none for {rocm}"),
@@ -72,7 +75,7 @@ impl Wording<'_> {
             )),
             Fact::VariableIsHarmless(name) => on(
                 Code::DependsOnVariable,
-                format!("{name}, whose effect gfxfit does not replay. Without it the code loads"),
+                format!("{name}, whose effect gfxfit cannot predict. Without it the code loads"),
             )
             .with_variable(name),
         }

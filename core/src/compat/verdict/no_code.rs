@@ -35,7 +35,7 @@ impl Wording<'_> {
                 .then(|| "That is the compiler's default, so the build probably named no target".to_owned()),
             self.nearest_target(&others).or_else(|| self.what_a_lone_generic_covers(&others)),
             self.is_beyond_overrides(&others)
-                .then(|| "No override can help, since that code is all for other generations of GPU".to_owned()),
+                .then(|| "That code is all for other generations of GPU, so no override can help".to_owned()),
         ];
         let remarks: String = remarks.into_iter().flatten().map(|remark| format!(". {remark}")).collect();
         format!("{opening}, only for {}{remarks}", target_list(&others))
@@ -48,7 +48,7 @@ impl Wording<'_> {
         let known = targets.iter().filter_map(|target| Some((target, registry.named(&target.processor)?)));
         let family = known.filter(|(_, other)| other.generic == gpu.generic);
         let (nearest, _) = family.min_by_key(|(_, other)| assess(gpu, other).0)?;
-        Some(format!("The nearest is {nearest}, but a processor must match exactly"))
+        Some(format!("The {nearest} code is for a similar GPU, but similar is not enough"))
     }
 
     fn what_a_lone_generic_covers(&self, targets: &BTreeSet<TargetId>) -> Option<String> {

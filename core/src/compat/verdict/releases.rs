@@ -98,7 +98,7 @@ impl<'a> AcrossReleases<'a> {
         };
         let (one, other) = (self.asked.title(), release.title());
         let message =
-            format!("It depends on the ROCm release: it fares differently with {one} and {other}. {HOW_TO_TELL}");
+            format!("It depends on the ROCm release: the answer differs between {one} and {other}. {HOW_TO_TELL}");
         (on(release) != on(self.asked)).then_some(TurningPoint { release, message })
     }
 
@@ -113,7 +113,7 @@ impl<'a> AcrossReleases<'a> {
         let others = if worse.iter().all(|(_, assessment)| assessment.outcome.is_no()) { "not" } else { "may not" };
         let how_to_tell = match self.source {
             ReleaseSource::Shipped => {
-                "The names of its own runtime's files do not tell which it is: give that as the release."
+                "It brings its own ROCm, whose file names do not show the release. Give that release."
             }
             ReleaseSource::Given | ReleaseSource::Unstated => HOW_TO_TELL,
         };
@@ -131,8 +131,9 @@ impl<'a> AcrossReleases<'a> {
     fn spoiling_release(&self) -> Option<TurningPoint<'a>> {
         let release = self.of_amd().rfind(|on| on.is_spoiled)?.release;
         let loading = spans(self.of_amd().map(|on| (on.release.name.as_str(), on.outcome == Outcome::Loads)));
-        let message =
-            format!("It depends on the ROCm release: beside the other GPUs it loads on {loading}. {HOW_TO_TELL}");
+        let message = format!(
+            "It depends on the ROCm release: with the other GPUs visible, it loads with {loading}. {HOW_TO_TELL}"
+        );
         (!loading.is_empty()).then_some(TurningPoint { release, message })
     }
 

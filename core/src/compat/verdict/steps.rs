@@ -47,8 +47,11 @@ impl Case<'_> {
         let runtime = if loader == Loader::Hsa { "ROCr" } else { "HIP" };
         let renamed =
             agent.overridden_by.as_ref().map(|variable| format!(", because of {variable}")).unwrap_or_default();
-        let generic =
-            agent.generic.as_ref().map(|generic| format!(" Its generic is {}.", generic.processor)).unwrap_or_default();
+        let generic = agent
+            .generic
+            .as_ref()
+            .map(|generic| format!(" Its generic target is {}.", generic.processor))
+            .unwrap_or_default();
         steps.push((StepKind::Device, format!("{runtime} sees it as {}{renamed}.{generic}", agent.isa)));
         match (shape, load.entry) {
             (Shape::Bundle(bundle), Some(entry)) => {
@@ -74,7 +77,7 @@ impl Case<'_> {
             _ if group_shape.role != Role::Required && group_shape.shapes.len() > 1 => {
                 steps.push((
                     StepKind::Entry,
-                    "The program is taken to pick the code objects built for this GPU.".to_owned(),
+                    "The program is assumed to pick the code objects built for this GPU.".to_owned(),
                 ));
             }
             _ => {}

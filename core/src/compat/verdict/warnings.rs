@@ -44,7 +44,7 @@ impl Case<'_> {
     fn stand_in(&self) -> Option<Note> {
         let release = Some(self.scenario.release).filter(|release| release.basis == Basis::SameVersion)?;
         let message =
-            format!("gfxfit has no profile of {}, so this is judged by AMD's {}.", release.title(), release.row);
+            format!("gfxfit has no rules for {}, so it used those of AMD's {}.", release.title(), release.row);
         Some(Note::new(Code::NearestRelease, message))
     }
 
@@ -60,8 +60,10 @@ impl Case<'_> {
         let mut with_xnack = Scenario::clone(scenario);
         with_xnack.host.to_mut()[scenario.gpu].target.xnack = Some(true);
         let other = Some(with_xnack.judge().outcome).filter(|&other| other != self.judgement.outcome)?;
-        let message =
-            format!("XNACK is taken to be off, as it is by default. On {}:xnack+ the outcome is “{other}”.", real.name);
+        let message = format!(
+            "This assumes that xnack is off, as it is by default. On {}:xnack+ the outcome is “{other}”.",
+            real.name
+        );
         Some(Note::new(Code::XnackAssumedOff, message))
     }
 
@@ -70,13 +72,13 @@ impl Case<'_> {
         let real = self.scenario.real(self.scenario.gpu);
         let (safety, why) = assess(real, pretended);
         let (code, label) = match safety {
-            Safety::Identical => (Code::OverrideIdentical, "the two are identical"),
-            Safety::Safe => (Code::OverrideSafe, "that is safe"),
-            Safety::KernelDependent => (Code::OverrideKernelDependent, "that is kernel-dependent"),
+            Safety::Identical => (Code::OverrideIdentical, "That is safe"),
+            Safety::Safe => (Code::OverrideSafe, "That is safe"),
+            Safety::KernelDependent => (Code::OverrideKernelDependent, "Some kernels may not launch"),
             Safety::Unsafe => return None,
         };
         Some(
-            Note::new(code, format!("{variable} runs {} code on {}; {label}: {why}.", pretended.name, real.name))
+            Note::new(code, format!("{variable} runs {} code on {}. {label}, since {why}.", pretended.name, real.name))
                 .with_variable(variable),
         )
     }
@@ -108,7 +110,8 @@ impl Case<'_> {
         let unseen: Vec<&str> = names.collect();
         let names = Some(short_list(&unseen, 12)).filter(|names| !names.is_empty())?;
         let rocm = self.scenario.release.title();
-        let message = format!("It also needs {names}, which gfxfit did not read. {rocm} has code for this GPU there.");
+        let them = if unseen.len() == 1 { "it" } else { "them" };
+        let message = format!("It also needs {names}, which gfxfit did not read. {rocm} builds {them} for this GPU.");
         Some(Note::new(Code::LibrariesNotChecked, message).with_libraries(unseen))
     }
 
@@ -126,8 +129,8 @@ impl Case<'_> {
 
     fn windows(&self) -> Option<Note> {
         let is_windows = self.subject.other_loaders.keys().any(|&(loader, _)| loader == OtherLoader::Windows);
-        let message = "This is a Windows binary, and gfxfit has only Linux's rules. It takes code for the GPU's own \
-            processor as a yes. HSA_OVERRIDE_GFX_VERSION and the other HSA_ variables do nothing on Windows.";
+        let message = "This is a Windows binary, and gfxfit has only Linux's rules. It assumes that code for the \
+            GPU's own processor loads. HSA_OVERRIDE_GFX_VERSION and the other HSA_ variables do nothing on Windows.";
         is_windows.then(|| Note::new(Code::WindowsBinary, message))
     }
 
@@ -136,7 +139,7 @@ impl Case<'_> {
         let unknown = scenario.env.unknown().map(|(name, meant)| {
             let meant = meant.map(|meant| format!(" Did you mean {meant}?")).unwrap_or_default();
             let message = match name {
-                "LD_LIBRARY_PATH" => format!("{name} is not followed: give its ROCm release, or its libraries too."),
+                "LD_LIBRARY_PATH" => format!("{name} is ignored here. Give the ROCm release or the libraries in it."),
                 _ => format!("{} plays no part in loading, as far as gfxfit knows.{meant}", clipped(name, 60)),
             };
             Note::new(Code::VariableIgnored, message).with_variable(&clipped(name, 60))

@@ -93,19 +93,19 @@ fn is_listed(case: &Case, gpu: &Processor) -> bool {
 fn with_ways_out(finding: Finding, case: &Case, may_compile: bool) -> Finding {
     let Some(presented) = case.presented_gpu() else { return finding };
     let Some(real) = case.real_gpu() else {
-        return finding.saying(&format!("Here that is {}, which the override makes of the GPU.", presented.name));
+        return finding.saying(&format!("Here the override makes the GPU act as {}.", presented.name));
     };
     let name = &real.name;
     let here = match case.pretended().filter(|pretended| pretended.name != *name) {
-        Some(pretended) => format!("Here that is {}, which the override makes of {name}.", pretended.name),
-        None if may_compile => format!("Here that is {name}, so it takes a build with --offload-arch={name}."),
+        Some(pretended) => format!("Here the override makes {name} act as {}.", pretended.name),
+        None if may_compile => format!("Yours is {name}, so it needs a build with --offload-arch={name}."),
         None => format!("Here that is {name}."),
     };
     let (stand_ins, overrides): (Vec<String>, Vec<Fix>) = likely_overrides(case, real).into_iter().unzip();
     let by_override = match &stand_ins[..] {
         [] if case.has(Sign::Windows) => "Windows has no override.".to_owned(),
         [] => String::new(),
-        _ => format!("An override can stand in if there is code for {}.", list(&stand_ins, "or")),
+        _ => format!("An override can help if there is code for {}.", list(&stand_ins, "or")),
     };
     let flag = if case.has(Sign::Ggml) { "-DGPU_TARGETS" } else { "--offload-arch" };
     let mut builds = other_builds(case, name);

@@ -63,7 +63,7 @@ pub(super) fn about_another_card(case: &Case) -> Option<Finding> {
     if case.has(Sign::Windows) {
         return Some(finding.saying("It took another GPU: choose yours with HIP_VISIBLE_DEVICES."));
     }
-    let why = "Either an override makes yours pass for that, or it took another GPU: choose with HIP_VISIBLE_DEVICES.";
+    let why = "Either an override makes yours act as that, or it took another GPU: choose with HIP_VISIBLE_DEVICES.";
     let again = format!("If you did mean {}, ask again and give no GPU.", logged.name);
     Some(
         finding
@@ -102,7 +102,7 @@ pub(super) fn hidden(plain: Finding, case: &Case) -> Option<Finding> {
         && first_index(outer).is_some()
         && first_index(inner).is_some_and(|index| index >= outer.split(',').count())
     {
-        let title = format!("{ROCR_VISIBLE} and {name} stack, and together they hide every GPU.");
+        let title = format!("{ROCR_VISIBLE} and {name} both apply, and together they hide every GPU.");
         let left = words::count(outer.split(',').count(), "GPU");
         let why = format!("The first leaves {left}, counted from 0 again, and the second picks from that list.");
         return Some(found(Standing::Shown, name, title, "Set only one of the two.").saying(&why));
@@ -136,7 +136,7 @@ pub(super) fn unknown_to_runtime(plain: Finding, case: &Case) -> Option<Finding>
     let oldest = release::named(&case.question.releases, OLDEST_COMMON_RELEASE).ok()?;
     let (first, _) = release::first_release_with(&gpu.name)?;
     let may_be_unknown = !is_release_known && !oldest.tables.has(Table::RocrIsas, &gpu.name);
-    may_be_unknown.then(|| plain.saying(&format!("{} takes ROCm {first} or later.", gpu.name)))
+    may_be_unknown.then(|| plain.saying(&format!("{} needs ROCm {first} or later.", gpu.name)))
 }
 
 pub(super) fn polaris(plain: Finding, case: &Case) -> Option<Finding> {

@@ -72,6 +72,6 @@ pub(super) fn executable_stack(plain: Finding, case: &Case) -> Finding {
         &["patchelf", "--clear-execstack", file],
         format!("Clear the flag, in {folder}, and again for each library that the error then names."),
     );
-    let newer = Fix::advice("a newer build", "Those for recent releases of ROCm do not ask for one.");
+    let newer = Fix::advice("a newer build", "Builds for recent releases of ROCm do not ask for an executable stack.");
     Finding { note: plain.note.with_libraries(name), ..plain }.with([clear, newer])
 }

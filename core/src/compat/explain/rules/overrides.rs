@@ -69,7 +69,7 @@ pub(super) fn short_of_registers(plain: Finding, case: &Case) -> Option<Finding>
 
 /// Adds the ways to do without this override: none at all, a safer one, or a build for the real GPU.
 fn in_place_of_it(finding: Finding, case: &Case) -> Finding {
-    let unset = Fix::unsetting(OVERRIDE, "Let the GPU be what it is. If a launcher sets this, take it out there.");
+    let unset = Fix::unsetting(OVERRIDE, "Remove the override. If a launcher sets it, remove it there.");
     let finding = finding.about_variable(OVERRIDE);
     let Some(real) = case.real_gpu().filter(|real| !is_in_nearly_every_build(real)) else {
         return finding.with([unset]);
