@@ -2,13 +2,15 @@
 
 use std::fs::File;
 use std::io::{ErrorKind, Write};
+use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use gfxfit_core::{Fix, Versioned};
 use gfxfit_live::RunReport;
-use gfxfit_runtime_bridge::{Program, WatchedRun, exit_like};
+use gfxfit_runtime_bridge::{Access, Program, WatchedRun, exit_like};
 
 use crate::args::Run;
+use crate::args::reach::own_program;
 use crate::exit::Exit;
 use crate::output::{self, print_error};
 
@@ -53,10 +55,14 @@ fn attempt(program: &Program, args: &Run, fix: Option<&Fix>) -> Result<(WatchedR
         if error.kind() == ErrorKind::NotFound { Exit::NoSuchProgram } else { Exit::CannotRun }
     })?;
     let is_wanted = args.report.is_some() || run.has_failed() || (run.status().success() && run.seems_to_lack_code());
-    let report = is_wanted.then(|| run.report(&args.access()?).context("cannot judge what it loaded"));
+    let report = is_wanted.then(|| run.report(&this_machine()?).context("cannot judge what it loaded"));
     let report = report.and_then(|report| report.inspect_err(print_error).ok());
     if let Some(report) = report.as_ref().filter(|it| run.has_failed() || (it.status == 0 && it.finds_no_code())) {
         output::run::print_report(report);
     }
     Ok((run, report))
+}
+
+fn this_machine() -> Result<Access> {
+    Ok(Access { launcher: Vec::new(), program: own_program()?, rocm_path: None, wait: Duration::from_secs(30) })
 }

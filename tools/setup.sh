@@ -166,6 +166,38 @@ need_wheel_tools() {
   export PATH=$GFXFIT_CACHE/maturin-$MATURIN_VERSION/bin:$PATH PYTHONPATH=$GFXFIT_CACHE/ziglang-$ZIG_VERSION
 }
 
+need_targets() { # Rust's names...
+  for target in "$@"; do
+    [ ! -d "$(rustc --print target-libdir --target "$target")" ] || continue
+    say "adding the $target target with rustup"
+    rustup target add "$target" || fail "cannot add the $target target: add --native to package for this machine alone"
+  done
+}
+
+# For the programs of other platforms.
+need_emulators() {
+  want wine wine wine64
+  want qemu-aarch64 qemu-user
+  install_wanted
+  need_wheel_tools
+  conda_install "$GFXFIT_CACHE/glibc-2.17-aarch64" sysroot_linux-aarch64=2.17
+  export QEMU_LD_PREFIX=$GFXFIT_CACHE/glibc-2.17-aarch64/aarch64-conda-linux-gnu/sysroot
+}
+
+# Its disassembler is the oracle for gfxfit-isa. Only conda-forge has 23.
+need_llvm() { # releases...
+  for release in "$@"; do
+    if [ "$release" = 22 ]; then
+      compgen -G '/usr/lib/*/libLLVM.so.22.1' >/dev/null || WANTED+=(libllvm22)
+      install_wanted
+      export GFXFIT_LLVM_22=libLLVM.so.22.1
+    else
+      conda_install "$GFXFIT_CACHE/llvm-23" libllvm23
+      export GFXFIT_LLVM_23=$GFXFIT_CACHE/llvm-23/lib/libLLVM.so.23.1
+    fi
+  done
+}
+
 need_old_glibc() {
   has micromamba || fail "please install micromamba, which can fetch glibc 2.17"
   need patchelf patchelf

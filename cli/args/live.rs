@@ -2,17 +2,15 @@
 
 use std::ffi::OsString;
 use std::path::PathBuf;
-use std::time::Duration;
 
 use anyhow::Result;
 use gfxfit_core::{Loader, Question};
 use gfxfit_live::{Request, Scope};
-use gfxfit_runtime_bridge::Access;
 use gfxfit_server::Connection;
 
 use super::launch::LaunchArgs;
 use super::question::{Filter, RegistryArg};
-use super::reach::{ConnectionArgs, own_program};
+use super::reach::ConnectionArgs;
 
 #[derive(clap::Args)]
 pub(crate) struct Live {
@@ -66,13 +64,6 @@ pub(crate) struct Run {
     /// The program and its arguments
     #[arg(required = true, trailing_var_arg = true, value_name = "COMMAND")]
     pub(crate) command: Vec<OsString>,
-}
-
-impl Run {
-    /// To the runtime of this machine.
-    pub(crate) fn access(&self) -> Result<Access> {
-        Ok(Access { launcher: Vec::new(), program: own_program()?, rocm_path: None, wait: Duration::from_secs(30) })
-    }
 }
 
 #[derive(clap::Args)]

@@ -5,7 +5,7 @@ mod help;
 mod launch;
 mod live;
 mod question;
-mod reach;
+pub(crate) mod reach;
 mod serve;
 
 use std::path::PathBuf;

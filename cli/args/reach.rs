@@ -44,7 +44,7 @@ impl Bridge {
     }
 }
 
-pub(super) fn own_program() -> Result<PathBuf> {
+pub(crate) fn own_program() -> Result<PathBuf> {
     std::env::current_exe().context("cannot find gfxfit's own file")
 }
 

@@ -16,9 +16,9 @@ pub(crate) fn fixture(name: &str) -> PathBuf {
     in_repository("tests/fixtures").join(name)
 }
 
-/// It runs among the fixtures, so that they go by their bare names.
+/// It runs among the fixtures, so that they go by their bare names. `GFXFIT_PORT` may name another platform's build.
 pub(crate) fn gfxfit(arguments: &[&str]) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_gfxfit"));
+    let mut command = Command::new(std::env::var_os("GFXFIT_PORT").unwrap_or(env!("CARGO_BIN_EXE_gfxfit").into()));
     command.args(arguments).current_dir(fixture("")).env_remove("CLICOLOR_FORCE").env_remove("NO_COLOR");
     command.env("GFXFIT_TOKEN", TOKEN).env_remove("GFXFIT_READ_TOKEN");
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());

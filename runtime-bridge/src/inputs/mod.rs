@@ -14,6 +14,7 @@ use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 pub use self::libraries::Linker;
+#[cfg(target_os = "linux")]
 pub(crate) use self::libraries::kpack_archives;
 
 /// Each thread may hold a decompression window of over 100 MB, and more threads than this gain little.

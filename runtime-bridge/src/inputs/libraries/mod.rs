@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 
 use gfxfit_core::{FilePath, FileSource, FoundLibraries, Inventory, Linkage, SearchScope};
 
+#[cfg(target_os = "linux")]
 pub(crate) use self::kpack::archives as kpack_archives;
 pub use self::linker::Linker;
 use self::linker::{Candidate, Dependant};
