@@ -1,9 +1,10 @@
-//! `./dev bench [commands|programs|page|scaling|kernels|costs|fleet|hostile]`: gfxfit beside its peers, as Markdown tables for docs/benchmarks.md.
+//! `./dev bench [commands|programs|page|scaling|kernels|instructions|costs|fleet|hostile]`: gfxfit beside its peers, as Markdown tables for docs/benchmarks.md.
 
 mod commands;
 mod costs;
 mod fleet;
 mod hostile;
+mod instructions;
 mod kernels;
 mod page;
 mod programs;
@@ -30,6 +31,7 @@ fn main() {
         ("page", page::table),
         ("scaling", scaling::table),
         ("kernels", kernels::table),
+        ("instructions", instructions::table),
         ("costs", costs::table),
         ("fleet", fleet::table),
         ("hostile", hostile::table),

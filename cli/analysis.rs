@@ -8,7 +8,7 @@ use gfxfit_core::analysis::{self, Build, Diff};
 
 use crate::exit::Exit;
 use crate::input;
-use crate::stdout::{print, show, stream};
+use crate::stdout::{print, print_json, show, stream};
 use crate::{args, output, understood};
 
 fn read(paths: &[PathBuf], question: &Question) -> Result<Build<'static>> {
@@ -21,8 +21,10 @@ pub(crate) fn kernels(args: &args::KernelsArgs, json: bool) -> Result<Exit> {
     let question = understood(args.judged.question(&args.paths)?)?;
     let sort_key = args.sort_key()?;
     let build = read(&args.paths, &question)?;
-    build.preload_kernels(&question)?;
-    let mut kernels = build.kernels(&question)?;
+    let mut kernels = match args.instructions {
+        true => build.kernels_with_instructions(&question)?,
+        false => build.preload_kernels(&question).and_then(|()| build.kernels(&question))?,
+    };
     let exit = match kernels.len() {
         0 if kernels.problems().is_empty() && build.inventory().summary().kernels > 0 => Exit::No,
         0 => Exit::Undecided,
@@ -48,20 +50,35 @@ pub(crate) fn kernels(args: &args::KernelsArgs, json: bool) -> Result<Exit> {
     Ok(exit)
 }
 
+pub(crate) fn disasm(args: &args::DisasmArgs, json: bool) -> Result<Exit> {
+    let question = understood(args.judged.question(&args.paths)?)?;
+    let build = read(&args.paths, &question)?;
+    let disassembly = build.disassemble(&question, args.filter.as_deref().unwrap_or_default())?;
+    if json {
+        print_json(&disassembly)?;
+    } else {
+        stream(|output| output::disasm::write(output, &disassembly))?;
+        output::print_problems(&disassembly.problems);
+    }
+    Ok(match disassembly.functions.len() {
+        0 if disassembly.problems.is_empty() && build.inventory().summary().kernels > 0 => Exit::No,
+        0 => Exit::Undecided,
+        _ => Exit::of_problems(&disassembly.problems),
+    })
+}
+
 pub(crate) fn diff(args: &args::DiffArgs, json: bool) -> Result<Exit> {
     let paths = [args.old.clone(), args.new.clone()];
     let (question, gate) = (understood(args.judged.question(&paths)?)?, args.gate()?);
     let (old, new) = (read(&paths[..1], &question)?, read(&paths[1..], &question)?);
-    let mut files = Question::default();
-    (files.include, files.exclude) = (question.include.clone(), question.exclude.clone());
-    old.preload_kernels(&files)?;
-    new.preload_kernels(&files)?;
     let diff = analysis::diff(&old, &new, &question, &gate)?;
+    let listed = || diff.kernels_matching(args.filter.as_deref().unwrap_or_default());
     if args.csv {
         print(&Diff::csv_heading())?;
-        stream(|output| {
-            diff.write_csv_rows(&diff.kernels_matching(args.filter.as_deref().unwrap_or_default()), output)
-        })?;
+        stream(|output| diff.write_csv_rows(&listed(), output))?;
+    } else if args.disasm {
+        let changes: Vec<_> = listed().into_iter().map(|index| &diff.kernels[index]).collect();
+        stream(|output| output::disasm::write_changes(output, &diff.message, &changes, [&old, &new]))?;
     } else if args.markdown {
         print(&diff.to_markdown())?;
     } else {

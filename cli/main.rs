@@ -18,6 +18,7 @@ mod verify;
 use std::process::ExitCode;
 
 use anyhow::Result;
+use gfxfit_core::analysis::check_with_audits;
 use gfxfit_core::{Question, Shell, Verdict};
 use gfxfit_live::Forecast;
 use schemars::JsonSchema;
@@ -64,19 +65,23 @@ fn run(Args { command, json }: Args) -> Result<Exit> {
             let question = understood(check.question()?)?;
             let (host, dashboard) = (check.live_host(&question)?, check.reach.dashboard()?);
             let linker = check.linker()?;
-            let inventory = input::open(&check.paths)?.read_with_libraries(&linker);
+            let inputs = input::open(&check.paths)?;
+            let mut inventory = inputs.read_with_libraries(&linker);
             if let Some((dashboard, fleet)) = dashboard {
-                let forecast = Forecast::new(&inventory, &dashboard.started(fleet)?.roster(), &question)?;
+                let forecast =
+                    Forecast::with_audits(inventory, &inputs, &dashboard.started(fleet)?.roster(), &question)?;
                 match check.markdown {
                     true => print(&forecast.to_markdown())?,
                     false => show(json, &forecast, || output::fleet::forecast(&forecast, check.view))?,
                 }
                 return Ok(Exit::of_passing(forecast.passed));
             }
-            let mut report = match host {
-                Some(host) => host.check(&inventory, &question)?,
-                None => gfxfit_core::check(&inventory, &question)?,
-            };
+            let mut report = check_with_audits(&mut inventory, &inputs, |inventory| -> Result<_> {
+                match &host {
+                    Some(host) => Ok(host.check(inventory, &question)?),
+                    None => Ok(gfxfit_core::check(inventory, &question)?),
+                }
+            })?;
             check.shell.inspect(|&shell| report.spell_fixes_for(shell));
             match check.markdown {
                 true => print(&report.to_markdown())?,
@@ -104,6 +109,7 @@ fn run(Args { command, json }: Args) -> Result<Exit> {
             Ok(Exit::of_extraction(&extracted))
         }
         Command::Kernels(args) => analysis::kernels(&args, json),
+        Command::Disasm(args) => analysis::disasm(&args, json),
         Command::Diff(args) => analysis::diff(&args, json),
         Command::Size(args) => analysis::size(&args, json),
         Command::Plan(args) => analysis::plan(&args, json),

@@ -1,6 +1,6 @@
 //! The JSON Schema of all that `--json` prints.
 
-use gfxfit_core::analysis::{BuildPlan, Diff, Kernels, SizeReport};
+use gfxfit_core::analysis::{BuildPlan, Diff, Disassembly, Kernels, SizeReport};
 use gfxfit_core::{Comparison, Explanation, Inventory, Lookup, Report};
 use gfxfit_live::{Diagnosis, Fleet, Forecast, Host, Run, RunReport, Verification};
 use schemars::{Schema, SchemaGenerator};
@@ -13,7 +13,7 @@ use crate::generate::{Completions, Generated};
 type Describe = fn(&mut SchemaGenerator) -> Schema;
 
 /// Each definition's name, the commands that print it, and its type.
-const OUTPUTS: [(&str, &str, Describe); 20] = [
+const OUTPUTS: [(&str, &str, Describe); 21] = [
     ("DoctorOutput", "`doctor`", SchemaGenerator::subschema_for::<Diagnosis>),
     ("RunOutput", "`run --report`", SchemaGenerator::subschema_for::<RunReport>),
     ("InspectOutput", "`inspect`", SchemaGenerator::subschema_for::<Inventory>),
@@ -21,6 +21,7 @@ const OUTPUTS: [(&str, &str, Describe); 20] = [
     ("ExplainOutput", "`explain`", SchemaGenerator::subschema_for::<Explanation>),
     ("ExtractOutput", "`extract`", SchemaGenerator::subschema_for::<Extracted>),
     ("KernelsOutput", "`kernels`", SchemaGenerator::subschema_for::<Kernels>),
+    ("DisasmOutput", "`disasm`", SchemaGenerator::subschema_for::<Disassembly>),
     ("DiffOutput", "`diff`", SchemaGenerator::subschema_for::<Diff<'static>>),
     ("SizeOutput", "`size`", SchemaGenerator::subschema_for::<SizeReport>),
     ("PlanOutput", "`plan`", SchemaGenerator::subschema_for::<BuildPlan>),

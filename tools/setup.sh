@@ -10,6 +10,7 @@ ACTIONLINT_VERSION=1.7.12
 MYPY_VERSION=2.5.0
 MATURIN_VERSION=1.17.3
 ZIG_VERSION=0.15.2
+UV_VERSION=0.14.0
 export MSGPACK_VERSION=1.1.2
 VERSION=$(sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 export VERSION
@@ -76,6 +77,8 @@ need_test_packages() {
   want curl curl
   want jq jq
   want patchelf patchelf
+  # What `disasm` is held against.
+  want llvm-objdump-22 llvm-22
   # These pack and unpack what the tests of packages compare.
   for tool in zip unzip cpio zstd bzip2 makeself umoci skopeo; do want $tool $tool; done
   want xz xz-utils
@@ -264,6 +267,7 @@ need_programs() { # names of the trees...
     local folder=$GFXFIT_PROGRAMS/$name llama=(libggml0-backend-hip llama.cpp-tests)
     case $name in
       llama) unpack_debian "$folder" sid "${llama[@]}" rocm-opencl-icd clinfo ;;
+      rocblas) unpack_debian "$folder" experimental librocblas5 ;;
       5.7.1-debian) unpack_debian "$folder" trixie librocblas0 libamdhip64-5 ;;
       6.4.3-debian) unpack_debian "$folder" sid "${llama[@]}" libmiopen1 libhipblaslt1 libhiprtc6 libhiprtc-builtins6 ;;
       7.2.4-debian) unpack_debian "$folder" experimental librocblas5 libmiopen1 libhipblaslt1 libhiprtc7 libhiprtc-builtins7 ;;

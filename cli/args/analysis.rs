@@ -1,4 +1,4 @@
-//! The arguments of `kernels`, `diff`, `size`, `plan` and `targets`.
+//! The arguments of `kernels`, `disasm`, `diff`, `size`, `plan` and `targets`.
 
 use std::path::PathBuf;
 
@@ -22,7 +22,10 @@ pub(crate) struct KernelsArgs {
     /// Assume that each kernel is launched with this much dynamic LDS [default: none, or what Triton's JSON says]
     #[arg(long, value_name = "BYTES")]
     pub(crate) lds: Option<u32>,
-    /// Sort by name, target, file or a figure such as vgprs, scratch or waves. The worst come first
+    /// Count each kernel's instructions by class: matrix, dot, packed, double, atomics and more
+    #[arg(long)]
+    pub(crate) instructions: bool,
+    /// Sort by name, target, file, a figure such as vgprs or waves or, with --instructions, a class. The worst come first
     #[arg(long, value_name = "COLUMN")]
     sort: Option<String>,
     /// Reverse the order
@@ -38,8 +41,21 @@ pub(crate) struct KernelsArgs {
 
 impl KernelsArgs {
     pub(crate) fn sort_key(&self) -> Result<Option<SortKey>> {
-        Ok(self.sort.as_deref().map(str::parse).transpose()?)
+        let parse = |text| if self.instructions { SortKey::among_instructions(text) } else { text.parse() };
+        Ok(self.sort.as_deref().map(parse).transpose()?)
     }
+}
+
+#[derive(clap::Args)]
+pub(crate) struct DisasmArgs {
+    /// Files, packages or folders, or - for standard input
+    #[arg(required = true, value_name = "PATH")]
+    pub(crate) paths: Vec<PathBuf>,
+    #[command(flatten)]
+    pub(crate) judged: Judged,
+    /// Only functions with each of these words in their name, target or file
+    #[arg(long, value_name = "WORDS")]
+    pub(crate) filter: Option<String>,
 }
 
 #[derive(clap::Args)]
@@ -50,7 +66,7 @@ pub(crate) struct DiffArgs {
     pub(crate) new: PathBuf,
     #[command(flatten)]
     pub(crate) judged: Judged,
-    /// Exit with 1 on these: spills, occupancy, coverage, kernels, or none [default: the first three]
+    /// Exit with 1 on these: spills, occupancy, coverage, instructions, kernels, or none [default: the first four]
     #[arg(long, value_name = "LIST")]
     fail_on: Vec<String>,
     /// A file of kernels and GPUs that may get worse, one to a line. * stands for anything
@@ -60,10 +76,13 @@ pub(crate) struct DiffArgs {
     #[arg(long, conflicts_with = "json")]
     pub(crate) markdown: bool,
     /// Print the kernels that differ as CSV
-    #[arg(long, conflicts_with_all = ["json", "markdown"])]
+    #[arg(long, group = "listed", conflicts_with_all = ["json", "markdown"])]
     pub(crate) csv: bool,
-    /// With --csv, keep those with each of these words in their name, target, file or kind of change
-    #[arg(long, value_name = "WORDS", requires = "csv")]
+    /// Print the old and the new instructions of the kernels that differ, side by side
+    #[arg(long, group = "listed", conflicts_with_all = ["json", "markdown"])]
+    pub(crate) disasm: bool,
+    /// With --csv or --disasm, keep those with each of these words in their name, target, file or kind of change
+    #[arg(long, value_name = "WORDS", requires = "listed")]
     pub(crate) filter: Option<String>,
 }
 

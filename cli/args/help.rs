@@ -5,7 +5,7 @@ use clap::builder::Styles;
 const TASKS: [(&str, &[&str]); 5] = [
     ("When a program fails", &["doctor", "run", "explain"]),
     ("Will a file run", &["check", "inspect", "extract", "targets"]),
-    ("Study a build", &["kernels", "diff", "size", "plan"]),
+    ("Study a build", &["kernels", "disasm", "diff", "size", "plan"]),
     ("Ask real hosts", &["agents", "verify", "selftest", "serve"]),
     ("Set up", &["completions", "generate"]),
 ];

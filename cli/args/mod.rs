@@ -15,7 +15,7 @@ use clap::error::ErrorKind;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use clap_complete::Shell;
 
-pub(crate) use self::analysis::{DiffArgs, KernelsArgs, PlanArgs, SizeArgs, TargetsArgs};
+pub(crate) use self::analysis::{DiffArgs, DisasmArgs, KernelsArgs, PlanArgs, SizeArgs, TargetsArgs};
 pub(crate) use self::live::{Doctor, Live, Run, Selftest, Verify};
 use self::question::RegistryArg;
 pub(crate) use self::question::{Check, Explain, Extract, View};
@@ -53,6 +53,13 @@ Examples:
   rocminfo | gfxfit check libfoo.so --machine -
   gfxfit check foo.whl                           (every current GPU)
   gfxfit check foo.whl --expect-targets 'gfx90a;gfx942' --exclude tests";
+
+const DISASM_EXAMPLES: &str = "\
+Examples:
+  gfxfit disasm kernel.hsaco
+  gfxfit disasm foo.whl --gpu MI300X --filter 'gemm<float'
+
+A | stands before an instruction for each loop that it is in. One that loads or stores scratch, as a spill does, is marked.";
 
 const VERIFY_EXAMPLES: &str = "\
 Examples:
@@ -119,7 +126,10 @@ pub(crate) enum Command {
     Extract(Box<Extract>),
     /// List kernels with their registers, spills and occupancy
     Kernels(Box<KernelsArgs>),
-    /// Compare two builds: GPUs, sizes, spills and occupancy
+    /// Print the instructions of kernels
+    #[command(after_help = DISASM_EXAMPLES)]
+    Disasm(Box<DisasmArgs>),
+    /// Compare two builds: GPUs, sizes, spills, occupancy and instructions
     Diff(Box<DiffArgs>),
     /// Show where the bytes go, and what dropping each target would save
     Size(Box<SizeArgs>),

@@ -3,6 +3,7 @@
 pub(crate) mod agents;
 pub(crate) mod check;
 pub(crate) mod diff;
+pub(crate) mod disasm;
 pub(crate) mod doctor;
 mod document;
 pub(crate) mod explain;

@@ -1,8 +1,9 @@
 //! A list of targets to build for.
 
+use gfxfit_core::Outcome;
 use gfxfit_core::analysis::BuildPlan;
 
-use super::{Cell, Document, FAINT, PASTE, STRONG};
+use super::{Cell, Document, FAINT, PASTE, STRONG, sign};
 
 pub(crate) fn render(plan: &BuildPlan) -> Document {
     let mut document = Document::new();
@@ -21,6 +22,13 @@ pub(crate) fn render(plan: &BuildPlan) -> Document {
             2,
             generic.gives_up.iter().map(|(gpu, what)| vec![Cell::plain(gpu), Cell::new(what, FAINT)]).collect(),
         );
+        let fits = generic.build_fits.iter().map(|fit| {
+            vec![
+                sign(if fit.fits == Some(true) { Outcome::Loads } else { Outcome::Depends }),
+                Cell::plain(&fit.message),
+            ]
+        });
+        document.table(2, fits.collect());
     }
     document.gap();
     plan.saving.iter().for_each(|saving| document.row([], Cell::plain(&saving.message)));

@@ -115,3 +115,10 @@ pub(crate) const SEARCH_PATH_BYTES: u64 = 64 << 10;
 /// The table of contents of a kpack archive, which takes about 100 bytes for each code object.
 pub(crate) const KPACK_TABLE_BYTES: u64 = 64 * MIB;
 pub(crate) const KPACK_ENTRIES: usize = 100_000;
+
+/// Bytes of a kernel that is looked into for whether it only traps. One that asserts takes about 80.
+pub(crate) const STUB_KERNEL_BYTES: u64 = 256;
+
+/// Functions called from one another on a stub's way to its trap, and the bytes of one. HIP's `assert` takes 20 kB.
+pub(crate) const STUB_CALL_DEPTH: u32 = 4;
+pub(crate) const STUB_CALLEE_BYTES: u64 = MIB;

@@ -68,6 +68,11 @@ impl Fault {
         Self::new(ProblemKind::Damaged, offset, clause)
     }
 
+    /// Of a piece that the first read found.
+    pub(crate) fn not_delivered() -> Self {
+        Self::damaged(0, "it could not be read a second time")
+    }
+
     pub(crate) fn unsupported(offset: u64, clause: impl Into<String>) -> Self {
         Self::new(ProblemKind::Unsupported, offset, clause)
     }

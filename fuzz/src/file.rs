@@ -70,7 +70,11 @@ fn analyse(bytes: &[u8], inventory: &Inventory) {
     let receive = |extract: &Extract, _: &[u8]| assert!(!extract.name.contains(['/', '\\', '\0']), "an unsafe name");
     let _ = build.extract(Extraction::new(&plan, &receive));
 
-    let kernels = build.kernels(&everything).unwrap();
+    for function in build.disassemble(&everything, "").unwrap().functions {
+        function.lines();
+    }
+    build.generic_fits("gfx11-generic", &everything).unwrap();
+    let kernels = build.kernels_with_instructions(&everything).unwrap();
     kernels.write_csv(io::sink()).unwrap();
     kernels.occupancy_curve(0);
 }

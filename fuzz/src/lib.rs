@@ -2,6 +2,7 @@
 
 mod child;
 mod file;
+mod instructions;
 mod text;
 
 // It is private to the bridge, so it is compiled in here again.
@@ -16,6 +17,7 @@ pub fn run(fuzzer: &str, bytes: &[u8]) -> bool {
         "target-id" => text::target_id(&text()),
         "paste" => text::paste(&text()),
         "kernel-name" => drop(gfxfit_core::analysis::demangle(&text())),
+        "instructions" => instructions::examine(bytes),
         "protocol" => child::conversation(bytes),
         _ if file::is_of(fuzzer, bytes) => file::examine(bytes),
         _ => return false,

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use words::{count, list, sentence, short_list};
 
 use gfxfit_core::analysis::shortest_cover;
-use gfxfit_core::{Inventory, Outcome, Problem, Question, QuestionError, Report};
+use gfxfit_core::{Inventory, Outcome, Problem, Question, QuestionError, Report, Sources};
 
 use super::wording::subject;
 use super::{Failure, Group, Roster, Untried};
@@ -62,6 +62,22 @@ impl GroupForecast {
 }
 
 impl Forecast {
+    /// As [`Forecast::new`], after reading any instructions that an override turns on.
+    pub fn with_audits(
+        mut inventory: Inventory,
+        sources: &impl Sources,
+        roster: &Roster,
+        question: &Question,
+    ) -> Result<Self, QuestionError> {
+        loop {
+            let forecast = Self::new(&inventory, roster, question)?;
+            let verdicts = forecast.groups.iter().flat_map(|group| &group.report).flat_map(|report| &report.verdicts);
+            if !gfxfit_core::analysis::audit(&mut inventory, verdicts, sources) {
+                return Ok(forecast);
+            }
+        }
+    }
+
     /// `question` is laid over each host's own: its release and variables ask "what if".
     pub fn new(inventory: &Inventory, roster: &Roster, question: &Question) -> Result<Self, QuestionError> {
         let selected = question.select(inventory)?;

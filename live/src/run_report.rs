@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use gfxfit_core::{Bearing, Code, Fix, Inventory, ParsedQuestion, Safety, Verdict, is_rocm_library};
+use gfxfit_core::{Bearing, Code, Fix, Inventory, ParsedQuestion, Safety, Sources, Verdict, is_rocm_library};
 use serde::{Deserialize, Serialize};
 use words::{count, file_name, short_list};
 
@@ -60,7 +60,7 @@ pub struct MissingLibrary {
 }
 
 /// One of the program's processes, and the host as that had it.
-pub struct RunProcess {
+pub struct RunProcess<S> {
     /// With the process's variables.
     pub system: System,
     /// Likewise.
@@ -69,6 +69,8 @@ pub struct RunProcess {
     pub own_variables: Vec<String>,
     /// The files that it loaded.
     pub inventory: Inventory,
+    /// The same, to read again.
+    pub files: S,
     /// Those that it did not find.
     pub missing: Vec<MissingLibrary>,
 }
@@ -83,7 +85,12 @@ pub fn screening_question(system: &System, rocm: Option<String>) -> Option<Parse
 impl RunReport {
     /// `ending` completes a sentence that begins with the program's name. With `keeps_gpus`, no fix that changes which
     /// GPUs are visible counts as safe.
-    pub fn new(program: &str, (status, ending): (i32, &str), processes: Vec<RunProcess>, keeps_gpus: bool) -> Self {
+    pub fn new(
+        program: &str,
+        (status, ending): (i32, &str),
+        processes: Vec<RunProcess<impl Sources>>,
+        keeps_gpus: bool,
+    ) -> Self {
         let mut report = Self { status, ..Self::default() };
         let processes: Vec<JudgedProcess> = processes.into_iter().map(|process| report.add(process)).collect();
         report.causes.sort_by_key(|cause| cause.severity);
@@ -104,8 +111,8 @@ impl RunReport {
             .any(|it| it.is_error() && matches!(it.code, FindingCode::Reason(code) if is_about_code(code)))
     }
 
-    fn add(&mut self, process: RunProcess) -> JudgedProcess {
-        let RunProcess { system, host, own_variables, inventory, missing } = process;
+    fn add(&mut self, process: RunProcess<impl Sources>) -> JudgedProcess {
+        let RunProcess { system, host, own_variables, inventory, files, missing } = process;
         let paths = inventory.binaries().iter().map(|binary| &binary.path);
         let runtimes =
             inventory.other_files().iter().map(|file| &file.path).filter(|path| is_runtime(path.file_name()));
@@ -122,10 +129,10 @@ impl RunReport {
             .collect();
         let uses_gpu = !gpu_files.is_empty() || missing.iter().any(|it| is_rocm_library(file_name(&it.name)));
         let mut causes = Vec::from_iter(not_found(&system, &missing));
-        let place =
+        let mut place =
             [(Place { name: "The program".to_owned(), kind: PlaceKind::Process, ..Place::default() }, inventory)];
         if uses_gpu {
-            let diagnosis = Diagnosis::new(&system, &host, &place);
+            let diagnosis = Diagnosis::with_audits(&system, &host, &mut place, &[files]);
             let is_told = |code| !missing.is_empty() && is_about_a_missing_library(code);
             let findings = diagnosis
                 .findings

@@ -25,6 +25,7 @@ const once = (method) => (input, options) => {
 export const inspect = (input, options) => withBuild(input, options, (build) => build.inspect());
 export const check = once("check");
 export const kernels = once("kernels");
+export const disasm = once("disasm");
 export const size = once("size");
 export const extract = once("extract");
 

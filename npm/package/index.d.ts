@@ -1,6 +1,7 @@
 import type {
   CheckOutput,
   DiffOutput,
+  DisasmOutput,
   ExplainOutput,
   InspectOutput,
   KernelsOutput,
@@ -49,16 +50,21 @@ export interface Question {
 
 export interface CheckOptions extends InspectOptions, Question {}
 
-export interface KernelsOptions extends Question {
+export interface DisasmOptions extends Question {
   /** Words that must all be in a kernel's name, target or file name. */
   filter?: string;
-  /** `name`, `target` or a figure such as `vgprs`, worst first. */
+}
+
+export interface KernelsOptions extends DisasmOptions {
+  /** Count each kernel's instructions by class. */
+  instructions?: boolean;
+  /** `name`, `target`, a figure such as `vgprs` or, with `instructions`, a class such as `matrix`. The worst come first. */
   sort?: string;
   reverse?: boolean;
 }
 
 export interface DiffOptions extends Question {
-  /** Some of `spills`, `occupancy`, `coverage` and `kernels`, or `none`. The default is the first three. */
+  /** Some of `spills`, `occupancy`, `coverage`, `instructions` and `kernels`, or `none`. The default is the first four. */
   fail_on?: string | string[];
   /** The kernels and GPUs that may get worse: a list, or the text of an allow-list. */
   allow?: string | string[];
@@ -83,6 +89,7 @@ export interface Build {
   inspect(): InspectOutput;
   check(options?: Question): CheckOutput;
   kernels(options?: KernelsOptions): KernelsOutput;
+  disasm(options?: DisasmOptions): DisasmOutput;
   size(options?: Question): SizeOutput;
   /** With what the plan would save and lose of this build. */
   plan(options: Question): PlanOutput;
@@ -103,6 +110,9 @@ export function check(input: Input, options?: CheckOptions): CheckOutput;
 
 /** What `gfxfit kernels --json` prints. */
 export function kernels(input: Input, options?: InspectOptions & KernelsOptions): KernelsOutput;
+
+/** What `gfxfit disasm --json` prints. */
+export function disasm(input: Input, options?: InspectOptions & DisasmOptions): DisasmOutput;
 
 /** What `gfxfit size --json` prints. */
 export function size(input: Input, options?: CheckOptions): SizeOutput;

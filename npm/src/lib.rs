@@ -4,7 +4,7 @@ mod error;
 mod files;
 mod options;
 
-use gfxfit_core::analysis::{self, Gate};
+use gfxfit_core::analysis::{self, Gate, SortKey};
 use gfxfit_core::{Extraction, Location, Reader, Versioned, plan_extraction};
 use js_sys::{Array, Reflect, Uint8Array};
 use serde::Serialize;
@@ -38,23 +38,31 @@ impl Build {
 
     /// As `gfxfit check --json`.
     pub fn check(&self, options: JsValue) -> Answer {
-        printed(&gfxfit_core::check(self.0.inventory(), &Options::new(options, &[])?.question()?)?)
+        printed(&self.0.check(&Options::new(options, &[])?.question()?)?)
     }
 
     /// As `gfxfit kernels --json`.
     pub fn kernels(&self, options: JsValue) -> Answer {
-        let options = Options::new(options, &["filter", "sort", "reverse"])?;
-        let mut kernels = self.0.kernels(&options.question()?)?;
+        let options = Options::new(options, &["filter", "sort", "reverse", "instructions"])?;
+        let (question, with_instructions) = (options.question()?, options.get("instructions")? == Some(true));
+        let mut kernels =
+            if with_instructions { self.0.kernels_with_instructions(&question) } else { self.0.kernels(&question) }?;
         if let Some(words) = options.get::<String>("filter")? {
             kernels.retain_matching(&words);
         }
         if let Some(key) = options.get::<String>("sort")? {
-            kernels.sort_by(key.parse()?);
+            kernels.sort_by(if with_instructions { SortKey::among_instructions(&key) } else { key.parse() }?);
         }
         if options.get("reverse")? == Some(true) {
             kernels.reverse();
         }
         printed(&kernels)
+    }
+
+    /// As `gfxfit disasm --json`.
+    pub fn disasm(&self, options: JsValue) -> Answer {
+        let options = Options::new(options, &["filter"])?;
+        printed(&self.0.disassemble(&options.question()?, &options.get::<String>("filter")?.unwrap_or_default())?)
     }
 
     /// As `gfxfit size --json`.

@@ -22,8 +22,15 @@ fn make_files(home: &Path) {
     let packages = make_environment(home).join("lib/python3.12/site-packages");
     fs::write(home.join("venv/pyvenv.cfg"), "").unwrap();
     fs::write(home.join("train.py"), TRAINING).unwrap();
-    fs::copy(fixture("builds/light.bundle"), home.join("old.hsaco")).unwrap();
-    fs::copy(fixture("builds/heavy.bundle"), home.join("new.hsaco")).unwrap();
+    let builds = [
+        ("old", "builds/light"),
+        ("new", "builds/heavy"),
+        ("before", "instructions/fast"),
+        ("after", "instructions/slow"),
+    ];
+    for (name, build) in builds {
+        fs::copy(fixture(&format!("{build}.bundle")), home.join(format!("{name}.hsaco"))).unwrap();
+    }
     fs::create_dir(home.join("dist")).unwrap();
     let wheel = home.join("dist/ops.whl");
     assert!(Command::new("zip").args(["-qr", text(&wheel), "ops"]).current_dir(&packages).status().unwrap().success());

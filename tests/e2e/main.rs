@@ -14,6 +14,7 @@ mod generated;
 #[cfg(target_os = "linux")]
 mod guide;
 mod http;
+mod instructions_page;
 #[cfg(target_os = "linux")]
 mod linking;
 mod live;

@@ -3,15 +3,15 @@
 use std::ops::Deref;
 use std::rc::Rc;
 
-use gfxfit_core::Report;
+use gfxfit_core::{Question, Report};
 use gfxfit_messages::{PickedFile, Request};
 use wasm_bindgen::JsValue;
 use yew::prelude::*;
 
-use crate::jobs::analysis::Named;
+use crate::jobs::analysis::{self, Auditing, Named};
 use crate::jobs::{Input, Jobs, use_jobs};
 use crate::services::api::{Api, Role, use_new_api};
-use crate::services::engine::{Reply, use_reply};
+use crate::services::engine::{Engine, Reply, use_reply};
 use crate::services::{files, router};
 use crate::state::{Asked, Field, Mistake, Place, QuestionText, State, View};
 
@@ -27,6 +27,8 @@ pub(crate) struct Parts {
     pub(crate) understood: Rc<Result<Asked, Mistake>>,
     /// About the question's GPUs or, if it names none, about every GPU.
     pub(crate) answer: Reply<Report>,
+    /// The instructions that the answer turns on, if it does.
+    pub(crate) auditing: Option<Auditing>,
     /// Always about every GPU.
     pub(crate) survey: Reply<Report>,
 }
@@ -76,11 +78,33 @@ pub(crate) fn use_new_workspace() -> Workspace {
     router::use_history(&state, state.address(&shared));
 
     let to_judge = jobs.files.input().zip((*understood).as_ref().ok()).filter(|_| view == View::Check);
-    let answer = use_reply(to_judge.map(|(input, asked)| (&input.engine, Request::Check(asked.question.clone()))));
+    let (answer, auditing) = use_answer(to_judge.map(|(input, asked)| (input, &asked.question)), &jobs);
     let with_gpus = to_judge.filter(|(_, asked)| asked.names_gpus());
     let survey = use_reply(with_gpus.map(|(input, asked)| (&input.engine, Request::Survey(asked.question.clone()))));
     let survey = if with_gpus.is_some() { survey } else { answer.clone() };
-    Workspace(Rc::new(Parts { state, jobs, api, question, understood, answer, survey }))
+    Workspace(Rc::new(Parts { state, jobs, api, question, understood, answer, auditing, survey }))
+}
+
+/// The first answer stands while the instructions that it has left unread are read, and a second then takes its place.
+#[hook]
+fn use_answer(asked: Option<(&Rc<Input>, &Question)>, jobs: &Jobs) -> (Reply<Report>, Option<Auditing>) {
+    let first = use_reply::<Report>(asked.map(|(input, question)| (&input.engine, Request::Check(question.clone()))));
+    let auditing =
+        asked.zip(first.iter().flatten().next()).and_then(|((input, _), report)| Auditing::after(input, report));
+    let (job, wanted) = (jobs.audit.clone(), auditing.clone().zip(asked.map(|(_, question)| question.clone())));
+    use_effect(move || {
+        if let Some((auditing, question)) = wanted {
+            job.ensure(
+                auditing,
+                "Reading the instructions, to see whether an override would do",
+                async |auditing, progress| analysis::audit(auditing, question, progress).await,
+            );
+        }
+    });
+    let engine = auditing.as_ref().and_then(|auditing| jobs.audit.answer(auditing));
+    let second =
+        use_reply(engine.zip(asked).map(|(engine, (_, question))| (&**engine, Request::Check(question.clone()))));
+    (if engine.is_some() { second } else { first }, auditing)
 }
 
 impl Workspace {
@@ -116,6 +140,12 @@ impl Parts {
 
     pub(crate) fn input(&self) -> Option<&Rc<Input>> {
         self.jobs.files.input()
+    }
+
+    /// The worker that gave the answer.
+    pub(crate) fn judge(&self) -> Option<&Engine> {
+        let audited = self.auditing.as_ref().and_then(|auditing| self.jobs.audit.answer(auditing));
+        audited.map(|engine| &**engine).or(self.input().map(|input| &input.engine))
     }
 
     pub(crate) fn named_input(&self) -> Option<Named> {

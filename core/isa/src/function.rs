@@ -1,5 +1,6 @@
 //! What shows only in a whole function: its loops, its scratch traffic and its mix.
 
+use crate::addresses::Addresses;
 use crate::class::{Class, Classes, Mix};
 use crate::instruction::{Instruction, Instructions, Isa};
 use crate::loops;
@@ -69,6 +70,13 @@ impl<'a> Function<'a> {
             self.lines().iter().for_each(|line| mix.add(line.classes));
         }
         mix
+    }
+
+    /// The addresses that it forms from the program counter. Those of the functions that it calls by name are among them.
+    pub fn addresses(&self) -> impl Iterator<Item = u64> + use<'a> {
+        let mut addresses = Addresses::default();
+        let is_scalar = |it: &Instruction| it.mnemonic().is_some_and(|mnemonic| mnemonic.starts_with("s_"));
+        self.instructions().filter(is_scalar).filter_map(move |instruction| addresses.follow(&instruction))
     }
 
     /// The first of the four scalar registers that describe scratch, if buffer instructions reach it.

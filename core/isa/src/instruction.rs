@@ -15,7 +15,7 @@ const WORD_BYTES: usize = 4;
 
 /// The instruction set of one processor, at one wave size.
 #[derive(Clone, Copy)]
-pub struct Isa(&'static Table);
+pub struct Isa(pub(crate) &'static Table);
 
 impl Isa {
     /// `processor` is such as `gfx90a` or `gfx11-generic`. One that has a single wave size ignores `wave`.
@@ -35,6 +35,11 @@ impl Isa {
     /// The size that it decodes for.
     pub fn wave(self) -> Wave {
         self.0.wave
+    }
+
+    /// That of each of its opcodes. One may come more than once.
+    pub fn mnemonics(self) -> impl Iterator<Item = &'static str> {
+        self.0.mnemonics()
     }
 
     /// The others have instructions for scratch, and compilers use those.
@@ -92,7 +97,7 @@ fn first_words(code: &[u8]) -> Words {
 #[derive(Clone, Copy)]
 pub struct Instruction {
     isa: Isa,
-    row: Option<&'static Row<'static>>,
+    pub(crate) row: Option<&'static Row<'static>>,
     address: u64,
     size: usize,
     words: Words,

@@ -16,7 +16,9 @@ pub mod row;
 #[doc(hidden)]
 pub mod slot;
 
+mod addresses;
 mod class;
+mod comparison;
 mod function;
 mod instruction;
 mod loops;
@@ -24,6 +26,7 @@ mod table;
 mod traps;
 
 pub use class::{Class, Classes, Flow, Mix};
+pub use comparison::{Comparison, Reading};
 pub use function::{Entry, Function, Line};
 pub use instruction::{Instruction, Instructions, Isa};
 #[doc(inline)]

@@ -9,7 +9,7 @@ use crate::processor::Processor;
 const NAMES: &str = include_str!("../data/names.txt");
 
 /// Each value's name, by index.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct NameList(Vec<Option<&'static str>>);
 
 impl NameList {
@@ -30,7 +30,7 @@ impl NameList {
 }
 
 /// A slot's list has the slot's name. The registers' are `register` and `pair`.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, PartialEq)]
 pub struct Names(pub HashMap<&'static str, NameList>);
 
 impl Names {

@@ -29,7 +29,7 @@ pub(crate) struct Table {
     pub(crate) wave: Wave,
     pub(crate) registers: Registers<'static>,
     pub(crate) reaches_scratch_by_buffer: bool,
-    names: &'static Names,
+    pub(crate) names: &'static Names,
     encodings: Vec<EncodingRows>,
     /// For each prefix, the indexes of the encodings that may match.
     by_prefix: Vec<Vec<usize>>,
@@ -99,6 +99,11 @@ impl Table {
             let literal_word = encoding.words + encoding.extra_words.of(words);
             Some(Found { row, literal_word, words: literal_word + literal })
         })
+    }
+
+    pub(crate) fn mnemonics(&self) -> impl Iterator<Item = &'static str> {
+        let rows = self.encodings.iter().flat_map(|rows| self.own_rows(&rows.encoding)).flatten();
+        rows.filter_map(|row| row.text.split(' ').next())
     }
 
     #[inline]

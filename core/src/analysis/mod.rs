@@ -5,6 +5,8 @@
 //! | Call | Answers as | With |
 //! | --- | --- | --- |
 //! | [`Build::kernels`] | `gfxfit kernels` | each kernel's registers, spills and occupancy |
+//! | [`Build::disassemble`] | `gfxfit disasm` | each kernel's instructions |
+//! | [`Build::check`] | `gfxfit check` | a verdict that also reads the instructions, where an override turns on them |
 //! | [`Build::size`] | `gfxfit size` | each target's bytes, and the GPUs that dropping it would lose |
 //! | [`diff`] | `gfxfit diff` | what got worse between two builds |
 //! | [`plan`], [`Build::plan`] | `gfxfit plan` | the shortest list of targets for some GPUs |
@@ -31,20 +33,26 @@
 //!
 //! Each answer lists what could not be read as its `problems`. A gate should not pass while there are any.
 
+mod audit;
 mod build;
 mod caveats;
 mod diff;
+mod instructions;
 mod kernels;
 mod library;
 mod plan;
 mod size;
 
+pub use gfxfit_isa::Class;
+
+pub use self::audit::{audit, check_with_audits};
 pub use self::build::Build;
 pub use self::diff::{
     ChangeKind, Diff, Gate, KernelChange, KernelUsage, Loss, Regression, TargetChange, UnusedLine, diff,
 };
+pub use self::instructions::{Disassembly, Function, InstructionCounts, KernelPlace, Line, LinePair, side_by_side};
 pub use self::kernels::{Kernel, KernelTask, Kernels, Metric, OccupancyCurve, ReadKernels, SortKey};
-pub use self::plan::{BuildPlan, GenericChoice, Saving, plan};
+pub use self::plan::{BuildPlan, GenericChoice, GenericFit, Saving, plan};
 pub use self::size::{ByteRange, Bytes, FileSize, SizeReport, TargetSize};
 pub use crate::compat::{Cover, shortest_cover};
 pub use crate::demangle::demangle;

@@ -184,12 +184,16 @@ codes! {
     MissingSymbolVersion = "missing-symbol-version", Program;
     /// The dynamic linker refuses a host binary.
     HostBinaryRefused = "host-binary-refused", Program;
+    /// Every kernel that the GPU gets only traps or asserts.
+    AllStubs = "all-stubs", Program;
 
     // The program may stop, though its GPU code loads.
     /// An unsafe override is in effect.
     OverrideUnsafe = "override-unsafe", ProgramDoubt;
     /// Under the override in effect, only kernels with few registers launch.
     OverrideKernelDependent = "override-kernel-dependent", ProgramDoubt;
+    /// The override in effect suits the instructions that were read.
+    OverrideInstructionsChecked = "override-instructions-checked", ProgramDoubt;
     /// The runtime takes code for another processor.
     ForeignCode = "foreign-code", ProgramDoubt;
     /// A kernel has more registers than fit the GPU.
@@ -224,6 +228,8 @@ codes! {
     OverrideSafe = "override-safe", Remark;
     /// An override would load the code, and is not offered.
     OverrideWithheld = "override-withheld", Remark;
+    /// Some kernels only trap or assert.
+    StubKernels = "stub-kernels", Remark;
     /// A kernel asks for a hostcall buffer.
     NeedsPcieAtomics = "needs-pcie-atomics", Remark;
     /// It may compile kernels as it runs.

@@ -1,12 +1,14 @@
 //! Kernels that load and then cannot be launched. Each function gives a clause if there are any.
 
-use words::{clipped, count};
+use indexmap::IndexSet;
+use words::{clipped, count, list, number};
 
 use crate::demangle::demangle;
-use crate::inventory::{CodeObject, HeavyKernels, NamedKernels};
+use crate::inventory::{CodeObject, HeavyKernels};
 use crate::registry::Processor;
 
 const LONGEST_NAME: usize = 100;
+const STUBS_NAMED: usize = 4;
 
 /// Kernels whose registers do not fit the real GPU at the workgroup size that they declare.
 pub(crate) fn unlaunchable(objects: &[&CodeObject], gpu: &Processor) -> Option<String> {
@@ -24,8 +26,8 @@ pub(crate) fn register_bound(objects: &[&CodeObject], gpu: &Processor) -> Option
 }
 
 /// As in the source, less its parameters and the arguments of its templates, which can run to pages.
-fn first_name(kernels: &NamedKernels) -> String {
-    let Some(demangled) = demangle(&kernels.first) else { return clipped(&kernels.first, LONGEST_NAME) };
+pub(crate) fn short_name(symbol: &str) -> String {
+    let Some(demangled) = demangle(symbol) else { return clipped(symbol, LONGEST_NAME) };
     let plain = demangled.replace("(anonymous namespace)::", "");
     clipped(plain.split(['<', '(']).next().unwrap_or_default(), LONGEST_NAME)
 }
@@ -45,7 +47,7 @@ fn limited(
     let examples = limited.iter().take(3).map(|(largest, heavy)| {
         format!(
             "{} uses {} VGPRs and fits {largest} threads, not {}",
-            first_name(&heavy.kernels),
+            short_name(&heavy.kernels.first),
             heavy.waves.vgprs,
             wanted(heavy)
         )
@@ -56,7 +58,7 @@ fn limited(
 pub(crate) fn hostcall(objects: &[&CodeObject]) -> Option<String> {
     let users: Vec<_> = objects.iter().filter_map(|object| object.hostcall_kernels.as_ref()).collect();
     let total: u64 = users.iter().map(|kernels| kernels.count).sum();
-    let example = first_name(users.first()?);
+    let example = short_name(&users.first()?.first);
     let (kernels, verb) = (count(total, "kernel"), if total == 1 { "asks" } else { "ask" });
     (total > 0).then(|| {
         let others = if total > 1 { " and others" } else { "" };
@@ -65,4 +67,32 @@ pub(crate) fn hostcall(objects: &[&CodeObject]) -> Option<String> {
              atomics, which some virtual machines lack. Without them the launch fails with hipErrorIllegalState"
         )
     })
+}
+
+pub(crate) fn stubs(objects: &[&CodeObject]) -> Option<String> {
+    let groups = || objects.iter().filter_map(|object| object.stub_kernels.as_ref());
+    let total = Some(groups().map(|stubs| stubs.count).sum::<u64>()).filter(|&total| total > 0)?;
+    let all = count(objects.iter().map(|object| object.kernels).sum::<u64>(), "kernel");
+    let (verb, one) = if total == 1 { ("is a stub", "it") } else { ("are stubs", "one") };
+    Some(format!(
+        "{} of {all} for this GPU {verb}, with nothing but a trap or a failed assertion: {}. The program dies if it \
+         launches {one}. Libraries keep such kernels for paths that they do not take on a GPU",
+        number(total),
+        stub_names(objects)
+    ))
+}
+
+/// A few of them, and `and others` if there are more stubs than names.
+pub(crate) fn stub_names(objects: &[&CodeObject]) -> String {
+    let groups = || objects.iter().filter_map(|object| object.stub_kernels.as_ref());
+    let symbols = groups().flat_map(|stubs| &stubs.names).take(4 * STUBS_NAMED);
+    let mut names: IndexSet<String> = symbols.map(|symbol| short_name(symbol)).collect();
+    names.truncate(STUBS_NAMED);
+    let has_more = groups().map(|stubs| stubs.count).sum::<u64>() > names.len() as u64;
+    list(names.into_iter().chain(has_more.then(|| "others".to_owned())), "and")
+}
+
+pub(crate) fn are_all_stubs(objects: &[&CodeObject]) -> bool {
+    let stubs = |object: &&CodeObject| object.stub_kernels.as_ref().map_or(0, |stubs| stubs.count);
+    objects.iter().any(|object| stubs(object) > 0) && objects.iter().all(|object| stubs(object) >= object.kernels)
 }

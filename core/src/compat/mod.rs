@@ -1,6 +1,7 @@
 //! Whether code loads: the question, the replay of the loader, and the verdict.
 
 mod attempts;
+mod audits;
 mod code;
 mod concerns;
 mod cover;
@@ -26,11 +27,13 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 
 pub(crate) use attempts::{Attempt, Attempted, attempts, picked_objects};
+pub(crate) use audits::{is_foreign, obstacle_in_words};
 pub use code::{Bearing, Code};
 pub use cover::{Cover, shortest_cover};
 pub use explain::{Explanation, explain};
 pub use fixes::{Action, Fix, Shell};
 pub use gate::{ExpectedTargets, TargetMismatch};
+pub(crate) use kernels::short_name as short_kernel_name;
 pub use loader::Loader;
 pub use note::Note;
 pub use outcome::Outcome;

@@ -30,13 +30,17 @@ pub struct Note {
     /// The index of the host's GPU that it comes of, where that need not be the verdict's own.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub device: Option<usize>,
+    /// For an unsafe override, the processor whose instructions could tell more and were not read. See
+    /// [`audit`](crate::analysis::audit).
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unread_target: Option<String>,
 }
 
 impl Note {
     /// With no facts but its message.
     pub fn new(code: Code, message: impl Into<String>) -> Self {
-        let (targets, libraries, symbol, variable, device) = Default::default();
-        Self { code, message: message.into(), targets, libraries, symbol, variable, device }
+        let (targets, libraries, symbol, variable, device, unread_target) = Default::default();
+        Self { code, message: message.into(), targets, libraries, symbol, variable, device, unread_target }
     }
 
     /// Its targets and libraries, each with a label, where there are more of them than a sentence lists.

@@ -120,6 +120,11 @@ pub struct Verdict {
 }
 
 impl Verdict {
+    /// The processors whose code [`audit`](crate::analysis::audit) would read, to offer or refute an override.
+    pub fn unread_targets(&self) -> impl Iterator<Item = &str> {
+        self.reasons.iter().chain(&self.warnings).filter_map(|note| note.unread_target.as_deref())
+    }
+
     /// The override that makes the input load with no other change, if there is one.
     pub fn lone_override(&self) -> Option<&Fix> {
         let sets_variable = |action: &Action| matches!(action, Action::SetVariable { .. });

@@ -9,6 +9,7 @@ use super::Location;
 use crate::compat::{self, Question};
 use crate::file_path::FilePath;
 use crate::inventory::{Binary, Bundle, CodeObject, Inventory};
+use crate::problem::{Fault, Problem};
 use crate::question_error::QuestionError;
 use crate::registry::TargetId;
 
@@ -74,6 +75,11 @@ fn distinct_objects(binary: &Binary) -> impl Iterator<Item = (Option<&Bundle>, &
 }
 
 impl Extract {
+    /// What is wrong with it, as a problem of its file.
+    pub(crate) fn problem(&self, fault: Fault) -> Problem {
+        fault.within("the code object", self.bundle_offset.unwrap_or(self.offset)).in_file(&self.source)
+    }
+
     fn new(number: usize, binary: &Binary, bundle: Option<&Bundle>, object: &CodeObject) -> Self {
         let stem = safe_name(binary.path.file_name(), STEM_BYTES);
         let target = safe_name(&object.target.to_string(), TARGET_BYTES);

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::Damage;
+use super::{Audit, Damage};
 use crate::registry::{TargetId, Version, Waves};
 
 /// An AMD GPU code object: one ELF file for one target.
@@ -45,6 +45,11 @@ pub struct CodeObject {
     pub(crate) hostcall_kernels: Option<NamedKernels>,
     #[serde(skip)]
     pub(crate) heavy_kernels: Vec<HeavyKernels>,
+    #[serde(skip)]
+    pub(crate) stub_kernels: Option<StubKernels>,
+    /// Only a second read makes these.
+    #[serde(skip)]
+    pub(crate) audits: Vec<Audit>,
 }
 
 impl CodeObject {
@@ -61,6 +66,7 @@ impl fmt::Display for CodeObject {
             self.version.map(|version| format!("v{version}")),
             self.generic_version.map(|version| format!("generic version {version}")),
             Some(words::count(self.kernels, "kernel")),
+            self.stub_kernels.as_ref().map(|stubs| words::count(stubs.count, "stub")),
             (!self.linked).then(|| "not linked".to_owned()),
             self.stripped.then(|| "stripped".to_owned()),
             (!self.undefined_symbols.is_empty())
@@ -105,4 +111,26 @@ pub(crate) struct HeavyKernels {
     pub(crate) kernels: NamedKernels,
     pub(crate) waves: Waves,
     pub(crate) declared_workgroup: u32,
+}
+
+/// Kernels that only trap, and a few of their names.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct StubKernels {
+    pub(crate) count: u64,
+    pub(crate) names: Vec<String>,
+}
+
+impl StubKernels {
+    const NAMES_KEPT: usize = 4;
+
+    /// Keeps the names that are least alike, since most stubs are instances of a few templates.
+    pub(crate) fn of(mut names: Vec<String>) -> Option<Self> {
+        names.sort_unstable();
+        let shared = |one: &str, other: &str| one.bytes().zip(other.bytes()).take_while(|(a, b)| a == b).count();
+        let likeness = |index: usize| index.checked_sub(1).map_or(0, |before| shared(&names[before], &names[index]));
+        let mut order: Vec<usize> = (0..names.len()).collect();
+        order.sort_by_cached_key(|&index| likeness(index));
+        let kept = order.into_iter().take(Self::NAMES_KEPT).map(|index| names[index].clone()).collect();
+        (!names.is_empty()).then_some(Self { count: names.len() as u64, names: kept })
+    }
 }

@@ -1,5 +1,6 @@
 //! What was found in the input. Plain data: no verdict reads the input again.
 
+mod audit;
 mod binary;
 mod code_object;
 mod damage;
@@ -20,9 +21,10 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
+pub(crate) use audit::{Audit, Obstacle, ObstacleKind};
 pub use binary::{Binary, Bundle, Compression, Entry, OtherFile, Payload};
 pub use code_object::CodeObject;
-pub(crate) use code_object::{Header, HeavyKernels, LegacyIsa, NamedKernels};
+pub(crate) use code_object::{Header, HeavyKernels, LegacyIsa, NamedKernels, StubKernels};
 pub(crate) use damage::{Breaks, Damage};
 pub(crate) use filter::Filter;
 pub use host::Linkage;

@@ -1,25 +1,16 @@
 //! What each kernel of a code object uses: from its note, and from its descriptor where the note is silent.
 
-use std::collections::HashMap;
-
-use goblin::elf::section_header::{SHT_DYNSYM, SHT_SYMTAB};
-use goblin::elf::sym::{STT_FUNC, STT_OBJECT};
-use goblin::elf::{SectionHeader, Sym};
-use indexmap::IndexMap;
+use goblin::elf::Sym;
+use goblin::elf::sym::STT_OBJECT;
 use serde::{Deserialize, Serialize};
 
-use super::symbols::{self, STT_AMDGPU_HSA_KERNEL};
-use super::{metadata, notes};
-use crate::elf::Elf;
+use super::{WholeObject, metadata, notes};
 use crate::input::{Fields, Window, clamped};
-use crate::limits::KERNEL_NAME_BYTES;
 use crate::message_pack::Values;
-use crate::problem::{Fault, Result};
+use crate::problem::Result;
 use crate::registry::Processor;
 
-/// Symbols can share the bytes of their names, but no linker makes them share this much.
-const NAME_BYTES_PER_BYTE: usize = 16;
-const LEGACY_HEADER_BYTES: u32 = 256;
+pub(super) const LEGACY_HEADER_BYTES: u32 = 256;
 
 /// `None` is a figure that the file does not tell.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -51,6 +42,12 @@ pub struct Figures {
     pub declared_workgroup: Option<u32>,
     /// The note has no register counts, so they are what the descriptor sets aside.
     pub from_descriptor: bool,
+    /// It recurses or calls through pointers, so it needs more scratch than the compiler could count.
+    #[serde(default)]
+    pub dynamic_stack: bool,
+    /// Its every path ends in a trap or a failed assertion. It loads, and stops the program when it is launched.
+    #[serde(default)]
+    pub stub: bool,
     #[serde(skip)]
     pub(crate) reserved: [u32; 2],
     #[serde(skip)]
@@ -75,6 +72,8 @@ pub(crate) struct FiguresFields {
     code_size: Option<u32>,
     declared_workgroup: Option<u32>,
     from_descriptor: bool,
+    dynamic_stack: bool,
+    stub: bool,
     reserved: [u32; 2],
     workgroup_is_exact: bool,
     cu_mode: bool,
@@ -90,49 +89,36 @@ impl Figures {
 
 pub(crate) struct Described<'a> {
     pub(crate) name: &'a [u8],
+    /// What its code is called, which is nearly always the same.
+    pub(crate) symbol: &'a [u8],
     /// The note's list, still encoded.
     pub(crate) arguments: &'a [u8],
     pub(crate) figures: Figures,
 }
 
-/// The symbols of one object, and the bytes that they point at.
-struct SymbolData<'a> {
-    object: &'a [u8],
-    sections: &'a [SectionHeader],
-    by_name: HashMap<&'a [u8], Sym>,
-    /// By the kernel's name.
-    descriptors: IndexMap<&'a [u8], Sym>,
-}
-
-/// `object` is a whole code object.
-pub(crate) fn for_each_described(
-    object: &[u8],
-    processor: Option<&Processor>,
-    mut visit: impl FnMut(Described<'_>),
-) -> Result<()> {
-    let window = &mut Window::over(&object);
-    let elf = Elf::open(window, 0..u64::MAX)?;
-    let (segments, sections) = (elf.segments(window)?, elf.sections(window)?);
-    let (symbols, mut has_notes) = (SymbolData::read(object, window, &elf, &sections)?, false);
-    notes::for_each(window, &elf, &sections, &segments, &mut |note| match notes::is_metadata(note) {
-        true => metadata::for_each_kernel(note.desc, |kernel| {
-            has_notes = true;
-            visit(described(kernel, &symbols, processor));
-        })
-        .map(drop),
-        false => Some(()),
-    })?;
-    for &name in symbols.descriptors.keys().filter(|_| !has_notes) {
-        visit(Described { name, arguments: &[], figures: symbols.figures(name, processor) });
+pub(crate) fn for_each_described(object: &WholeObject<'_>, mut visit: impl FnMut(Described<'_>)) -> Result<()> {
+    let (window, mut has_notes) = (&mut Window::over(&object.bytes), false);
+    notes::for_each(
+        window,
+        &object.elf,
+        &object.sections,
+        &object.segments,
+        &mut |note| match notes::is_metadata(note) {
+            true => metadata::for_each_kernel(note.desc, |kernel| {
+                has_notes = true;
+                visit(described(kernel, object));
+            })
+            .map(drop),
+            false => Some(()),
+        },
+    )?;
+    for &name in object.descriptors.keys().filter(|_| !has_notes) {
+        visit(Described { name, symbol: name, arguments: &[], figures: object.figures(name) });
     }
     Ok(())
 }
 
-fn described<'a>(
-    kernel: &metadata::KernelMetadata<'a>,
-    symbols: &SymbolData<'_>,
-    processor: Option<&Processor>,
-) -> Described<'a> {
+fn described<'a>(kernel: &metadata::KernelMetadata<'a>, object: &WholeObject<'_>) -> Described<'a> {
     let (mut noted, mut arguments, mut symbol) = (Figures::default(), &[][..], kernel.name);
     Values(kernel.entry).entries(|key, mut value| {
         match key {
@@ -144,11 +130,12 @@ fn described<'a>(
             b".sgpr_spill_count" => noted.sgpr_spills = value.number(),
             b".group_segment_fixed_size" => noted.lds = value.number(),
             b".private_segment_fixed_size" => noted.scratch = value.number(),
+            b".uses_dynamic_stack" => noted.dynamic_stack = value.flag() == Some(true),
             _ => {}
         }
         Some(())
     });
-    let stored = symbols.figures(symbol, processor);
+    let stored = object.figures(symbol);
     let figures = Figures {
         vgprs: kernel.vgprs.or(stored.vgprs),
         sgprs: noted.sgprs.or(stored.sgprs),
@@ -158,57 +145,29 @@ fn described<'a>(
         code_size: stored.code_size,
         declared_workgroup: kernel.required_workgroup.or(kernel.max_workgroup),
         from_descriptor: kernel.vgprs.is_none() && stored.from_descriptor,
+        stub: stored.stub,
         reserved: stored.reserved,
         workgroup_is_exact: kernel.required_workgroup.is_some(),
         cu_mode: kernel.wgp_mode.map_or(stored.cu_mode, |wgp_mode| !wgp_mode),
         ..noted
     };
-    Described { name: kernel.name, arguments, figures }
+    Described { name: kernel.name, symbol, arguments, figures }
 }
 
-impl<'a> SymbolData<'a> {
-    fn read(object: &'a [u8], window: &mut Window<'_>, elf: &Elf, sections: &'a [SectionHeader]) -> Result<Self> {
-        let mut found = Self { object, sections, by_name: HashMap::new(), descriptors: IndexMap::new() };
-        let of_type = |kind| sections.iter().find(|section| section.sh_type == kind);
-        let Some(table) = of_type(SHT_SYMTAB).or(of_type(SHT_DYNSYM)) else { return Ok(found) };
-        let names = sections.get(table.sh_link as usize).and_then(|names| found.contents(names)).unwrap_or_default();
-        let mut room = object.len().saturating_mul(NAME_BYTES_PER_BYTE);
-        let symbols = symbols::parse(window, elf, table)?;
-        for symbol in
-            symbols.iter().filter(|symbol| [STT_FUNC, STT_OBJECT, STT_AMDGPU_HSA_KERNEL].contains(&symbol.st_type()))
-        {
-            let rest = names.get(symbol.st_name..).unwrap_or_default();
-            let rest = &rest[..rest.len().min(KERNEL_NAME_BYTES)];
-            let name = &rest[..memchr::memchr(0, rest).unwrap_or(rest.len())];
-            room = room.checked_sub(name.len()).ok_or_else(|| Fault::damaged(0, "its symbols' names overlap"))?;
-            match (symbol.st_type(), name.strip_suffix(b".kd")) {
-                (STT_FUNC, _) => found.by_name.insert(name, symbol),
-                (STT_OBJECT, Some(kernel)) => found.descriptors.insert(kernel, symbol),
-                (STT_OBJECT, None) => None,
-                _ => found.descriptors.insert(name, symbol),
-            };
-        }
-        Ok(found)
-    }
-
-    fn contents(&self, section: &SectionHeader) -> Option<&'a [u8]> {
-        self.object.get(clamped(section.sh_offset)..)?.get(..clamped(section.sh_size))
-    }
-
-    fn figures(&self, kernel: &[u8], processor: Option<&Processor>) -> Figures {
+impl WholeObject<'_> {
+    /// Those that a kernel's symbols and descriptor tell.
+    pub(super) fn figures(&self, kernel: &[u8]) -> Figures {
         let size = |symbol: &Sym| u32::try_from(symbol.st_size).ok().filter(|&size| size > 0);
         let stored = self.descriptors.get(kernel).and_then(|symbol| {
-            let section = self.sections.get(symbol.st_shndx)?;
-            // In v1 the value is an offset into the section, whatever its address.
-            let offset = symbol.st_value.checked_sub(section.sh_addr).unwrap_or(symbol.st_value);
-            let bytes = self.contents(section)?.get(clamped(offset)..)?;
+            let bytes = self.contents(symbol.st_shndx)?.get(clamped(self.offset_of(symbol)?)..)?;
             match symbol.st_type() {
-                STT_OBJECT => descriptor(bytes, processor),
+                STT_OBJECT => descriptor(bytes, self.processor),
                 _ => legacy_header(bytes, size(symbol)),
             }
         });
-        let stored = stored.unwrap_or_default();
-        Figures { code_size: self.by_name.get(kernel).and_then(size).or(stored.code_size), ..stored }
+        let (stored, function) = (stored.unwrap_or_default(), self.functions.get(kernel));
+        let stub = function.is_some_and(|function| self.is_stub(function));
+        Figures { code_size: function.and_then(size).or(stored.code_size), stub, ..stored }
     }
 }
 

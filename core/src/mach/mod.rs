@@ -1,13 +1,16 @@
 //! One code object: its ELF header and flags, its notes and its symbols.
 
+mod code;
 mod figures;
 mod findings;
 pub(crate) mod flags;
 mod kernels;
 mod metadata;
 mod notes;
+mod object;
 mod relocations;
 mod signature;
+mod stubs;
 mod symbols;
 mod tables;
 
@@ -16,17 +19,19 @@ use std::ops::Range;
 
 use goblin::elf::header::{EI_ABIVERSION, EI_OSABI, EM_AMDGPU, ET_DYN};
 
+pub(crate) use self::code::{MachineCode, Routine};
 pub use self::figures::Figures;
 pub(crate) use self::figures::{Described, FiguresFields, for_each_described};
 use self::findings::Findings;
 use self::flags::ELFOSABI_AMDGPU_HSA;
 use self::notes::Notes;
+pub(crate) use self::object::WholeObject;
 pub use self::signature::{Parameter, Signature};
 use self::symbols::Symbols;
 use self::tables::ElfTables;
 use crate::elf;
 use crate::input::{Fields, Window};
-use crate::inventory::{Breaks, CodeObject, Header};
+use crate::inventory::{Breaks, CodeObject, Header, StubKernels};
 use crate::limits::UNDEFINED_SYMBOLS_LISTED;
 use crate::problem::Result;
 use crate::registry::Registry;
@@ -105,6 +110,13 @@ pub(crate) fn decode_for(usage: Usage, window: &mut Window<'_>, extent: Range<u6
         }
     }
 
+    let mut stubs = Vec::new();
+    if let Some(table) = table.filter(|_| is_checked) {
+        let processor = registry.with_mach(header.mach());
+        let trapping = stubs::among(&symbols.functions, window, (elf, &tables.sections), processor)?;
+        stubs = symbols.kernels_among(&trapping, window, &tables, table)?;
+    }
+
     let has_metadata = notes.kernels.is_some() || notes.has_legacy_metadata;
     let described = notes.kernels.unwrap_or_default();
     let kernels = described.count.max(symbols.kernels);
@@ -124,5 +136,7 @@ pub(crate) fn decode_for(usage: Usage, window: &mut Window<'_>, extent: Range<u6
         stripped: kernels > 0 && !has_symbols,
         hostcall_kernels: described.hostcall,
         heavy_kernels: described.heavy.into_values().collect(),
+        stub_kernels: StubKernels::of(stubs),
+        audits: Vec::new(),
     })
 }

@@ -60,6 +60,7 @@ pub(super) struct Symbols {
     loadable: Vec<NameHash>,
     /// The kernels among them.
     kernel_names: Vec<NameHash>,
+    pub(super) functions: Vec<Sym>,
 }
 
 impl Symbols {
@@ -82,6 +83,8 @@ impl Symbols {
                 || (is_data && (symbol.st_bind() != STB_LOCAL || !linked))
             {
                 defined.push(symbol);
+            } else if symbol.st_type() == STT_FUNC {
+                found.functions.push(symbol);
             }
         }
         let names = tables.names_of(table);
@@ -140,6 +143,23 @@ impl Symbols {
             self.kernel_names.push(hash);
         }
         Ok(())
+    }
+
+    /// Those of `functions` that are kernels, by name.
+    pub(super) fn kernels_among(
+        &self,
+        functions: &[Sym],
+        window: &mut Window<'_>,
+        tables: &ElfTables,
+        table: &SectionHeader,
+    ) -> Result<Vec<String>> {
+        let mut kernels = Vec::new();
+        for symbol in functions {
+            let name = tables.elf.string(window, tables.names_of(table), symbol.st_name as u64)?;
+            let descriptor = NameHash::of(format!("{name}.kd").as_bytes());
+            kernels.extend(self.loadable.binary_search(&descriptor).is_ok().then_some(name));
+        }
+        Ok(kernels)
     }
 
     /// Checks that each kernel has its symbol. `described` has the symbols that the metadata names, if there is any.

@@ -1,5 +1,6 @@
 //! Processors and generic targets, and the ways to name them.
 
+pub(crate) mod differences;
 pub(crate) mod features;
 mod isa_name;
 pub(crate) mod occupancy;

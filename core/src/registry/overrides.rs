@@ -18,39 +18,62 @@ pub enum Safety {
     Safe,
     /// Safe for kernels that fit the real GPU's smaller register file.
     KernelDependent,
-    /// Neither. Such an override is never offered.
+    /// The feature sets differ, and no instruction of the input is touched by that. Code that was not read may be.
+    InstructionsChecked,
+    /// None of those. Such an override is never offered.
     Unsafe,
 }
 
 impl Safety {
     pub(crate) fn name(self) -> &'static str {
-        ["identical", "safe", "kernel-dependent", "unsafe"][self as usize]
+        ["identical", "safe", "kernel-dependent", "instructions-checked", "unsafe"][self as usize]
     }
 }
 
-/// The label for running `pretended`'s code on `real`, and a clause that gives the reason.
+/// Which of the two has a feature.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Side {
+    Code,
+    Gpu,
+}
+
+pub(super) struct Difference {
+    pub(super) feature: &'static str,
+    pub(super) side: Side,
+    /// Whatever the instructions are.
+    pub(super) is_harmless: bool,
+}
+
+/// `None` if they are of two generations, or LLVM's features are not known of one.
+pub(super) fn differing_features(real: &Processor, code: &Processor) -> Option<Vec<Difference>> {
+    let (has, assumed) = (SETS.processors.get(&real.name)?, SETS.processors.get(&code.name)?);
+    let difference = |feature: &'static String, side, role: &Patterns| {
+        let is_harmless = [role, &ROLES.registers, &ROLES.tuning].iter().any(|role| role.cover(feature));
+        Difference { feature, side, is_harmless }
+    };
+    let in_code = assumed.difference(has).filter(|feature| !provides(has, feature));
+    let in_code = in_code.map(|feature| difference(feature, Side::Code, &ROLES.workaround));
+    let in_gpu = has.difference(assumed).map(|feature| difference(feature, Side::Gpu, &ROLES.capability));
+    (real.generation() == code.generation()).then(|| in_code.chain(in_gpu).collect())
+}
+
+/// The label for running `pretended`'s code on `real`, going by their features alone, and a clause that gives the reason.
 pub(crate) fn assess(real: &Processor, pretended: &Processor) -> (Safety, String) {
     let (real_name, name) = (&real.name, &pretended.name);
     if real.major() != pretended.major() {
         return (Safety::Unsafe, format!("{real_name} and {name} encode their instructions differently"));
     }
-    let (Some(has), Some(assumed)) = (SETS.processors.get(real_name), SETS.processors.get(name)) else {
+    let Some(differences) = differing_features(real, pretended) else {
         return (Safety::Unsafe, format!("gfxfit has no data to compare {real_name} with {name}"));
     };
-    let roles = &*ROLES;
-    let harmless =
-        |feature: &str, role: &Patterns| [role, &roles.registers, &roles.tuning].iter().any(|role| role.cover(feature));
-    let lacking: Vec<_> = assumed
-        .difference(has)
-        .filter(|feature| !harmless(feature, &roles.workaround) && !provides(has, feature))
-        .collect();
-    let unhandled: Vec<_> = has.difference(assumed).filter(|feature| !harmless(feature, &roles.capability)).collect();
+    let harmful = |side| differences.iter().filter(move |it| it.side == side && !it.is_harmless).map(|it| it.feature);
+    let [lacking, unhandled] = [Side::Code, Side::Gpu].map(|side| harmful(side).collect::<Vec<_>>());
 
     if !lacking.is_empty() {
         (Safety::Unsafe, format!("{real_name} lacks {}, which {name} code may use", short_list(lacking, 3)))
     } else if !unhandled.is_empty() {
         (Safety::Unsafe, format!("{name} code does not allow for {real_name}'s {}", short_list(unhandled, 3)))
-    } else if assumed.difference(has).any(|feature| roles.registers.cover(feature)) {
+    } else if differences.iter().any(|it| it.side == Side::Code && ROLES.registers.cover(it.feature)) {
         (
             Safety::KernelDependent,
             format!(
@@ -58,7 +81,7 @@ pub(crate) fn assess(real: &Processor, pretended: &Processor) -> (Safety, String
                 real.vgprs.0, pretended.vgprs.0
             ),
         )
-    } else if has == assumed {
+    } else if differences.is_empty() {
         (Safety::Identical, format!("{real_name} and {name} have the same instruction set"))
     } else {
         (Safety::Safe, format!("{real_name} has all that {name} code uses, and that code works around its known bugs"))

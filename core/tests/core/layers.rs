@@ -23,9 +23,10 @@ const MODULES: [&[&str]; 12] = [
 const RECURSIVE: [&str; 2] = ["package", "read"];
 
 /// Each crate's folder, and those of ours that it may depend on.
-const CRATES: [(&str, &[&str]); 9] = [
+const CRATES: [(&str, &[&str]); 10] = [
     ("words", &[]),
-    ("core", &["words"]),
+    ("core/isa", &[]),
+    ("core", &["words", "gfxfit-isa"]),
     ("live", &["words", "gfxfit-core"]),
     ("runtime-bridge", &["words", "gfxfit-core", "gfxfit-live"]),
     ("server", &["words", "gfxfit-core", "gfxfit-live", "gfxfit-runtime-bridge"]),

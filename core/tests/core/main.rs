@@ -1,5 +1,6 @@
 //! gfxfit-core through its public API. One test program, so that it is linked once.
 
+mod audits;
 mod bad_input;
 mod cases;
 mod compilers;
@@ -32,6 +33,7 @@ mod releases;
 mod restating;
 mod saving;
 mod shared_streams;
+mod stubs;
 mod support;
 mod synth;
 mod tensile;

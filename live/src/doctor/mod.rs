@@ -14,7 +14,8 @@ mod wording;
 
 use std::collections::BTreeMap;
 
-use gfxfit_core::{Fix, Gpu, Inventory, Outcome, QuestionError, Report, Verdict};
+use gfxfit_core::analysis::audit;
+use gfxfit_core::{Fix, Gpu, Inventory, Outcome, QuestionError, Report, Sources, Verdict};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::finding::only_changes_variables;
@@ -55,6 +56,23 @@ pub struct Diagnosis {
 }
 
 impl Diagnosis {
+    /// As [`Diagnosis::new`], after reading any instructions that an override turns on. `sources` has each place's files.
+    pub fn with_audits(
+        system: &System,
+        host: &Host,
+        places: &mut [(Place, Inventory)],
+        sources: &[impl Sources],
+    ) -> Self {
+        loop {
+            let diagnosis = Self::new(system, host, places);
+            let audited =
+                |((_, inventory), files): (&mut (Place, Inventory), _)| audit(inventory, &diagnosis.verdicts, files);
+            if places.iter_mut().zip(sources).map(audited).filter(|&has_learned| has_learned).count() == 0 {
+                return diagnosis;
+            }
+        }
+    }
+
     /// `host` is the runtime's own report, and each place comes with what was read there.
     pub fn new(system: &System, host: &Host, places: &[(Place, Inventory)]) -> Self {
         let mut diagnosis = Self {

@@ -91,6 +91,12 @@ pub(super) fn verdicts<'a>(
         if judged.len() > 1 {
             whole.outcome = Outcome::of_all(judged.iter().map(|(verdict, _)| verdict.outcome));
             whole.reasons = judged.iter().flat_map(|(verdict, _)| verdict.reasons.clone()).collect();
+            let warnings = judged.iter().flat_map(|(verdict, _)| &verdict.warnings);
+            let withheld: Vec<_> = warnings
+                .filter(|it| it.code == Code::OverrideWithheld && !whole.warnings.contains(it))
+                .cloned()
+                .collect();
+            whole.warnings.extend(withheld);
             whole.binaries = judged.iter().flat_map(|(verdict, _)| verdict.binaries.clone()).collect();
             // No one change was tried on them all.
             (whole.fixes, whole.releases, whole.picked) = Default::default();

@@ -7,6 +7,7 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 use std::thread;
 
 use gfxfit_core::{Extraction, FileSource, FolderEntry, Inventory, Observer, Reader, Sources};
@@ -38,6 +39,8 @@ type NewObserver = dyn Fn(Option<u64>) -> Box<dyn Observer> + Send + Sync;
 /// They are also the [`Sources`] of a second read, such as [`Extraction::run`].
 pub struct Inputs {
     inputs: Vec<Input>,
+    /// The libraries and kernel files that those have led to.
+    found: Mutex<Vec<Input>>,
     pool: ThreadPool,
     new_observer: Option<Box<NewObserver>>,
 }
@@ -72,7 +75,7 @@ impl Inputs {
     pub fn new() -> io::Result<Self> {
         let threads = thread::available_parallelism().map_or(1, NonZero::get).min(MOST_THREADS);
         let pool = ThreadPoolBuilder::new().num_threads(threads).build().map_err(io::Error::other)?;
-        Ok(Self { inputs: Vec::new(), pool, new_observer: None })
+        Ok(Self { inputs: Vec::new(), found: Mutex::default(), pool, new_observer: None })
     }
 
     /// Has each read report to an observer of its own, made from the bytes that it has to read, if those are known.
@@ -144,7 +147,10 @@ impl Inputs {
             Ok(inputs) => inputs,
             Err(error) => vec![Input { path, kind: InputKind::Unreadable(error) }],
         };
-        self.read_each(&paths.into_iter().flat_map(inputs_at).collect::<Vec<_>>())
+        let found: Vec<Input> = paths.into_iter().flat_map(inputs_at).collect();
+        let inventory = self.read_each(&found);
+        self.found.lock().unwrap_or_else(PoisonError::into_inner).extend(found);
+        inventory
     }
 
     fn read_each(&self, inputs: &[Input]) -> Inventory {
@@ -165,11 +171,14 @@ impl Inputs {
 /// A pipe that was not [spooled](Inputs::spool) delivers nothing, nor does a file that no longer opens.
 impl Sources for Inputs {
     fn deliver(&self, extraction: &Extraction<'_>) {
-        self.in_parallel(&self.inputs, |input, reader| {
-            if let Some(Ok(file)) = input.file() {
-                reader.extract(&input.path.to_string_lossy(), &file, extraction);
-            }
-        });
+        let found = self.found.lock().unwrap_or_else(PoisonError::into_inner);
+        for inputs in [&self.inputs, &*found].into_iter().filter(|inputs| !inputs.is_empty()) {
+            self.in_parallel(inputs, |input, reader| {
+                if let Some(Ok(file)) = input.file() {
+                    reader.extract(&input.path.to_string_lossy(), &file, extraction);
+                }
+            });
+        }
     }
 }
 

@@ -69,7 +69,7 @@ fn seems_to_lack_code(question: &ParsedQuestion, library: &Path) -> bool {
     FileSource::open(library).is_ok_and(|file| question.seems_to_lack_code(&file, list_archives))
 }
 
-fn examine(process: &Process, given: &Variables, access: &Access) -> io::Result<RunProcess> {
+fn examine(process: &Process, given: &Variables, access: &Access) -> io::Result<RunProcess<Inputs>> {
     let (mut inputs, mut seen) = (Inputs::new()?, HashSet::new());
     for path in &process.loaded {
         let real = fs::canonicalize(path).unwrap_or_else(|_| path.clone());
@@ -89,6 +89,7 @@ fn examine(process: &Process, given: &Variables, access: &Access) -> io::Result<
         system: system::read(process.variables.clone(), Vec::new(), runtime.as_deref())?,
         host: host(process, runtime.as_deref(), access),
         inventory: inputs.read_with_libraries(&linker),
+        files: inputs,
         missing: process.missing(),
     })
 }

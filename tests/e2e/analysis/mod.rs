@@ -4,6 +4,7 @@ mod allow;
 mod by_gpu;
 mod corpus;
 mod diff;
+mod instructions;
 mod kernels;
 mod required_targets;
 mod size;

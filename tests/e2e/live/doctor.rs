@@ -197,3 +197,14 @@ fn a_server_and_its_page_give_the_same_diagnosis() {
     assert!(page.text("#doctor").contains("export HSA_OVERRIDE_GFX_VERSION=10.3.0"));
     page.review("doctor");
 }
+
+#[test]
+#[ignore = "needs a real runtime and the simulator: run ./dev test"]
+fn an_override_that_the_instructions_allow_is_offered_and_the_runtime_then_loads_the_code() {
+    let (home, bundle) = (home(), fixture("instructions/plain.bundle"));
+    let diagnosis = doctor("gfx1151", &home, &[text(&bundle), "--json"]).json();
+    assert_eq!(gist(&diagnosis), ["error no-code-for-gpu: HSA_OVERRIDE_GFX_VERSION=11.0.0"]);
+    let verify = Machine("gfx1151 HSA_OVERRIDE_GFX_VERSION=11.0.0").gfxfit(home.path(), &["verify", text(&bundle)]);
+    let verified = Run::of(verify, b"");
+    assert!(verified.stdout.contains("1 of 1 image loaded"), "{}", verified.stdout);
+}

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use gfxfit_core::analysis::{Metric, OccupancyCurve, TargetChange};
+use gfxfit_core::analysis::{Line, Metric, OccupancyCurve, TargetChange};
 use gfxfit_core::{Outcome, Problem, Summary, TargetId};
 use gfxfit_live::Submission;
 use serde::{Deserialize, Serialize};
@@ -89,8 +89,8 @@ pub struct KernelPage {
 #[derive(PartialEq, Serialize, Deserialize)]
 pub struct KernelRow {
     pub short_name: String,
-    /// Triton's warps and stages.
-    pub tuning: String,
+    /// Triton's warps and stages, or that it is a stub.
+    pub marks: String,
     pub target: String,
     pub file: String,
     /// One for each of [`COLUMNS`].
@@ -139,6 +139,29 @@ pub struct ChangeRow {
     /// Its targets and its file.
     pub place: String,
     pub figures: String,
+}
+
+/// One kernel's code, or its old and its new.
+#[derive(PartialEq, Serialize, Deserialize)]
+pub struct CodeOutline {
+    pub name: String,
+    /// For each side, where it is and what it is made of.
+    pub about: Vec<String>,
+    /// Each class that any side has, with its count on each.
+    pub mix: Vec<(String, Vec<u32>)>,
+    pub rows: usize,
+    /// The most characters in a line.
+    pub width: usize,
+    /// The row where each loop begins, and likewise each stretch in which the sides differ.
+    pub loops: Vec<usize>,
+    pub differences: Vec<usize>,
+}
+
+#[derive(PartialEq, Serialize, Deserialize)]
+pub struct CodeRow {
+    /// One for each side. A branch's target is the index of a row.
+    pub lines: Vec<Option<Line>>,
+    pub differs: bool,
 }
 
 #[derive(Serialize, Deserialize)]

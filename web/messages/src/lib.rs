@@ -32,6 +32,8 @@ pub enum Request {
     Open { files: Vec<PickedFile>, entries: Vec<Parcel>, registry: Option<String> },
     /// A `Report`.
     Check(Question),
+    /// Nothing. It reads the instructions that the answer to this turns on, and later answers have the good of that.
+    Audit(Question),
     /// A `Report` of the same about every GPU.
     Survey(Question),
     /// [`Contents`].
@@ -46,11 +48,13 @@ pub enum Request {
     Prepare(Box<UploadRequest>),
     /// A `SizeReport`.
     Size(Question),
+    /// For each of these generic targets, a list of `GenericFit`s.
+    GenericFits(Vec<String>, Question),
 
     /// A list of [`Task`]s.
-    KernelTasks,
+    KernelTasks(Depth),
     /// Nothing.
-    AdoptKernels(Vec<Parcel>),
+    AdoptKernels(Depth, Vec<Parcel>),
     /// A [`KernelPage`] of the first few, before all are read.
     FirstKernels(Question),
     /// How many names there are, once it has made these ready for the filter.
@@ -64,6 +68,13 @@ pub enum Request {
     Compare(Box<CompareRequest>),
     /// A [`ChangePage`] of that comparison, under a filter.
     Changes(String, Range<usize>),
+
+    /// A [`CodeOutline`].
+    Code(CodeOf),
+    /// A [`Window`] of its [`CodeRow`]s.
+    CodeRows(CodeOf, Range<usize>),
+    /// The indexes of its rows that a search finds.
+    FindInCode(CodeOf, String),
 
     /// How many rows it has.
     BeginCsv(Csv),
@@ -80,6 +91,7 @@ impl Request {
                 query == same
             }
             (Self::Changes(filter, _), Self::Changes(same, _)) => filter == same,
+            (Self::CodeRows(code, _), Self::CodeRows(same, _)) => code == same,
             _ => false,
         }
     }
@@ -168,6 +180,23 @@ pub struct KernelQuery {
 pub struct Sorting {
     pub by: Option<SortKey>,
     pub reversed: bool,
+}
+
+/// How much is read of each kernel.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum Depth {
+    Figures,
+    /// For a comparison.
+    Instructions,
+}
+
+/// Whose instructions to list.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub enum CodeOf {
+    /// The kernel with this ID.
+    Kernel(usize),
+    /// Both sides of the change in this row of the comparison, under a filter.
+    Change(String, usize),
 }
 
 /// One kernel of a list.

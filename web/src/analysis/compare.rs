@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 
 use gfxfit_core::analysis::TargetChange;
 use gfxfit_core::{Outcome, TargetId};
-use gfxfit_messages::{ChangePage, ChangeRow, CompareRequest, Compared, Csv, Request};
+use gfxfit_messages::{ChangePage, ChangeRow, CodeOf, CompareRequest, Compared, Csv, Request};
 use yew::prelude::*;
 
 use super::about;
+use super::code::{CodeDialog, open_button};
 use crate::components::{
-    CopyButton, Disclosure, Few, TextBox, Windowed, badge, cell, download_button, download_status, job_view, notice,
-    outcome_icon, pickers, restartable_job_view, setting, tone, use_range,
+    CopyButton, Disclosure, Few, Rows, TextBox, Windowed, badge, cell, download_button, download_status, job_view,
+    notice, outcome_icon, pickers, restartable_job_view, setting, tone, use_range,
 };
 use crate::jobs::Export;
 use crate::jobs::analysis::{self, Comparing};
@@ -41,7 +42,7 @@ pub(crate) fn CompareTab() -> Html {
                     None => html! {
                         <div>
                             <h2>{"Compare with an older build"}</h2>
-                            <p class="muted">{"Drop it here for GPUs gained and lost, sizes, new spills and lost occupancy."}</p>
+                            <p class="muted">{"Drop it here for GPUs gained and lost, sizes, new spills, lost occupancy and lost instructions."}</p>
                         </div>
                     },
                     Some(other) => html! { <p>{if options.other_is_newer { "The newer build is " } else { "The older build is " }}<b>{&other.title}</b></p> },
@@ -53,7 +54,7 @@ pub(crate) fn CompareTab() -> Html {
             </div>
             if let Some(other) = other {
                 <Disclosure summary="What counts as worse" has_content={has_gate}>
-                    <TextBox id="fail-on" label="Fail on any of: spills, occupancy, coverage, kernels (if removed)" placeholder="spills, occupancy, coverage"
+                    <TextBox id="fail-on" label="Fail on any of: spills, occupancy, coverage, instructions, kernels (if removed)" placeholder="spills, occupancy, coverage, instructions"
                         value={options.fail_on.clone()} on_change={workspace.edit(|state, text| state.options.compare.fail_on = text)} />
                     <TextBox id="allow" label="Kernels and GPUs that may get worse, one to a line" placeholder="conv_*"
                         value={options.allow_list.clone()} on_change={workspace.edit(|state, text| state.options.compare.allow_list = text)} />
@@ -98,11 +99,13 @@ struct ChangesProps {
 
 #[component]
 fn Changes(ChangesProps { engine }: &ChangesProps) -> Html {
-    let (workspace, (range, on_scroll), picked) = (use_workspace(), use_range(), use_state(|| None::<(String, usize)>));
+    let (workspace, (range, on_scroll), picked) =
+        (use_workspace(), use_range(Rows::OF_TABLES), use_state(|| None::<(String, usize)>));
     let filter = workspace.state.options.compare.filter.clone();
     let page = use_reply::<ChangePage>(Some((engine, Request::Changes(filter.clone(), range)))).and_then(Result::ok);
     let chosen = picked.as_ref().filter(|(picked_under, _)| *picked_under == filter).map(|(_, row)| *row);
     let (export, under) = (Export::Csv(engine.clone(), Csv::Changes(filter.clone())), filter.clone());
+    let code = CodeOf::Change(filter.clone(), chosen.unwrap_or(0));
     let on_choose = setting(&picked).reform(move |row| Some((under.clone(), row)));
     html! {
         <>
@@ -120,8 +123,14 @@ fn Changes(ChangesProps { engine }: &ChangesProps) -> Html {
                         rows={window.rows.iter().map(cells).collect::<Vec<_>>()} {chosen} {on_choose} {on_scroll} />
                 }
                 if let Some(change) = chosen.and_then(|row| window.get(row)) {
-                    <div class="stack close small"><p class="mono">{&change.name}</p><p>{&change.place}{": "}{&change.figures}</p></div>
+                    <div id="change-detail" class="titled">
+                        <div class="stack close small"><p class="mono">{&change.name}</p><p>{&change.place}{": "}{&change.figures}</p></div>
+                        {open_button(&workspace)}
+                    </div>
+                } else if window.total > 0 {
+                    <p class="muted small">{"Choose a kernel to see its old and its new instructions side by side."}</p>
                 }
+                if workspace.state.place.shows_code { <CodeDialog engine={engine.clone()} of={code} /> }
             }
         </>
     }

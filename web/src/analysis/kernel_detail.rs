@@ -20,6 +20,8 @@ pub(super) struct Props {
     pub(super) facts: Rc<Option<KernelFacts>>,
     /// Set if the user chose this kernel. It then stays on the screen.
     pub(super) on_close: Option<Callback<()>>,
+    /// Buttons beside its name.
+    pub(super) children: Html,
 }
 
 #[component]
@@ -35,7 +37,10 @@ pub(super) fn KernelDetail(props: &Props) -> Html {
             onkeydown={move |event| _ = on_escape.emit(event)}>
             <div class="titled">
                 <h2 class="mono symbol" tabindex="0">{&kernel.name}</h2>
-                if let Some(close) = &props.on_close { <button type="button" class="button" onclick={close.reform(drop)}>{"Close"}</button> }
+                <div class="pickers">
+                    {props.children.clone()}
+                    if let Some(close) = &props.on_close { <button type="button" class="button close" onclick={close.reform(drop)}>{"Close"}</button> }
+                </div>
             </div>
             <div class="halves">
                 <div class="stack"><p><b>{Terms::default().prose(&kernel.advice)}</b></p><div class="symbol" tabindex="0">{facts(kernel.about.clone())}</div></div>

@@ -2,12 +2,15 @@
 
 use gfxfit_core::Outcome;
 use gfxfit_core::analysis::{Metric, SortKey};
-use gfxfit_messages::{COLUMNS, Csv, KernelFacts, KernelPage, KernelQuery, KernelRow, Pick, Request, Sorting};
+use gfxfit_messages::{COLUMNS, CodeOf, Csv, KernelFacts, KernelPage, KernelQuery, KernelRow, Pick, Request, Sorting};
 use yew::prelude::*;
 
+use super::code::{CodeDialog, open_button};
 use super::kernel_detail::KernelDetail;
 use super::{about, figure};
-use crate::components::{Windowed, cell, download_button, download_status, notice, setting, sort_heading, use_range};
+use crate::components::{
+    Rows, Windowed, cell, download_button, download_status, notice, setting, sort_heading, use_range,
+};
 use crate::jobs::Export;
 use crate::services::engine::{Engine, use_reply};
 use crate::services::focus;
@@ -21,7 +24,7 @@ pub(super) struct Props {
 
 #[component]
 pub(super) fn KernelTable(Props { engine, query }: &Props) -> Html {
-    let (workspace, (range, on_scroll)) = (use_workspace(), use_range());
+    let (workspace, (range, on_scroll)) = (use_workspace(), use_range(Rows::OF_TABLES));
     let page = use_reply::<KernelPage>(Some((engine, Request::Kernels(query.clone(), range))));
 
     // A row is known at once, and holds only for one query. Its kernel's ID comes with the facts, and holds for any.
@@ -32,6 +35,11 @@ pub(super) fn KernelTable(Props { engine, query }: &Props) -> Html {
         use_reply::<Option<KernelFacts>>(Some((engine, Request::Kernel(query.clone(), pick.unwrap_or(Pick::Row(0))))));
     let facts = facts.and_then(Result::ok).filter(|facts| facts.is_some());
     let open = facts.as_deref().and_then(Option::as_ref).filter(|_| pick.is_some());
+    let code = facts
+        .iter()
+        .flat_map(|facts| facts.as_ref())
+        .find(|_| workspace.state.place.shows_code)
+        .map(|it| CodeOf::Kernel(it.id));
     let keep_open = workspace.edit(|state, id| state.options.kernels.open = id);
     let remember = keep_open.clone();
     use_effect_with(open.filter(|open| Some(open.row) == row).map(|open| open.id), move |id| {
@@ -74,7 +82,10 @@ pub(super) fn KernelTable(Props { engine, query }: &Props) -> Html {
             }
             <Windowed name="kernels" label="Kernels" {total} {first} {rows} headings={headings(query.sorting, &on_sort)}
                 chosen={row.or(open.map(|open| open.row))} {on_choose} on_enter={|_| focus::move_to("#kernel-detail")} {on_scroll} />
-            if let Some(facts) = facts { <KernelDetail {facts} {on_close} /> } else if row.is_some() { <div class="room-for-detail" /> }
+            if let Some(facts) = facts {
+                <KernelDetail {facts} {on_close}>{open_button(&workspace)}</KernelDetail>
+            } else if row.is_some() { <div class="room-for-detail" /> }
+            if let Some(of) = code { <CodeDialog engine={engine.clone()} {of} /> }
         </div>
     }
 }
@@ -122,7 +133,7 @@ fn cells(row: &KernelRow, sorting: Sorting) -> Html {
     html! {
         <>
             <span role="gridcell" class="kernel" title={row.short_name.clone()}>
-                {&row.short_name}if !row.tuning.is_empty() { <span class="muted">{" "}{&row.tuning}</span> }
+                {&row.short_name}if !row.marks.is_empty() { <span class="muted">{" "}{&row.marks}</span> }
             </span>
             {cell("target muted", &row.target)}
             <span role="gridcell" class="file minor muted" title={row.file.clone()}>{&row.file}</span>

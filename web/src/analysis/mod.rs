@@ -1,5 +1,6 @@
 //! The parts of the page that go beyond whether code loads.
 
+mod code;
 mod compare;
 mod kernel_detail;
 mod kernel_table;

@@ -1,11 +1,12 @@
 //! What to build for.
 
 use gfxfit_core::Outcome;
-use gfxfit_core::analysis::{BuildPlan, plan};
+use gfxfit_core::analysis::{BuildPlan, GenericFit, plan};
 use yew::prelude::*;
 
 use super::use_sizes;
-use crate::components::{facts, notice, pasteable, question_box, question_fold};
+use crate::components::{facts, notice, pasteable, question_box, question_fold, restartable_job_view};
+use crate::jobs::analysis::{self, Fitting};
 use crate::state::Field;
 use crate::workspace::use_workspace;
 
@@ -15,7 +16,21 @@ pub(crate) fn PlanView() -> Html {
     let question = workspace.question.question();
     let mut about_files = question.clone();
     (about_files.gpus, about_files.rocm) = (Vec::new(), None);
-    let (sizes, measuring) = use_sizes(&workspace, about_files);
+    let (sizes, measuring) = use_sizes(&workspace, about_files.clone());
+    let planned = workspace
+        .question
+        .is_filled(Field::Gpu)
+        .then(|| plan(&question, sizes.iter().flatten().next().map(|it| &**it)));
+    let generics: Vec<String> =
+        planned.iter().flatten().flat_map(|plan| &plan.generics).map(|it| it.name.clone()).collect();
+    let input = workspace.input().filter(|_| !generics.is_empty());
+    let fitting = input.map(|input| Fitting { input: input.clone(), generics, question: about_files });
+    let (job, wanted) = (workspace.jobs.generic_fits.clone(), fitting.clone());
+    use_effect(move || {
+        wanted.into_iter().for_each(|it| job.ensure(it, "Reading the instructions", analysis::generic_fits))
+    });
+    let job = &workspace.jobs.generic_fits;
+    let fits = fitting.as_ref().and_then(|fitting| job.answer(fitting)).map_or(&[][..], |fits| fits);
     let saving = match (&sizes, measuring) {
         (_, Some(measuring)) => measuring,
         (Some(Err(why)), _) => notice(Outcome::Unknown, why),
@@ -37,26 +52,31 @@ pub(crate) fn PlanView() -> Html {
                 </div>
                 {question_fold(&workspace, "Which files count, and registry rows", &[Field::Include, Field::Exclude, Field::Registry])}
             </section>
-            if workspace.question.is_filled(Field::Gpu) {
-                {match plan(&question, sizes.iter().flatten().next().map(|sizes| &**sizes)) {
-                    Ok(plan) => show(&plan, saving),
-                    Err(error) => notice(Outcome::Unknown, &words::sentence(&error.to_string())),
-                }}
-            }
+            {for planned.map(|planned| match planned {
+                Ok(plan) => show(&plan, fits, html! { <>{for fitting.iter().map(|it| restartable_job_view(job, it))}</> }, saving),
+                Err(error) => notice(Outcome::Unknown, &words::sentence(&error.to_string())),
+            })}
         </>
     }
 }
 
-/// `no_saving` says why it has none, if it has none.
-fn show(plan: &BuildPlan, no_saving: Html) -> Html {
+/// `fits` has a list for each generic target, once the job in `fitting` is done. `no_saving` says why it has none, if it has none.
+fn show(plan: &BuildPlan, fits: &[Vec<GenericFit>], fitting: Html, no_saving: Html) -> Html {
+    let fit =
+        |fit: &GenericFit| notice(if fit.fits == Some(true) { Outcome::Loads } else { Outcome::Depends }, &fit.message);
     html! {
         <section id="plan" class="card padded stack">
             <div class="headline"><h2>{&plan.message}</h2></div>
             <p class="muted small">{plan.understood.join(" ")}</p>
             <dl class="facts">for (tool, text) in &plan.flags { <dt>{tool}</dt><dd>{pasteable(text)}</dd> }</dl>
-            for generic in &plan.generics {
-                <div class="stack close"><h3>{format!("Under {}, each GPU gives up", generic.name)}</h3>{facts(generic.gives_up.clone())}</div>
+            for (index, generic) in plan.generics.iter().enumerate() {
+                <div class="stack close generic">
+                    <h3>{format!("Under {}, each GPU gives up", generic.name)}</h3>
+                    {facts(generic.gives_up.clone())}
+                    {for fits.get(index).into_iter().flatten().map(fit)}
+                </div>
             }
+            {fitting}
             {plan.saving.as_ref().map_or(
                 no_saving,
                 |saving| notice(if plan.gpus_lost.is_empty() { Outcome::Loads } else { Outcome::Depends }, &saving.message),

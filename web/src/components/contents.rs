@@ -12,7 +12,7 @@ use super::job_view::{download_button, download_status};
 use super::steady::Steady;
 use super::terms::Terms;
 use super::text::notice;
-use super::windowed::{Windowed, cell, use_range};
+use super::windowed::{Rows, Windowed, cell, use_range};
 use crate::jobs::Export;
 use crate::services::engine::use_reply;
 use crate::workspace::{Workspace, use_workspace};
@@ -78,7 +78,8 @@ struct ListProps {
 
 #[component]
 fn ContentsList(ListProps { listing }: &ListProps) -> Html {
-    let (workspace, (range, on_scroll), chosen_code) = (use_workspace(), use_range(), use_state(|| None));
+    let (workspace, (range, on_scroll), chosen_code) =
+        (use_workspace(), use_range(Rows::OF_TABLES), use_state(|| None));
     let asked = workspace.input().zip(workspace.asked());
     let request = asked.map(|(input, asked)| (&input.engine, Request::Listing(asked.about_files(), *listing, range)));
     let (Some(Ok(window)), Some((input, _))) = (use_reply::<Window<ContentsRow>>(request), asked) else {

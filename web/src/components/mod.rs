@@ -9,6 +9,7 @@ mod fix;
 mod folds;
 mod icons;
 mod job_view;
+mod modal;
 mod question_form;
 mod steady;
 mod terms;
@@ -28,10 +29,11 @@ pub(crate) use icons::{outcome_icon, outcome_label, tone};
 pub(crate) use job_view::{
     JobView, Props as JobProps, download_button, download_status, job_view, restartable_job_view,
 };
+pub(crate) use modal::{Modal, close_button};
 pub(crate) use question_form::{QuestionForm, question_box, question_fold, understanding};
 pub(crate) use steady::Steady;
 pub(crate) use terms::Terms;
 pub(crate) use text::{badge, facts, failure_notice, moment, notice, pasteable, prose};
 pub(crate) use verdict_card::VerdictCard;
 pub(crate) use verdict_dialog::VerdictDialog;
-pub(crate) use windowed::{Windowed, cell, use_range};
+pub(crate) use windowed::{Rows, Windowed, cell, use_range};

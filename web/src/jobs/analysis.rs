@@ -1,11 +1,12 @@
-//! The jobs that go back to the files: for their kernels, their sizes, or a comparison.
+//! The jobs that go back to the files: for their kernels, their instructions, their sizes, or a comparison.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use futures::future::{join, try_join_all};
-use gfxfit_core::Question;
-use gfxfit_core::analysis::SizeReport;
-use gfxfit_messages::{CompareRequest, Compared, Parcel, Request, Task};
+use gfxfit_core::analysis::{GenericFit, SizeReport};
+use gfxfit_core::{Question, Report, Verdict};
+use gfxfit_messages::{CompareRequest, Compared, Depth, Parcel, Request, Task};
 
 use super::{Input, Progress};
 use crate::services::engine::{Engine, Fallible};
@@ -32,18 +33,18 @@ pub(crate) async fn kernels(files: &Named, question: Question, progress: &Progre
             progress.update(|standing| standing.first_kernels = rows.map(|rows| (question, Rc::new(rows))));
         }
     };
-    join(give_kernels(&files.input, &engine, progress), preview).await.0.map(|()| engine)
+    join(give_kernels(&files.input, &engine, Depth::Figures, progress), preview).await.0.map(|()| engine)
 }
 
 /// `engine` has just opened `input`.
-async fn give_kernels(input: &Input, engine: &Engine, progress: &Progress) -> Fallible<()> {
-    let known = input.kernels.borrow().clone();
+async fn give_kernels(input: &Input, engine: &Engine, depth: Depth, progress: &Progress) -> Fallible<()> {
+    let known = input.kernels[depth as usize].borrow().clone();
     let parts = match known {
         Some(parts) => parts,
-        None => read_kernels(input, engine.ask(&Request::KernelTasks).await?, progress).await?,
+        None => read_kernels(input, engine.ask(&Request::KernelTasks(depth)).await?, progress).await?,
     };
-    input.kernels.replace(Some(parts.clone()));
-    engine.ask(&Request::AdoptKernels(parts)).await
+    input.kernels[depth as usize].replace(Some(parts.clone()));
+    engine.ask(&Request::AdoptKernels(depth, parts)).await
 }
 
 async fn read_kernels(input: &Input, tasks: Vec<Task>, progress: &Progress) -> Fallible<Vec<Parcel>> {
@@ -75,6 +76,48 @@ pub(crate) async fn sizes(files: &Named, progress: &Progress) -> Fallible<Engine
     engine.ask_followed::<SizeReport>(&Request::Size(question), progress.following(1, 1)).await.map(|_| engine)
 }
 
+/// The code that an answer has left unread. Other questions that leave the same need no second reading.
+#[derive(Clone, PartialEq)]
+pub(crate) struct Auditing {
+    input: Rc<Input>,
+    /// Each GPU, with the processor whose code it would run.
+    pairs: BTreeSet<(String, String)>,
+}
+
+impl Auditing {
+    /// `None` if there is nothing to read.
+    pub(crate) fn after(input: &Rc<Input>, report: &Report) -> Option<Self> {
+        let of_verdict = |verdict: &Verdict| {
+            verdict
+                .unread_targets()
+                .map(|target| (verdict.gpu.processor().to_owned(), target.to_owned()))
+                .collect::<Vec<_>>()
+        };
+        let pairs: BTreeSet<_> = report.verdicts.iter().filter(|_| !report.survey).flat_map(of_verdict).collect();
+        (!pairs.is_empty()).then(|| Self { input: input.clone(), pairs })
+    }
+}
+
+/// A worker whose verdicts know what those instructions show.
+pub(crate) async fn audit(asked: &Auditing, question: Question, progress: &Progress) -> Fallible<Engine> {
+    let engine = asked.input.new_engine(None).await?;
+    engine.ask_followed::<()>(&Request::Audit(question), progress.following(1, 1)).await.map(|()| engine)
+}
+
+#[derive(Clone, PartialEq)]
+pub(crate) struct Fitting {
+    pub(crate) input: Rc<Input>,
+    pub(crate) generics: Vec<String>,
+    /// For its globs.
+    pub(crate) question: Question,
+}
+
+/// For each of the generic targets.
+pub(crate) async fn generic_fits(asked: &Fitting, progress: &Progress) -> Fallible<Vec<Vec<GenericFit>>> {
+    let request = Request::GenericFits(asked.generics.clone(), asked.question.clone());
+    asked.input.new_engine(None).await?.ask_followed(&request, progress.following(1, asked.generics.len() as u64)).await
+}
+
 #[derive(Clone, PartialEq)]
 pub(crate) struct Comparing {
     /// The older, then the newer.
@@ -88,7 +131,7 @@ pub(crate) async fn compare(asked: &Comparing, progress: &Progress) -> Fallible<
     for (build, age) in asked.builds.iter().zip(["older", "newer"]) {
         progress.begin(&format!("Reading the {age} build's kernels"));
         build.open_in(&engine, asked.request.question.registry.clone()).await?;
-        give_kernels(build, &engine, progress).await?;
+        give_kernels(build, &engine, Depth::Instructions, progress).await?;
     }
     progress.begin("Comparing them");
     Ok((engine.ask(&Request::Compare(Box::new(asked.request.clone()))).await?, engine))

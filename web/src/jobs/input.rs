@@ -21,8 +21,8 @@ pub(crate) struct Input {
     pub(crate) engine: Engine,
     pub(super) files: Vec<PickedFile>,
     entries: Vec<Parcel>,
-    /// Once they have been read.
-    pub(super) kernels: RefCell<Option<Vec<Parcel>>>,
+    /// For each `Depth`, once they have been read.
+    pub(super) kernels: [RefCell<Option<Vec<Parcel>>>; 2],
 }
 
 /// Files that are chosen again are other files, whatever their names and dates.
@@ -104,7 +104,7 @@ async fn read(files: Vec<PickedFile>, size: u64, progress: &Progress) -> Fallibl
     let (entries, engine) = try_join(entries, Engine::start()).await?;
     let overview =
         engine.ask(&Request::Open { files: files.clone(), entries: entries.clone(), registry: None }).await?;
-    Ok(Input { overview, engine, files, entries, kernels: RefCell::default() })
+    Ok(Input { overview, engine, files, entries, kernels: Default::default() })
 }
 
 /// In the order of the files. A large one is alone.

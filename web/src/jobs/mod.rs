@@ -8,11 +8,12 @@ mod launch;
 pub(crate) mod live;
 mod progress;
 
+use gfxfit_core::analysis::GenericFit;
 use gfxfit_live::{Diagnosis, Run, Verification};
 use gfxfit_messages::Compared;
 use yew::prelude::*;
 
-use self::analysis::{Comparing, Named};
+use self::analysis::{Auditing, Comparing, Fitting, Named};
 pub(crate) use self::export::Export;
 pub(crate) use self::input::{Input, Reading};
 pub(crate) use self::job::{Job, Phase, use_job};
@@ -25,6 +26,8 @@ pub(crate) struct Jobs {
     pub(crate) files: Reading,
     /// The build to compare them with.
     pub(crate) other_files: Reading,
+    pub(crate) audit: Job<Auditing, Engine>,
+    pub(crate) generic_fits: Job<Fitting, Vec<Vec<GenericFit>>>,
     pub(crate) kernels: Job<Named, Engine>,
     pub(crate) names: Job<Engine, ()>,
     pub(crate) sizes: Job<Named, Engine>,
@@ -41,6 +44,8 @@ pub(crate) fn use_jobs() -> Jobs {
     Jobs {
         files: use_job(),
         other_files: use_job(),
+        audit: use_job(),
+        generic_fits: use_job(),
         kernels: use_job(),
         names: use_job(),
         sizes: use_job(),
@@ -56,6 +61,8 @@ pub(crate) fn use_jobs() -> Jobs {
 impl Jobs {
     /// Frees the workers that analyse files which are about to be replaced. A download or a verify goes on.
     pub(crate) fn forget_analyses(&self) {
+        self.audit.clear();
+        self.generic_fits.clear();
         self.kernels.clear();
         self.names.clear();
         self.sizes.clear();

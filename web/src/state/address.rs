@@ -7,6 +7,8 @@ use words::privacy::scrubbed;
 
 use super::{Asked, Cell, Choice, Detail, Field, Place, QuestionText, State, Tab, View};
 
+const INSTRUCTIONS: &str = "instructions";
+
 /// A longer text is a paste.
 const LONGEST_TYPED: usize = 200;
 /// Servers refuse addresses from about 8 kB on, and most of TOML's signs take three bytes there.
@@ -40,6 +42,7 @@ impl State {
             name => View::named(name),
         };
         place.cell = filled("cell").map(|gpu| Cell { gpu, rocm: filled("cell-rocm") });
+        place.shows_code = get("show") == INSTRUCTIONS;
         match place.view {
             View::Check => (place.tab, place.detail) = (Tab::named(get("tab")), Detail::named(get("detail"))),
             View::Targets => (place.target, place.versus) = (get("target").into(), get("versus").into()),
@@ -65,7 +68,7 @@ impl State {
 
     /// `shared` is what [`QuestionText::shared`] makes of the view's question.
     pub(crate) fn address(&self, shared: &Shared) -> Parameters {
-        let Place { view, tab, detail, cell, target, versus, run, term } = &self.place;
+        let Place { view, tab, detail, cell, shows_code, target, versus, run, term } = &self.place;
         let plain = |text: &String| if is_plain(text) { text.clone() } else { String::new() };
         let mut all = match view {
             View::Runs if !run.is_empty() => vec![("run", run.clone())],
@@ -88,6 +91,8 @@ impl State {
                     .flat_map(|it| [("cell", it.gpu.clone()), ("cell-rocm", it.rocm.clone().unwrap_or_default())]),
             );
         }
+        let has_kernels = *view == View::Check && matches!(tab, Tab::Kernels | Tab::Compare);
+        all.extend((*shows_code && has_kernels).then(|| ("show", INSTRUCTIONS.to_owned())));
         all.into_iter().filter(|(_, value)| !value.is_empty()).map(|(name, value)| (name.to_owned(), value)).collect()
     }
 }

@@ -52,11 +52,18 @@ impl State {
 
     /// As the page's navigation does: to the view's beginning, and not to the run or dialog that was last open in it.
     pub(crate) fn show(&mut self, view: View) {
-        self.go(Place { view, cell: None, run: String::new(), term: String::new(), ..self.place.clone() });
+        self.go(Place {
+            view,
+            cell: None,
+            shows_code: false,
+            run: String::new(),
+            term: String::new(),
+            ..self.place.clone()
+        });
     }
 
     pub(crate) fn show_term(&mut self, term: String) {
-        self.go(Place { view: View::Glossary, cell: None, term, ..self.place.clone() });
+        self.go(Place { view: View::Glossary, cell: None, shows_code: false, term, ..self.place.clone() });
     }
 
     pub(crate) fn set(&mut self, field: Field, text: String) {
@@ -104,7 +111,7 @@ impl State {
     pub(crate) fn take_new_files(&mut self) {
         let here = Place { view: View::Check, ..self.place.clone() };
         let had_files = std::mem::replace(&mut self.has_had_files, true);
-        self.go(if had_files { Place { tab: Tab::Verdict, cell: None, ..here } } else { here });
+        self.go(if had_files { Place { tab: Tab::Verdict, cell: None, shows_code: false, ..here } } else { here });
         (self.options.kernels.open, self.options.listed_file) = (None, 0);
     }
 }

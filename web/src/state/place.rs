@@ -9,6 +9,8 @@ pub(crate) struct Place {
     pub(crate) detail: Detail,
     /// The one whose dialog is open.
     pub(crate) cell: Option<Cell>,
+    /// The chosen kernel's instructions are open.
+    pub(crate) shows_code: bool,
     /// What the view of targets shows, and what it compares that with.
     pub(crate) target: String,
     pub(crate) versus: String,

@@ -39,7 +39,7 @@ pub(crate) fn CheckView() -> Html {
                 <div class={classes!("spread", workspace.input().is_none_or(|input| !has_tabs(input)).then_some("unseen"))}>
                     if workspace.input().is_some_and(|input| has_tabs(input)) {
                         <nav class="tabs" aria-label="About the files">
-                            <Switcher<Tab> value={tab} on_change={workspace.go(|place, tab| place.tab = tab)} />
+                            <Switcher<Tab> value={tab} on_change={workspace.go(|place, tab| (place.tab, place.shows_code) = (tab, false))} />
                         </nav>
                     }
                     {headline(&workspace, tab)}

@@ -7,7 +7,7 @@ use yew::prelude::*;
 
 use crate::components::{
     ContentsCard, CopyButton, CoverageGrid, ReleaseGrid, Steady, Switcher, VerdictCard, VerdictDialog,
-    expected_targets, fixes, legend, notice, prose,
+    expected_targets, fixes, legend, notice, prose, restartable_job_view,
 };
 use crate::live::{FleetPanel, HostPanel};
 use crate::services::api::Role;
@@ -28,6 +28,9 @@ pub(super) fn Results() -> Html {
                     <p>{"This is the answer with the fix applied. The boxes above show what it changed."}</p>
                     <button type="button" id="undo" class="button" onclick={undo}>{"Undo"}</button>
                 </div>
+            }
+            if let Some(auditing) = workspace.auditing.as_ref().filter(|it| workspace.jobs.audit.answer(it).is_none()) {
+                <section id="auditing" class="card padded">{restartable_job_view(&workspace.jobs.audit, auditing)}</section>
             }
             <Steady is_pending={workspace.answer.is_none()}>
                 {for workspace.answer.iter().map(|answer| match answer {

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use gfxfit_core::Outcome;
-use gfxfit_core::analysis::{Build, Diff, Gate, KernelChange, Regression, diff};
+use gfxfit_core::analysis::{Build, Diff, Function, Gate, KernelChange, Regression, diff};
 use gfxfit_messages::{ChangePage, ChangeRow, CompareRequest, Compared, Window};
 
 use crate::Result;
@@ -13,17 +13,22 @@ use crate::csv::Table;
 const NAME_CHARACTERS: usize = 600;
 
 pub(crate) struct Comparison {
+    builds: [&'static Build<'static>; 2],
     diff: Rc<Diff<'static>>,
     /// The latest filter, and the kernels that it leaves.
     listed: Option<(String, Rc<[usize]>)>,
 }
 
 impl Comparison {
-    pub(crate) fn new(old: &'static Build<'_>, new: &'static Build<'_>, request: CompareRequest) -> Result<Self> {
+    pub(crate) fn new(
+        old: &'static Build<'static>,
+        new: &'static Build<'static>,
+        request: CompareRequest,
+    ) -> Result<Self> {
         let CompareRequest { question, fail_on, allow_list } = request;
         let mut gate = if fail_on.trim().is_empty() { Gate::default() } else { Gate::failing_on(&fail_on)? };
         gate.allow_list = allow_list;
-        Ok(Self { diff: Rc::new(diff(old, new, &question, &gate)?), listed: None })
+        Ok(Self { builds: [old, new], diff: Rc::new(diff(old, new, &question, &gate)?), listed: None })
     }
 
     pub(crate) fn summary(&self) -> Compared {
@@ -52,6 +57,11 @@ impl Comparison {
         let rows = listed.iter().skip(range.start).take(range.len()).map(|&index| row(&self.diff.kernels[index]));
         let window = Window { total: listed.len(), first: range.start, rows: rows.collect() };
         ChangePage { window, csv_size: self.table(filter).estimated_size() }
+    }
+
+    pub(crate) fn functions(&mut self, filter: String, row: usize) -> Result<[Option<Function>; 2]> {
+        let index = *self.listed(filter).get(row).ok_or("the filter leaves no such kernel")?;
+        Ok(self.diff.kernels[index].functions(self.builds)?)
     }
 
     pub(crate) fn table(&mut self, filter: String) -> Table {

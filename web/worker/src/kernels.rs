@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use gfxfit_core::Question;
 use gfxfit_core::analysis::{Build, Kernel, KernelTask, Kernels, Metric};
-use gfxfit_messages::{COLUMNS, KernelFacts, KernelPage, KernelQuery, KernelRow, Parcel, Pick, Task, Window};
+use gfxfit_messages::{COLUMNS, Depth, KernelFacts, KernelPage, KernelQuery, KernelRow, Parcel, Pick, Task, Window};
 
 use crate::blob_source::Files;
 use crate::csv::Table;
@@ -17,9 +17,9 @@ use crate::{Opened, Result, parcels};
 const FIRST_OBJECTS: usize = 4;
 const FIRST_ROWS: usize = 16;
 
-pub(crate) fn tasks(Opened { files, build, .. }: &Opened) -> Result<Vec<Task>> {
+pub(crate) fn tasks(Opened { files, build, .. }: &Opened, depth: Depth) -> Result<Vec<Task>> {
     let indexes: HashMap<&str, usize> = files.0.iter().map(|picked| picked.path.as_str()).zip(0..).collect();
-    let mut tasks = build.kernel_tasks();
+    let mut tasks = if depth == Depth::Figures { build.kernel_tasks() } else { build.instruction_tasks() };
     tasks.sort_by_key(|task| Reverse(task.size()));
     let for_pool = |task: &KernelTask| {
         let files: BTreeSet<usize> = task.inputs().filter_map(|path| indexes.get(path).copied()).collect();
@@ -33,8 +33,12 @@ pub(crate) fn read(files: &Files, task: &Parcel) -> Result<Parcel> {
     parcels::wrap(&parcels::unwrap::<KernelTask>(task)?.read(files))
 }
 
-pub(crate) fn adopt(build: &Build<'_>, parts: &[Parcel]) -> Result<()> {
-    build.adopt_kernels(parts.iter().map(parcels::unwrap).collect::<Result<Vec<_>>>()?);
+pub(crate) fn adopt(build: &Build<'_>, depth: Depth, parts: &[Parcel]) -> Result<()> {
+    let parts = parts.iter().map(parcels::unwrap).collect::<Result<Vec<_>>>()?;
+    match depth {
+        Depth::Figures => build.adopt_kernels(parts),
+        Depth::Instructions => build.adopt_instructions(parts),
+    }
     Ok(())
 }
 
@@ -148,7 +152,7 @@ fn window(kernels: &Kernels, range: Range<usize>) -> Window<KernelRow> {
         let kernel = kernels.get(index)?;
         Some(KernelRow {
             short_name: kernels.short_name(index)?,
-            tuning: kernel.tuning(),
+            marks: kernel.marks(),
             target: kernel.target.to_string(),
             file: kernel.short_path(),
             figures: figures(&kernel, &COLUMNS),

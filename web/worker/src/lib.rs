@@ -1,6 +1,7 @@
 //! The page's worker. One of a pool reads a part of the files. Another holds what was read, and answers questions.
 
 mod blob_source;
+mod code;
 mod comparison;
 mod contents;
 mod csv;
@@ -13,14 +14,15 @@ mod uploads;
 
 use std::cell::RefCell;
 
-use gfxfit_core::analysis::Build;
-use gfxfit_core::{Inventory, Question, QuestionError};
+use gfxfit_core::analysis::{Build, check_with_audits};
+use gfxfit_core::{Inventory, Problem, Question, QuestionError};
 use gfxfit_live::{Failure, Forecast};
-use gfxfit_messages::{Csv, Message, Overview, Request, common_top, pack, unpack};
+use gfxfit_messages::{CodeOf, Csv, Message, Overview, Request, common_top, pack, unpack};
 use wasm_bindgen::prelude::*;
 use web_sys::DedicatedWorkerGlobalScope;
 
 use self::blob_source::Files;
+use self::code::Code;
 use self::comparison::Comparison;
 use self::csv::Table;
 use self::kernels::KernelLists;
@@ -36,6 +38,7 @@ struct Held {
     opened: Vec<Opened>,
     kernels: KernelLists,
     comparison: Option<Comparison>,
+    code: Option<(CodeOf, Code)>,
     csv: Option<Table>,
 }
 
@@ -60,6 +63,12 @@ impl From<&str> for Refusal {
 impl From<QuestionError> for Refusal {
     fn from(error: QuestionError) -> Self {
         Self(error.to_string())
+    }
+}
+
+impl From<Problem> for Refusal {
+    fn from(problem: Problem) -> Self {
+        Self(problem.message.trim_end_matches('.').to_owned())
     }
 }
 
@@ -97,6 +106,7 @@ impl Held {
                 pack(&overview)
             }
             Request::Check(question) => pack(&gfxfit_core::check(build()?.inventory(), &question)?),
+            Request::Audit(question) => pack(&self.audit(&question)?),
             Request::Survey(question) => pack(&question.parse()?.about_every_gpu().check(build()?.inventory())?),
             Request::Contents(question) => pack(&contents::contents(self.named_for(&question)?, &question)?),
             Request::Listing(question, listing, range) => {
@@ -106,8 +116,12 @@ impl Held {
             Request::Forecast(roster, question) => pack(&Forecast::new(build()?.inventory(), &roster, &question)?),
             Request::Prepare(upload) => pack(&uploads::prepare(last(&self.opened)?, &upload)?),
             Request::Size(question) => pack(&build()?.size(&question)?),
-            Request::KernelTasks => pack(&kernels::tasks(last(&self.opened)?)?),
-            Request::AdoptKernels(parts) => pack(&kernels::adopt(build()?, &parts)?),
+            Request::GenericFits(generics, question) => {
+                let fits = generics.iter().map(|generic| Ok(build()?.generic_fits(generic, &question)?));
+                pack(&fits.collect::<Result<Vec<_>>>()?)
+            }
+            Request::KernelTasks(depth) => pack(&kernels::tasks(last(&self.opened)?, depth)?),
+            Request::AdoptKernels(depth, parts) => pack(&kernels::adopt(build()?, depth, &parts)?),
             Request::FirstKernels(question) => pack(&kernels::first(build()?, &question)?),
             Request::PrepareFilter(names) => pack(&self.kernels.all(build()?)?.prepare_filter(names)),
             Request::Kernels(query, range) => pack(&self.kernels.list(build()?, query)?.page(range)),
@@ -118,6 +132,9 @@ impl Held {
                 pack(&self.comparison.insert(Comparison::new(&old.build, &new.build, *request)?).summary())
             }
             Request::Changes(filter, range) => pack(&self.comparison()?.page(filter, range)),
+            Request::Code(of) => pack(&self.code(of)?.outline()),
+            Request::CodeRows(of, range) => pack(&self.code(of)?.window(range)),
+            Request::FindInCode(of, search) => pack(&self.code(of)?.find(&search)),
             Request::BeginCsv(wanted) => {
                 let table = match wanted {
                     Csv::Kernels(query) => self.kernels.list(build()?, *query)?.table(),
@@ -127,6 +144,29 @@ impl Held {
             }
             Request::CsvRows(range) => pack(&self.csv.as_ref().ok_or(OUT_OF_STEP)?.text(range)?),
         })
+    }
+
+    fn audit(&mut self, question: &Question) -> Result<()> {
+        let opened = self.opened.last_mut().ok_or(OUT_OF_STEP)?;
+        opened.files.ensure_unchanged()?;
+        let mut inventory = opened.build.inventory().clone();
+        check_with_audits(&mut inventory, &opened.files, |inventory| gfxfit_core::check(inventory, question))?;
+        *opened = Opened::new(opened.files.clone(), inventory, opened.registry.clone());
+        Ok(())
+    }
+
+    /// The latest is kept, for scrolling and searching.
+    fn code(&mut self, of: CodeOf) -> Result<&Code> {
+        let code = match (self.code.take().filter(|(known, _)| *known == of), &of) {
+            (Some((_, code)), _) => code,
+            (None, CodeOf::Change(filter, row)) => Code::of_two(self.comparison()?.functions(filter.clone(), *row)?),
+            (None, CodeOf::Kernel(id)) => {
+                let build = &last(&self.opened)?.build;
+                let all = self.kernels.all(build)?;
+                Code::of_one(build.function(all.index_of(*id).and_then(|index| all.place(index)).ok_or(OUT_OF_STEP)?)?)
+            }
+        };
+        Ok(&self.code.insert((of, code)).1)
     }
 
     fn comparison(&mut self) -> Result<&mut Comparison> {

@@ -19,9 +19,11 @@ pub enum Regression {
     Coverage,
     /// A kernel was removed. This is a regression only for a gate that names it.
     Kernels,
+    /// A kernel has lost its matrix, dot or native atomic instructions, or is a new stub.
+    Instructions,
 }
 
-/// What makes a [`Diff`](super::Diff) fail. The default fails on spills, occupancy and coverage, and allows nothing.
+/// What makes a [`Diff`](super::Diff) fail. The default fails on all but removed kernels, and allows nothing.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Gate {
@@ -33,7 +35,7 @@ pub struct Gate {
 
 impl Default for Gate {
     fn default() -> Self {
-        let fail_on = vec![Regression::Spills, Regression::Occupancy, Regression::Coverage];
+        let fail_on = vec![Regression::Spills, Regression::Occupancy, Regression::Coverage, Regression::Instructions];
         Self { fail_on, allow_list: String::new() }
     }
 }
@@ -49,7 +51,7 @@ impl Gate {
         let is_separator = |character: char| ",;".contains(character) || character.is_whitespace();
         let names: Vec<&str> = list.split(is_separator).filter(|name| !name.is_empty()).collect();
         let is_known = |name: &str| name == "none" || Regression::ALL.iter().any(|known| known.name() == name);
-        let choices = "a comparison can fail on spills, occupancy, coverage and kernels, or on none";
+        let choices = "a comparison can fail on spills, occupancy, coverage, instructions and kernels, or on none";
         if let Some(name) = names.iter().find(|name| !is_known(name)) {
             return Err(QuestionError::new(
                 QuestionErrorKind::Option,
@@ -65,7 +67,7 @@ impl Gate {
 }
 
 impl Regression {
-    const ALL: [Self; 4] = [Self::Spills, Self::Occupancy, Self::Coverage, Self::Kernels];
+    const ALL: [Self; 5] = [Self::Spills, Self::Occupancy, Self::Coverage, Self::Instructions, Self::Kernels];
 
     /// The name that JSON uses.
     pub fn name(self) -> &'static str {
@@ -74,6 +76,7 @@ impl Regression {
             Self::Occupancy => "occupancy",
             Self::Coverage => "coverage",
             Self::Kernels => "kernels",
+            Self::Instructions => "instructions",
         }
     }
 }

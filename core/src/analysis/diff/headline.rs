@@ -2,10 +2,10 @@
 
 use words::{count, list, number, sentence, short_list};
 
-use super::Diff;
 use super::coverage::Coverage;
 use super::gate::Regression;
 use super::kernels::Tally;
+use super::{Diff, KernelChange};
 use crate::analysis::caveats;
 use crate::registry::TargetId;
 
@@ -21,6 +21,8 @@ pub(super) struct HeadlineFacts<'a> {
     pub(super) idle_libraries: Option<String>,
     /// Files with GPU code but no machine code.
     pub(super) unfinished_files: usize,
+    /// In the build that has more of them.
+    pub(super) undecoded_kernels: usize,
     pub(super) left_out: Option<String>,
 }
 
@@ -65,9 +67,13 @@ impl HeadlineFacts<'_> {
         let kernels = |number: usize, what: &str| (number > 0).then(|| format!("{} {what}", count(number, "kernel")));
         let removed = diff.kernels_with(Regression::Kernels);
         let allowed = diff.kernels.iter().filter(|change| change.allowed && change.new.is_some()).count();
+        let is_new_stub = |change: &&KernelChange<'_>| !change.allowed && change.is_new_stub();
+        let stubs = diff.kernels.iter().filter(is_new_stub).count();
         let clauses = [
             loses(&wholly, ""),
             loses(&in_part, &in_files(diff, &in_part)),
+            kernels(stubs, if stubs == 1 { "is a new stub" } else { "are new stubs" }),
+            kernels(diff.kernels_with(Regression::Instructions) - stubs, "lost matrix, dot or atomic instructions"),
             kernels(diff.kernels_with(Regression::Spills), "gained spills or scratch"),
             kernels(diff.kernels_with(Regression::Occupancy), "lost occupancy"),
             kernels(removed, &format!("{} removed", was(removed))),
@@ -104,6 +110,9 @@ impl HeadlineFacts<'_> {
             .then(|| format!("It cannot be judged for {}.", short_list(&diff.gpus_unknown, GPUS_NAMED)));
         let unmeasured =
             (unmeasured > 0).then(|| format!("The occupancy of {} is not known.", count(unmeasured, "changed kernel")));
+        let undecoded = (self.undecoded_kernels > 0).then(|| {
+            format!("The instructions of {} could not all be decoded.", count(self.undecoded_kernels, "kernel"))
+        });
         let unfinished = (self.unfinished_files > 0)
             .then(|| format!("There is no machine code to compare in {}.", count(self.unfinished_files, "file")));
         let all = [
@@ -112,6 +121,7 @@ impl HeadlineFacts<'_> {
             gap(self.idle_libraries.clone(), false),
             gap(unknown, true),
             gap(unmeasured, self.fail_on.contains(&Regression::Occupancy)),
+            gap(undecoded, false),
             gap(unfinished, false),
             unread,
         ];

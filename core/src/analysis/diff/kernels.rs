@@ -85,8 +85,12 @@ impl<'a> KernelChanges<'a, '_> {
         let regressions = match (old, new) {
             (Some(old), Some(new)) => regressions(&old, &new),
             // Every kernel of a new GPU is new, and none of them got worse.
-            (None, Some(new)) if new.spills() > 0 && pair.went_with.is_none() && self.is_whole[0] => {
-                vec![Regression::Spills]
+            (None, Some(new)) if pair.went_with.is_none() && self.is_whole[0] => {
+                let found = [
+                    new.figures.stub.then_some(Regression::Instructions),
+                    (new.spills() > 0).then_some(Regression::Spills),
+                ];
+                found.into_iter().flatten().collect()
             }
             (Some(_), None) if self.gate.fail_on.contains(&Regression::Kernels) && self.is_whole[1] => {
                 vec![Regression::Kernels]
@@ -109,6 +113,8 @@ impl<'a> KernelChanges<'a, '_> {
             new,
             regressions,
             allowed: false,
+            places: [0, 1]
+                .map(|side| pair.rows[side].map(|row| self.tables[side].place_of(&self.tables[side].rows[row]))),
         }
     }
 }

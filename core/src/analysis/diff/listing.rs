@@ -4,6 +4,20 @@ use std::io::{self, Write};
 
 use super::{Diff, KernelChange};
 use crate::analysis::kernels::{Word, csv_escaped, folded};
+use crate::analysis::{Build, Function};
+use crate::problem::Problem;
+
+impl KernelChange<'_> {
+    /// Its code in the old build and in the new, where they have it. `builds` are those that were compared.
+    ///
+    /// # Errors
+    ///
+    /// As [`Build::function`].
+    pub fn functions(&self, builds: [&Build<'_>; 2]) -> Result<[Option<Function>; 2], Problem> {
+        let [old, new] = [0, 1].map(|side| self.places[side].map(|place| builds[side].function(place)).transpose());
+        Ok([old?, new?])
+    }
+}
 
 impl Diff<'_> {
     /// The indexes of the kernels with each word of `text` in their name, target, file or label.

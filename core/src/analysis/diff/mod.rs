@@ -26,7 +26,7 @@ use self::headline::HeadlineFacts;
 use self::kernels::KernelChanges;
 use self::load_sets::BuildCode;
 use self::pairs::Pairing;
-use super::kernels::KernelTable;
+use super::kernels::{Depth, KernelTable};
 use super::library::{BuildFiles, Libraries};
 use super::size::{Breakdown, StreamMaps};
 use super::{Build, caveats};
@@ -60,7 +60,7 @@ pub struct Diff<'a> {
     pub losses: Vec<Loss>,
     /// Stored bytes, by target ID. Targets that share a compressed stream get its bytes in proportion to their sizes.
     pub targets: BTreeMap<TargetId, TargetChange>,
-    /// Those that differ in more than their code's size, worst first.
+    /// Those that differ in a figure or in which classes of instructions they have, worst first.
     pub kernels: Vec<KernelChange<'a>>,
     /// How many do not.
     pub unchanged_kernels: u64,
@@ -156,6 +156,7 @@ pub fn diff<'a>(
         old_loads_nowhere: (!old_loads).then(|| caveats::loads_nowhere(&reaches[0], reached[0])),
         idle_libraries: caveats::idle_libraries(&reaches[0], reached[0]).filter(|_| old_loads),
         unfinished_files: inventories.map(unfinished_files).into_iter().max().unwrap_or(0),
+        undecoded_kernels: tables.map(KernelTable::undecoded).into_iter().max().unwrap_or(0),
         left_out: caveats::left_out(&builds.map(Build::inventory), &inventories),
     };
     (diff.passed, diff.message) = findings.conclude(&diff);
@@ -184,7 +185,7 @@ fn newly_unlinkable(reaches: &[Reach<'_>; 2], libraries: &[Libraries; 2]) -> Vec
 /// A table with the kernels of the files that are compared, and what could not be read of those.
 fn kernels_in<'a>(build: &'a Build<'_>, kept: &Inventory) -> Result<(&'a KernelTable, Vec<Problem>), QuestionError> {
     let objects = plan_extraction(kept, &Question::default())?;
-    let table = build.kernel_table(&objects);
+    let table = build.kernel_table(&objects, Depth::Instructions);
     Ok((table, [kept.problems(), &table.problems_in(&table.indexes_of(&objects))].concat()))
 }
 

@@ -111,7 +111,9 @@ impl Pairing<'_> {
     fn side(&self, side: usize, row: usize, processor: Option<&Processor>) -> KernelUsage {
         let figures = self.tables[side].rows[row].figures;
         let waves_per_simd = processor.and_then(|processor| Some(processor.occupancy(figures.demand(processor)?).0));
-        KernelUsage { figures, waves_per_simd }
+        let counted = self.tables[side].counts_of(&self.tables[side].rows[row]);
+        let (instructions, reached) = (counted.map(|it| it.own), counted.unwrap_or_default().reached);
+        KernelUsage { figures, waves_per_simd, instructions, reached }
     }
 
     fn badness(&self, rows: [Option<usize>; 2], load_set: &LoadSet<'_>) -> (usize, i64) {

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use gfxfit_isa::Class;
 use words::{bytes, clipped, count, list};
 
 use super::change::ChangeKind;
@@ -117,7 +118,7 @@ impl KernelChange<'_> {
         self.old_target.as_ref().map_or_else(|| self.target.to_string(), |old| format!("{old} → {}", self.target))
     }
 
-    /// The figures that differ, such as `scratch 0 → 356, VGPRs 253 → 256`.
+    /// What differs, such as `matrix 16 → 0, scratch 0 → 356, VGPRs 253 → 256`.
     pub fn summary(&self) -> String {
         let shown = |value: Option<u32>| value.map_or("?".to_owned(), |value| value.to_string());
         let parts = FIGURES.iter().filter_map(|(name, figure)| match (&self.old, &self.new) {
@@ -129,13 +130,43 @@ impl KernelChange<'_> {
                 .map(|value| format!("{name} {value}")),
             _ => None,
         });
-        parts.collect::<Vec<_>>().join(", ")
+        self.changed_instructions().into_iter().chain(parts).collect::<Vec<_>>().join(", ")
+    }
+
+    /// The classes that it has gained or lost, such as `matrix 16 → 0`.
+    fn changed_instructions(&self) -> Vec<String> {
+        let is_stub = |side: Option<KernelUsage>| side.is_some_and(|side| side.figures.stub);
+        let (old, new) = match (self.old, self.new) {
+            (None, new) if is_stub(new) => return vec!["a stub".to_owned()],
+            (Some(old), Some(new)) if old.figures.stub != new.figures.stub => {
+                return vec![if new.figures.stub { "now a stub" } else { "no longer a stub" }.to_owned()];
+            }
+            (Some(old), Some(new)) => (old, new),
+            _ => return Vec::new(),
+        };
+        let stack = (old.figures.dynamic_stack != new.figures.dynamic_stack).then(|| {
+            if new.figures.dynamic_stack { "now a dynamic stack" } else { "no longer a dynamic stack" }.to_owned()
+        });
+        let Some((before, after)) = old.instructions.zip(new.instructions) else { return Vec::from_iter(stack) };
+        let has_other_loops = before.of(Class::CasLoop) != after.of(Class::CasLoop);
+        let in_words = |class: Class| {
+            let (name, had, has) = (class.name(), before.of(class), after.of(class));
+            let is_atomic = matches!(class, Class::Atomic | Class::CasLoop) && has_other_loops && had != has;
+            match (old.reached.has(class), new.reached.has(class)) {
+                (was, is) if was == is && !is_atomic => None,
+                (true, _) if had + has == 0 => Some(format!("no more {name} in the functions that it calls")),
+                _ if had + has == 0 => Some(format!("new {name} in the functions that it calls")),
+                _ => Some(format!("{name} {had} → {has}")),
+            }
+        };
+        Class::ALL.into_iter().filter_map(in_words).chain(stack).collect()
     }
 
     /// One word for its [kind](Self::kind) or, if it got worse, for its first regression.
     pub fn label(&self) -> &'static str {
         match self.kind() {
             ChangeKind::Worse if self.regressions == [Regression::Kernels] => "removed",
+            ChangeKind::Worse if self.is_new_stub() => "stub",
             ChangeKind::Worse => self.regressions[0].name(),
             ChangeKind::Allowed => "allowed",
             ChangeKind::Removed => "removed",

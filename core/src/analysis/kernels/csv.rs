@@ -9,6 +9,7 @@ use rayon::prelude::*;
 use words::printable;
 
 use super::{Kernels, Metric};
+use crate::analysis::InstructionCounts;
 use crate::registry::occupancy::Limit;
 
 /// Rows that one thread formats at a time, and how many such pieces are held before they are written.
@@ -22,14 +23,16 @@ impl Kernels {
     ///
     /// If `output` fails.
     pub fn write_csv(&self, mut output: impl Write) -> io::Result<()> {
-        output.write_all(Self::csv_heading().as_bytes())?;
+        let counts = InstructionCounts::default().named().filter(|_| self.has_instructions());
+        let counts: String = counts.map(|(name, _)| format!(",instructions_{name}")).collect();
+        writeln!(output, "{}{counts}", Self::csv_heading().trim_end())?;
         self.write_csv_rows(0..self.len(), output)
     }
 
-    /// The first line of the CSV.
+    /// The first line of the CSV, less the columns of any instructions.
     pub fn csv_heading() -> String {
         let metrics: Vec<&str> = Metric::ALL.iter().map(|metric| metric.name()).collect();
-        format!("name,demangled,target,path,{},limited_by,arguments\n", metrics.join(","))
+        format!("name,demangled,target,path,{},limited_by,arguments,stub,dynamic_stack\n", metrics.join(","))
     }
 
     /// The lines of the kernels with these indexes, for a program that exports in steps.
@@ -59,7 +62,14 @@ impl Kernels {
             for metric in Metric::ALL {
                 writer.write_field(metric.of(&kernel).map(|value| value.to_string()).unwrap_or_default())?;
             }
-            writer.write_record([kernel.limited_by.map_or("", Limit::name), &escaped(&kernel.signature())])?;
+            let [stub, stack] = [kernel.figures.stub, kernel.figures.dynamic_stack].map(|mark| mark.to_string());
+            for cell in [kernel.limited_by.map_or("", Limit::name), &escaped(&kernel.signature()), &stub, &stack] {
+                writer.write_field(cell)?;
+            }
+            let counts = kernel.instructions.unwrap_or_default().named().filter(|_| self.has_instructions());
+            writer.write_record(
+                counts.map(|(_, count)| kernel.instructions.map(|_| count.to_string()).unwrap_or_default()),
+            )?;
         }
         writer.into_inner().map_err(csv::IntoInnerError::into_error)
     }

@@ -29,6 +29,10 @@ impl Word {
         words.map(|word| Self(Finder::new(&word.to_ascii_lowercase()).into_owned())).collect()
     }
 
+    pub(crate) fn is(&self, word: &str) -> bool {
+        self.0.needle() == word.as_bytes()
+    }
+
     pub(crate) fn is_in(&self, folded: &str) -> bool {
         self.0.find(folded.as_bytes()).is_some()
     }

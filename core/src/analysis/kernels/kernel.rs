@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use words::count;
 
 use super::table::{KernelRow, KernelTable};
+use crate::analysis::InstructionCounts;
 use crate::mach::{Figures, Parameter};
 use crate::registry::occupancy::{Demand, Limit};
 use crate::registry::{Processor, Waves};
@@ -41,10 +42,17 @@ pub struct Kernel<'a> {
     pub also_limited_by: Option<Limit>,
     /// How many vector registers fewer would gain a wave, if that alone would.
     pub vgprs_over: Option<u32>,
+    /// If it spills and its workgroup size leaves it no more registers, the largest size that would give it enough.
+    /// JSON leaves it out otherwise.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub launch_bound: Option<u32>,
     /// The most threads that really launch: no more than are declared, or than the registers hold.
     pub largest_workgroup: Option<u32>,
     /// Those that the caller passes. Hidden ones are left out.
     pub arguments: Cow<'a, [Parameter]>,
+    /// Its own instructions by class, if they were asked for and could be decoded. JSON leaves it out otherwise.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub instructions: Option<InstructionCounts>,
 }
 
 /// A kernel's occupancy against its vector registers, with all else as it is.
@@ -68,6 +76,15 @@ impl OccupancyCurve {
 /// The occupancy if the kernel used so many VGPRs, and set no more aside.
 fn waves_with(processor: &Processor, demand: Demand, vgprs: u32) -> u32 {
     processor.occupancy(Demand { waves: Waves { vgprs, ..demand.waves }, reserved: [0; 2], ..demand }).0
+}
+
+/// A compiler gives a kernel only as many registers as let its largest workgroup fit, and spills the rest.
+fn launch_bound(processor: &Processor, demand: Demand, spills: u32) -> Option<u32> {
+    let largest = |vgprs: u32| {
+        processor.largest_workgroup(Waves { vgprs: vgprs.min(processor.addressable_vgprs()), ..demand.waves })
+    };
+    let fitting = largest(demand.waves.vgprs.saturating_add(spills));
+    (spills > 0 && !demand.workgroup_is_exact && (1..demand.workgroup).contains(&fitting)).then(|| 1 << fitting.ilog2())
 }
 
 impl Figures {
@@ -105,8 +122,10 @@ impl KernelTable {
             limited_by: None,
             also_limited_by: None,
             vgprs_over: None,
+            launch_bound: None,
             largest_workgroup: None,
             arguments: self.arguments[row.arguments].as_slice().into(),
+            instructions: self.counts_of(row).map(|counted| counted.own),
         };
         if let Some(processor) = gpu.or(object.processor)
             && let Some(demand) = row.figures.demand(processor)
@@ -135,12 +154,20 @@ impl Kernel<'_> {
         let allocated = Waves { vgprs: demand.waves.vgprs.max(demand.reserved[0]), ..demand.waves };
         let threads = if waves == 0 { 0 } else { processor.largest_workgroup(allocated).min(demand.workgroup) };
         self.largest_workgroup = Some(threads);
+        self.launch_bound = launch_bound(processor, demand, self.figures.vgpr_spills.unwrap_or(0));
     }
 
     /// What tells it from Triton's other forms of the same kernel, such as `4 warps, 2 stages`. Otherwise it is empty.
     pub fn tuning(&self) -> String {
         let settings = [self.warps.map(|warps| count(warps, "warp")), self.stages.map(|stages| count(stages, "stage"))];
         settings.into_iter().flatten().collect::<Vec<_>>().join(", ")
+    }
+
+    /// Its [tuning](Self::tuning), and whether it is a stub or has a dynamic stack.
+    pub fn marks(&self) -> String {
+        let marks = [(self.figures.stub, "stub"), (self.figures.dynamic_stack, "dynamic stack")];
+        let marks = marks.into_iter().filter(|(applies, _)| *applies).map(|(_, mark)| mark.to_owned());
+        marks.chain(Some(self.tuning()).filter(|tuning| !tuning.is_empty())).collect::<Vec<_>>().join(", ")
     }
 
     /// Its file's name. Triton's files are told apart only by their folders, so those have the start of that too.
@@ -180,6 +207,23 @@ impl Kernel<'_> {
 
     /// Its occupancy and what to do about it, in a few sentences.
     pub fn advice(&self) -> String {
+        if self.figures.stub {
+            return "It is a stub: its every path ends in a trap or a failed assertion, so launching it stops the program.".to_owned();
+        }
+        let bound = self.launch_bound.map(|threads| {
+            format!(
+                " It spills because it is compiled for large workgroups. If you launch at most {threads} threads in one, \
+                 say so with __launch_bounds__({threads}), and it gets more registers."
+            )
+        });
+        let stack = self.figures.dynamic_stack.then_some(
+            " It has a dynamic stack, from recursion or an indirect call, so it takes more scratch than is shown. \
+             hipDeviceSetLimit with hipLimitStackSize sets how much.",
+        );
+        self.occupancy_in_words() + &bound.unwrap_or_default() + stack.unwrap_or_default()
+    }
+
+    fn occupancy_in_words(&self) -> String {
         let (Some(waves), Some(limit)) = (self.waves_per_simd, self.limited_by) else {
             return "Its occupancy cannot be told, since its registers or its processor are not known.".to_owned();
         };

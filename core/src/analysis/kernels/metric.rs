@@ -2,6 +2,8 @@
 
 use std::str::FromStr;
 
+use gfxfit_isa::Class;
+use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 use words::{clipped, list};
 
@@ -53,6 +55,9 @@ pub enum SortKey {
     File,
     /// One of its numbers. Kernels that lack it come last.
     Metric(Metric),
+    /// How many instructions it has of one class or, given none, in all.
+    #[serde(skip)]
+    Instructions(Option<Class>),
 }
 
 impl Metric {
@@ -130,9 +135,40 @@ impl Metric {
 }
 
 impl SortKey {
+    /// Parses as usual, but first as `total` or a class's name. So `lds` and `scratch` are classes here.
+    ///
+    /// # Errors
+    ///
+    /// If it is no column.
+    pub fn among_instructions(text: &str) -> Result<Self, QuestionError> {
+        let counts = Class::ALL.map(Some).into_iter().chain([None]).map(Self::Instructions);
+        Self::one_of(counts.chain(Self::plain_ones()), text)
+    }
+
+    fn plain_ones() -> impl Iterator<Item = Self> + Clone {
+        [Self::Name, Self::Target, Self::File].into_iter().chain(Metric::ALL.iter().copied().map(Self::Metric))
+    }
+
+    fn one_of(all: impl Iterator<Item = Self> + Clone, text: &str) -> Result<Self, QuestionError> {
+        let text = text.to_ascii_lowercase();
+        let wanted = text.trim().replace('-', "_");
+        let has_heading = |key| matches!(key, Self::Metric(metric) if metric.heading().eq_ignore_ascii_case(&wanted));
+        all.clone().find(|&key| key.name() == wanted || has_heading(key)).ok_or_else(|| {
+            let names = list(all.map(Self::name).collect::<IndexSet<_>>(), "or");
+            QuestionError::new(
+                QuestionErrorKind::Option,
+                format!("there is no column “{}”: choose {names}", clipped(&text, 40)),
+            )
+        })
+    }
+
     /// Whether sorting by it puts the least first.
     pub fn ascends(self) -> bool {
-        if let Self::Metric(metric) = self { metric.sorts_ascending() } else { true }
+        match self {
+            Self::Metric(metric) => metric.sorts_ascending(),
+            Self::Instructions(_) => false,
+            Self::Name | Self::Target | Self::File => true,
+        }
     }
 
     /// The name that it parses from.
@@ -142,6 +178,7 @@ impl SortKey {
             Self::Target => "target",
             Self::File => "file",
             Self::Metric(metric) => metric.name(),
+            Self::Instructions(class) => class.map_or("total", Class::name),
         }
     }
 }
@@ -150,17 +187,6 @@ impl FromStr for SortKey {
     type Err = QuestionError;
 
     fn from_str(text: &str) -> Result<Self, QuestionError> {
-        let text = text.to_ascii_lowercase();
-        let wanted = text.trim().replace('-', "_");
-        let all =
-            || [Self::Name, Self::Target, Self::File].into_iter().chain(Metric::ALL.iter().copied().map(Self::Metric));
-        let has_heading = |key| matches!(key, Self::Metric(metric) if metric.heading().eq_ignore_ascii_case(&wanted));
-        all().find(|&key| key.name() == wanted || has_heading(key)).ok_or_else(|| {
-            let names = list(all().map(Self::name), "or");
-            QuestionError::new(
-                QuestionErrorKind::Option,
-                format!("there is no column “{}”: choose {names}", clipped(&text, 40)),
-            )
-        })
+        Self::one_of(Self::plain_ones(), text)
     }
 }

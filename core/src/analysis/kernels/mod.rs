@@ -8,6 +8,7 @@ mod reading;
 mod short_name;
 mod table;
 
+use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::sync::Arc;
 
@@ -18,9 +19,11 @@ pub(super) use self::csv::escaped as csv_escaped;
 pub(super) use self::filter::{Word, folded};
 pub use self::kernel::{Kernel, OccupancyCurve};
 pub use self::metric::{Metric, SortKey};
+pub(super) use self::reading::Depth;
 pub use self::reading::{KernelTask, ReadKernels};
 pub(super) use self::table::KernelTable;
 use self::table::{KernelRow, ObjectRow};
+use super::{InstructionCounts, KernelPlace};
 use crate::compat::Question;
 use crate::extract::{Extract, plan_extraction};
 use crate::inventory::Inventory;
@@ -42,6 +45,7 @@ pub struct Kernels {
     dynamic_lds: Option<u32>,
     /// How many there were before any filter.
     unfiltered: usize,
+    depth: Depth,
     problems: Vec<Problem>,
 }
 
@@ -70,7 +74,7 @@ pub(super) fn picked_code(
 
 impl Kernels {
     pub(super) fn new(
-        table: &Arc<KernelTable>,
+        (table, depth): (&Arc<KernelTable>, Depth),
         objects: &[Extract],
         gpu: Option<Processor>,
         unread: &[Problem],
@@ -78,7 +82,7 @@ impl Kernels {
         let objects = table.indexes_of(objects);
         let rows: Vec<usize> = objects.iter().flat_map(|&object| table.rows_of(object)).collect();
         let problems = unread.iter().cloned().chain(table.problems_in(&objects)).collect();
-        Self { table: Arc::clone(table), unfiltered: rows.len(), rows, gpu, dynamic_lds: None, problems }
+        Self { table: Arc::clone(table), unfiltered: rows.len(), rows, gpu, dynamic_lds: None, depth, problems }
     }
 
     /// Takes each to be launched with this many bytes of dynamic LDS, whatever Triton's JSON says.
@@ -120,8 +124,33 @@ impl Kernels {
         match self.len() {
             0 if self.unfiltered > 0 => format!("The filter leaves none of {}{gpu}.", count(self.unfiltered, "kernel")),
             0 => format!("There are no kernels{gpu}."),
-            all => format!("{}{gpu}: {spilling} with spills, and {with_scratch} with scratch.", count(all, "kernel")),
+            all => {
+                let (all, remarks) = (count(all, "kernel"), self.remarks());
+                format!("{all}{gpu}: {spilling} with spills, and {with_scratch} with scratch.{remarks}")
+            }
         }
+    }
+
+    fn remarks(&self) -> String {
+        let stubs = match self.each_row().filter(|row| row.figures.stub).count() {
+            0 => String::new(),
+            1 => " 1 is a stub, which only traps.".to_owned(),
+            stubs => format!(" {} are stubs, which only trap.", number(stubs as u64)),
+        };
+        match self.each_row().filter(|row| self.has_instructions() && self.table.is_undecoded(row)).count() {
+            0 => stubs,
+            undecoded => format!("{stubs} {} could not be decoded, in whole or in part.", number(undecoded as u64)),
+        }
+    }
+
+    /// Whether they are from [`Build::kernels_with_instructions`](super::Build::kernels_with_instructions).
+    pub fn has_instructions(&self) -> bool {
+        self.depth == Depth::Instructions
+    }
+
+    /// Where the code of the kernel at `index` is.
+    pub fn place(&self, index: usize) -> Option<KernelPlace<'_>> {
+        Some(self.table.place_of(self.row(index)?))
     }
 
     /// Sorts them. By a metric, the worst come first: the most registers, say, but the fewest waves.
@@ -135,6 +164,10 @@ impl Kernels {
             SortKey::Name => {
                 let ranks = table.ranks_by_name();
                 self.rows.sort_by_key(|&row| ranks[table.rows[row].name]);
+            }
+            SortKey::Instructions(class) => {
+                let count = |counts: InstructionCounts| class.map_or(counts.total(), |class| counts.of(class));
+                self.rows.sort_by_cached_key(|&row| Reverse(table.counts_of(&table.rows[row]).map(|it| count(it.own))));
             }
             SortKey::Metric(metric) => {
                 let sign = if metric.sorts_ascending() { 1 } else { -1 };
@@ -151,7 +184,7 @@ impl Kernels {
     }
 
     /// Keeps those with each word of `text` in their name, target or file name, in any case. Spaces within brackets
-    /// part no words, so a template's name can be pasted.
+    /// part no words, so a template's name can be pasted. The word `stub` also finds the stubs.
     ///
     /// The first call for a build demangles every name, and later ones are quick.
     pub fn retain_matching(&mut self, text: &str) {
@@ -162,8 +195,10 @@ impl Kernels {
             let by_object: Vec<bool> = table.objects.iter().map(is_in_object).collect();
             let mut by_name = vec![None; table.names.len()];
             self.rows.retain(|&row| {
-                let KernelRow { name, object, .. } = table.rows[row];
-                by_object[object] || *by_name[name].get_or_insert_with(|| word.is_in(table.searchable(name)))
+                let KernelRow { name, object, figures, .. } = table.rows[row];
+                (figures.stub && word.is("stub"))
+                    || by_object[object]
+                    || *by_name[name].get_or_insert_with(|| word.is_in(table.searchable(name)))
             });
         }
     }

@@ -8,6 +8,7 @@ use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 
 use super::{ReadKernels, filter};
+use crate::analysis::instructions::{Counted, KernelPlace};
 use crate::demangle::demangle;
 use crate::extract::Extract;
 use crate::inventory::{Inventory, TritonKernel};
@@ -22,6 +23,7 @@ pub(crate) struct KernelTable {
     pub(crate) rows: Vec<KernelRow>,
     pub(crate) names: IndexSet<Box<str>>,
     pub(super) arguments: IndexSet<Vec<Parameter>>,
+    counts: IndexSet<Option<Counted>>,
     /// By the index of the name, and worked out when first wanted.
     demangled: Vec<OnceLock<Option<Box<str>>>>,
     searchable: Vec<OnceLock<Box<str>>>,
@@ -42,6 +44,7 @@ pub(crate) struct KernelRow {
     pub(crate) object: usize,
     pub(crate) name: usize,
     pub(super) arguments: usize,
+    pub(super) counts: usize,
     #[serde(with = "FiguresFields")]
     pub(crate) figures: Figures,
 }
@@ -63,13 +66,20 @@ impl KernelTable {
         table
     }
 
-    fn add(&mut self, ReadKernels { parsed, mut rows, names, arguments }: ReadKernels) {
+    fn add(&mut self, ReadKernels { parsed, mut rows, names, arguments, counts }: ReadKernels) {
         let names: Vec<usize> = names.into_iter().map(|name| self.names.insert_full(name).0).collect();
         let lists: Vec<usize> = arguments.into_iter().map(|list| self.arguments.insert_full(list).0).collect();
+        let counts: Vec<usize> = counts.into_iter().map(|counted| self.counts.insert_full(counted).0).collect();
         for row in &mut rows {
             let launch_lds = self.objects[row.object].triton.as_ref().map(|kernel| kernel.shared);
             let figures = launch_lds.map_or(row.figures, |bytes| row.figures.with_dynamic_lds(bytes));
-            *row = KernelRow { name: names[row.name], arguments: lists[row.arguments], figures, ..*row };
+            *row = KernelRow {
+                name: names[row.name],
+                arguments: lists[row.arguments],
+                counts: counts[row.counts],
+                figures,
+                ..*row
+            };
         }
         // The first part is often the only one, and need not be held twice.
         if self.rows.is_empty() {
@@ -93,14 +103,32 @@ impl KernelTable {
     /// One for each of the objects that is damaged, and one for all that were not delivered.
     pub(crate) fn problems_in(&self, objects: &[usize]) -> Vec<Problem> {
         let objects = || objects.iter().map(|&index| &self.objects[index]);
-        let damaged = objects().filter_map(|object| Some(object.problem(object.parsed.clone()?.err()?)));
+        let damaged = objects().filter_map(|object| Some(object.place.problem(object.parsed.clone()?.err()?)));
         let missing = objects().find(|object| object.parsed.is_none());
-        let missing = missing.map(|object| object.problem(Fault::damaged(0, "it could not be read a second time")));
+        let missing = missing.map(|object| object.place.problem(Fault::not_delivered()));
         damaged.chain(missing).collect()
     }
 
     pub(crate) fn object_of(&self, row: &KernelRow) -> &ObjectRow {
         &self.objects[row.object]
+    }
+
+    /// `None` if its instructions were not read, or could not be.
+    pub(crate) fn counts_of(&self, row: &KernelRow) -> Option<Counted> {
+        self.counts[row.counts]
+    }
+
+    /// Whether some of its code, or all, is no instruction that gfxfit knows.
+    pub(super) fn is_undecoded(&self, row: &KernelRow) -> bool {
+        self.counts_of(row).is_none_or(|counted| counted.own.unknown() > 0)
+    }
+
+    pub(crate) fn undecoded(&self) -> usize {
+        self.rows.iter().filter(|row| self.is_undecoded(row)).count()
+    }
+
+    pub(crate) fn place_of(&self, row: &KernelRow) -> KernelPlace<'_> {
+        KernelPlace { object: &self.object_of(row).place, name: &self.names[row.name] }
     }
 
     /// The indexes of one object's rows.
@@ -138,10 +166,5 @@ impl ObjectRow {
     fn unread(triton: Option<TritonKernel>, place: Extract) -> Self {
         let processor = Registry::built_in().named(place.target.processor());
         Self { target: place.target.to_string(), processor, triton, place, parsed: None }
-    }
-
-    fn problem(&self, fault: Fault) -> Problem {
-        let Extract { source, bundle_offset, offset, .. } = &self.place;
-        fault.within("the code object", bundle_offset.unwrap_or(*offset)).in_file(source)
     }
 }

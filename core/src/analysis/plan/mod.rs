@@ -1,5 +1,6 @@
 //! What to build for, from the GPUs and the releases to support.
 
+mod generic_fit;
 mod saving;
 
 use std::collections::BTreeSet;
@@ -8,6 +9,8 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use words::{count, list, short_list};
 
+pub use self::generic_fit::GenericFit;
+pub(super) use self::generic_fit::generic_fits;
 pub use self::saving::Saving;
 use super::caveats;
 use super::size::SizeReport;
@@ -60,6 +63,9 @@ pub struct GenericChoice {
     pub name: String,
     /// The GPUs that it stands in for, each with what it gives up.
     pub gives_up: Vec<(String, String)>,
+    /// From [`Build::plan`](super::Build::plan): whether the build's code for each of those uses any of that.
+    #[serde(default)]
+    pub build_fits: Vec<GenericFit>,
 }
 
 /// The shortest list of targets that loads on the question's GPUs, with its release and every later one.
@@ -95,7 +101,7 @@ pub fn plan(question: &Question, build: Option<&SizeReport>) -> Result<BuildPlan
         let members = generic.members.iter().filter(|name| processors.contains(name) && !offload_archs.contains(name));
         let gives_up =
             members.filter_map(|name| target(name)).map(|member| (member.name.clone(), member.lost_under_generic()));
-        GenericChoice { name: generic.name.clone(), gives_up: gives_up.collect() }
+        GenericChoice { name: generic.name.clone(), gives_up: gives_up.collect(), build_fits: Vec::new() }
     };
     let generics: Vec<GenericChoice> = chosen.iter().filter(|target| !target.members.is_empty()).map(choice).collect();
 

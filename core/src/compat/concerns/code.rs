@@ -1,11 +1,15 @@
-//! Concerns about code that the loader has accepted. It checks names, and never instructions or registers.
+//! Concerns about code that the loader has accepted. The loader checks names, and never instructions or registers.
 
 use std::collections::HashMap;
 
+use indexmap::IndexMap;
+
 use super::{Concern, libraries};
+use crate::compat::audits::{Evidence, evidence};
 use crate::compat::replay::{Judgement, Load, Scenario, Trial};
-use crate::compat::subject::{Content, Group, OtherLoader, Role, Shape, Subject};
+use crate::compat::subject::{Content, Group, GroupShape, OtherLoader, Role, Shape, Subject};
 use crate::compat::{Outcome, kernels};
+use crate::file_path::FilePath;
 use crate::registry::Processor;
 use crate::registry::Safety;
 use crate::registry::overrides::assess;
@@ -26,6 +30,7 @@ pub(super) fn concerns<'s>(
     let loaded = LoadedCode { subject, scenario, trial, real: scenario.real(scenario.gpu) };
     let mut concerns = Vec::from_iter(loaded.under_override());
     concerns.extend(loaded.too_heavy());
+    concerns.extend(loaded.all_stubs());
     for group_shape in 0..trial.group_shapes.len() {
         concerns.extend(loaded.quirks(group_shape));
     }
@@ -63,12 +68,51 @@ impl<'s> LoadedCode<'s, '_> {
         let (variable, pretended) = self.trial.active_override(self.scenario)?;
         let (variable, (safety, why)) = (variable.to_owned(), assess(self.real, pretended));
         match safety {
-            Safety::Unsafe => Some(Concern::UnsafeOverride { variable, pretended: pretended.name.clone(), why }),
+            Safety::Unsafe => self.by_instructions(variable, pretended, why),
             Safety::KernelDependent if !libraries::unseen(self.subject, self.scenario.release).is_empty() => {
                 Some(Concern::UnseenKernels { variable, why })
             }
             _ => None,
         }
+    }
+
+    /// `why` is what the features have against the override.
+    fn by_instructions(&self, variable: String, pretended: &Processor, why: String) -> Option<Concern<'s>> {
+        let (why, is_unread) = match evidence(&self.subject.loaded_objects(self.trial), self.real, pretended) {
+            Evidence::Clear => {
+                return self.has_unseen_code().then_some(Concern::UnseenInstructions { variable });
+            }
+            Evidence::Against(why) => (why, false),
+            Evidence::Unread { .. } => (why, true),
+            Evidence::None => (why, false),
+        };
+        Some(Concern::UnsafeOverride { variable, pretended: pretended.name.clone(), why, is_unread })
+    }
+
+    fn has_unseen_code(&self) -> bool {
+        let compiles = |group_shape: &GroupShape| matches!(group_shape.role, Role::Compiled(_));
+        !libraries::unseen(self.subject, self.scenario.release).is_empty()
+            || self.subject.group_shapes.iter().any(compiles)
+    }
+
+    /// A library may be there for other GPUs, and never be called on this one. So only a whole input of stubs is a no.
+    fn all_stubs(&self) -> Option<Concern<'s>> {
+        let subject = Some(self.subject).filter(|subject| subject.has_stubs)?;
+        let objects = subject.loaded_objects(self.trial);
+        let loads_all = self.trial.outcome == Outcome::Loads && subject.problems.is_empty() && !self.has_unseen_code();
+        let are_all = kernels::are_all_stubs(&objects);
+        if are_all && loads_all {
+            return Some(Concern::AllStubs { names: kernels::stub_names(&objects), files: Vec::new() });
+        }
+        // Among alternatives, a file of stubs is only one more path that is not taken.
+        let is_judged = |group: &&Group<'_>| are_all || subject.group_shapes[group.group_shape].role == Role::Required;
+        let mut by_file = IndexMap::<&FilePath, Vec<_>>::new();
+        for group in subject.groups.iter().filter(is_judged) {
+            by_file.entry(&group.path).or_default().extend(group.loaded_objects(self.trial));
+        }
+        by_file.retain(|_, objects| kernels::are_all_stubs(objects));
+        let names = kernels::stub_names(&by_file.values().flatten().copied().collect::<Vec<_>>());
+        (!by_file.is_empty()).then(|| Concern::AllStubs { names, files: by_file.into_keys().collect() })
     }
 
     /// On the GPU that it was built for, a kernel's declared size is only a bound that its author never launches.

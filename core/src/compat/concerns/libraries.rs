@@ -63,6 +63,7 @@ pub(super) fn fatal_outcome(subject: &Subject<'_>, judgement: &Judgement, concer
             Concern::NeedsOtherRelease(need) => {
                 need.build.is_some() && need.build == subject.group_shapes[group_shape].build
             }
+            Concern::AllStubs { .. } => concern.is_fatal(),
             _ => false,
         })
     };

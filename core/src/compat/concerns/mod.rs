@@ -16,11 +16,22 @@ use crate::release::{Basis, Compiler};
 pub(crate) enum Concern<'s> {
     /// The release has no rules of its own.
     NearestRelease,
-    /// `why` is a clause about the two processors.
+    /// `why` is a clause about the two processors, or about an instruction.
     UnsafeOverride {
         variable: String,
         pretended: String,
         why: String,
+        /// Its instructions could tell more, and were not read.
+        is_unread: bool,
+    },
+    /// The input's instructions allow this override, and some of the program's code was not among them.
+    UnseenInstructions {
+        variable: String,
+    },
+    /// Every kernel that loads is a stub: of the whole input, or else of these files.
+    AllStubs {
+        names: String,
+        files: Vec<&'s FilePath>,
     },
     /// Only kernels that fit the real GPU survive this override, and those of some libraries were not seen.
     UnseenKernels {
@@ -99,9 +110,10 @@ impl<'s> Concern<'s> {
                 &need.files
             }
             Self::Link(problem) => &problem.files,
-            Self::ComgrCache { files, .. } => files,
+            Self::ComgrCache { files, .. } | Self::AllStubs { files, .. } => files,
             Self::NearestRelease
             | Self::UnsafeOverride { .. }
+            | Self::UnseenInstructions { .. }
             | Self::UnseenKernels { .. }
             | Self::ForeignCode { .. }
             | Self::WorkgroupTooLarge { .. }
@@ -136,6 +148,7 @@ impl<'s> Concern<'s> {
             Self::NeedsOtherRelease(_) => true,
             Self::Link(problem) => problem.what.is_fatal(),
             Self::ComgrCache { are_several, .. } => *are_several,
+            Self::AllStubs { files, .. } => files.is_empty(),
             _ => false,
         }
     }
@@ -153,7 +166,8 @@ impl<'s> Concern<'s> {
             Self::NearestRelease | Self::UnseenKernels { .. } | Self::LibraryNotChecked(_) | Self::LinuxBinary => true,
             Self::CompilerNotChecked { .. } | Self::CatalogueNotRead { .. } | Self::KernelFolderMoved { .. } => true,
             Self::OtherLoader { loader, .. } => *loader != OtherLoader::Windows,
-            Self::Link(_) => !self.is_fatal(),
+            Self::UnseenInstructions { .. } => true,
+            Self::Link(_) | Self::AllStubs { .. } => !self.is_fatal(),
             _ => false,
         }
     }

@@ -5,6 +5,7 @@ use words::list;
 use super::recognise::Recognised;
 use super::tables::{KnownError, Rank};
 use crate::compat::Code;
+use crate::compat::audits::{self, Evidence};
 use crate::compat::question::ParsedQuestion;
 use crate::compat::replay::{Cause, Refusal, Scenario, Trial};
 use crate::compat::subject::Subject;
@@ -124,6 +125,10 @@ fn at_launch(
     let pretended = scenario.registry.named(&trial.agent.as_ref()?.isa.processor)?;
     let (safety, why) = assess(real, pretended);
     let is_unsafe = real.name != pretended.name && safety == Safety::Unsafe && !objects.is_empty();
+    let why = match audits::evidence(&objects, real, pretended) {
+        Evidence::Against(why) => why,
+        _ => why,
+    };
     let candidates = [
         (Code::WorkgroupTooLarge, kernels::register_bound(&objects, real)),
         (Code::NeedsPcieAtomics, kernels::hostcall(&objects)),

@@ -24,7 +24,7 @@ fn for_concern<'a>(scenario: &Scenario<'a>, trial: &Trial, concern: &Concern<'_>
     let unset_override = || trial.active_override(scenario).map(|(variable, _)| Change::Unset(variable.to_owned()));
     let rebuild = || Change::Rebuild(Rebuild::ForProcessor(scenario.real(scenario.gpu).name.clone()));
     match concern {
-        Concern::UnsafeOverride { .. } | Concern::LibraryLacksGpu { .. } => unset_override(),
+        Concern::UnsafeOverride { .. } | Concern::LibraryLacksGpu { .. } | Concern::AllStubs { .. } => unset_override(),
         Concern::WorkgroupTooLarge { .. }
         | Concern::ForeignCode { .. }
         | Concern::CompiledAtLoad { .. }
@@ -37,6 +37,7 @@ fn for_concern<'a>(scenario: &Scenario<'a>, trial: &Trial, concern: &Concern<'_>
         | Concern::CompilerNotChecked { .. }
         | Concern::CatalogueNotRead { .. }
         | Concern::KernelFolderMoved { .. }
+        | Concern::UnseenInstructions { .. }
         | Concern::UnseenKernels { .. }
         | Concern::FewCodeObjects { .. }
         | Concern::LibraryNotChecked(_)

@@ -6,17 +6,21 @@ use super::Changes;
 use super::change::{Change, Cost};
 use super::rebuild::Rebuild;
 use super::remedy::remedy;
+use crate::compat::audits::{Evidence, evidence};
 use crate::compat::concerns::{Assessment, Concern};
 use crate::compat::replay::Scenario;
 use crate::compat::subject::Subject;
 use crate::compat::{Code, Note, Outcome};
 use crate::machine::environment::{self, OVERRIDE, ROCR_VISIBLE};
+use crate::registry::differences::Differences;
 use crate::registry::overrides::assess;
 use crate::registry::{Processor, Safety};
 use crate::release::{Release, spans};
 
 /// One change can uncover the next obstacle. More than this many is no longer a line to paste.
 const LONGEST_FIX: usize = 4;
+const COULD_TELL: &str =
+    "Its instructions may show otherwise. gfxfit reads those for a GPU that you name, from files and not from a pipe";
 
 pub(super) struct FixSearch<'s, 'a> {
     pub(super) subject: &'s Subject<'s>,
@@ -80,8 +84,9 @@ impl<'a> FixSearch<'_, 'a> {
         (!discrete.is_empty() && discrete.iter().all(is_cured)).then(|| vec![hide])
     }
 
-    /// The override that people would try: to a processor of the same generation that the input has code for.
-    pub(super) fn unsafe_override(&self) -> Option<Note> {
+    /// The overrides that people would try: to a processor of the same generation that the input has code for. Those that
+    /// instructions could clear come first.
+    fn unsafe_relatives(&self) -> Vec<&'a Processor> {
         let (scenario, real) = (self.scenario, self.scenario.real(self.scenario.gpu));
         let shapes = scenario.group_shapes.iter().flat_map(|group_shape| &group_shape.shapes);
         let targets = shapes.flat_map(|shape| shape.targets(scenario.registry));
@@ -89,17 +94,37 @@ impl<'a> FixSearch<'_, 'a> {
         let others = offered.iter().filter(|_| !offered.contains(&real.name));
         let mut relatives: Vec<&Processor> = others.filter_map(|name| scenario.registry.named(name)).collect();
         relatives.retain(|other| other.major() == real.major() && assess(real, other).0 == Safety::Unsafe);
-        relatives.sort_by_key(|other| (other.generic != real.generic, other.family != real.family));
-        let loads = |pretended: &&Processor| {
-            let mut scenario = scenario.clone();
+        relatives.sort_by_cached_key(|other| {
+            (!could_clear(real, other), other.generic != real.generic, other.family != real.family)
+        });
+        relatives
+    }
+
+    /// Why the first of those that loads the code is not offered.
+    pub(super) fn unsafe_override(&self) -> Option<Note> {
+        let real = self.scenario.real(self.scenario.gpu);
+        let tried = |pretended: &'a Processor| {
+            let mut scenario = self.scenario.clone();
             Change::Override { variable: OVERRIDE.to_owned(), pretended }.apply(&mut scenario);
-            scenario.judge().outcome == Outcome::Loads
+            let judgement = Some(scenario.judge()).filter(|judgement| judgement.outcome == Outcome::Loads)?;
+            Some((pretended, evidence(&self.subject.loaded_objects(judgement.typical_trial()), real, pretended)))
         };
-        let pretended = relatives.into_iter().find(loads)?;
-        let (name, version, why) = (&pretended.name, pretended.version?, assess(real, pretended).1);
+        let mut loading = self.unsafe_relatives().into_iter().filter_map(tried);
+        let (pretended, first) = loading.next()?;
+        let is_promising = |(_, evidence): &(_, Evidence)| matches!(evidence, Evidence::Unread { could_clear: true });
+        let (why, unread) = match first {
+            Evidence::Clear => return None,
+            Evidence::Against(why) => (why, loading.find(is_promising).map(|(next, _)| next)),
+            Evidence::Unread { could_clear: true } => {
+                (format!("{}. {COULD_TELL}", assess(real, pretended).1), Some(pretended))
+            }
+            Evidence::Unread { could_clear: false } => (assess(real, pretended).1, Some(pretended)),
+            Evidence::None => (assess(real, pretended).1, None),
+        };
+        let (name, version) = (&pretended.name, pretended.version?);
         let message =
             format!("{OVERRIDE}={version} would load the {name} code, but is unsafe, so it is not offered: {why}.");
-        Some(Note::new(Code::OverrideWithheld, message))
+        Some(Note { unread_target: unread.map(|it| it.name.clone()), ..Note::new(Code::OverrideWithheld, message) })
     }
 
     /// Adds what each refusal calls for until everything loads.
@@ -152,8 +177,9 @@ impl<'a> FixSearch<'_, 'a> {
             .collect();
         candidates.sort_by_key(|&(safety, _)| safety);
 
-        let forms: Vec<Changes<'a>> =
-            candidates.into_iter().flat_map(|(_, other)| self.override_forms(other)).collect();
+        let by_instructions = self.unsafe_relatives().into_iter().filter(|other| could_clear(real, other));
+        let candidates = candidates.into_iter().map(|(_, other)| other).chain(by_instructions);
+        let forms: Vec<Changes<'a>> = candidates.flat_map(|other| self.override_forms(other)).collect();
         forms.into_iter().find_map(|form| self.complete([first, &form].concat()))
     }
 
@@ -164,13 +190,19 @@ impl<'a> FixSearch<'_, 'a> {
         let safety = |name: &str| scenario.registry.named(name).map(|real| assess(real, pretended).0);
         let processors: BTreeSet<&str> = scenario.host.iter().map(|gpu| gpu.target.processor()).collect();
         let ours = safety(scenario.host[scenario.gpu].target.processor());
-        if processors.into_iter().all(|name| safety(name) <= ours) {
+        // Instructions were read for this processor alone.
+        let suits = |name: &str| safety(name) <= ours && (ours != Some(Safety::Unsafe) || processors.len() == 1);
+        if processors.iter().all(|name| suits(name)) {
             return vec![vec![plain]];
         }
         let per_node =
             Change::Override { variable: environment::override_for_node(scenario.node(scenario.gpu)), pretended };
         vec![vec![per_node], vec![plain, Change::ShowOnly { variable: ROCR_VISIBLE, gpus: vec![scenario.gpu] }]]
     }
+}
+
+fn could_clear(real: &Processor, pretended: &Processor) -> bool {
+    Differences::between(real, pretended).is_some_and(|differences| differences.unsettled.is_empty())
 }
 
 /// Why an override that loads the code is not offered, if its kernels are the cause.

@@ -4,6 +4,7 @@ use words::short_list;
 
 use super::change::Change;
 use super::{Action, Fix};
+use crate::compat::audits::{NOT_SHOWN, nothing_in_the_way};
 use crate::compat::replay::Scenario;
 use crate::compat::subject::Subject;
 use crate::machine::environment::{self, HIP_VISIBLE};
@@ -23,7 +24,7 @@ impl FixWording<'_> {
     pub(super) fn fix(&self, changes: &[Change<'_>]) -> Fix {
         let line = |changes: &[Change<'_>]| changes.iter().map(|it| self.text(it)).collect::<Vec<_>>().join(" ");
         let safety = changes.iter().find_map(|change| match change {
-            Change::Override { pretended, .. } => Some(assess(self.scenario.real(self.scenario.gpu), pretended).0),
+            Change::Override { pretended, .. } => Some(self.safety(pretended).0),
             _ => None,
         });
         Fix {
@@ -128,26 +129,33 @@ impl FixWording<'_> {
             .unwrap_or_default()
     }
 
+    /// One that the features call unsafe is offered only if the instructions have cleared it.
+    fn safety(&self, pretended: &Processor) -> (Safety, String) {
+        let real = self.scenario.real(self.scenario.gpu);
+        match assess(real, pretended) {
+            (Safety::Unsafe, _) => (Safety::InstructionsChecked, nothing_in_the_way(&real.name)),
+            by_features => by_features,
+        }
+    }
+
     fn override_message(&self, variable: &str, pretended: &Processor) -> String {
-        let scenario = self.scenario;
-        let (safety, why) = assess(scenario.real(scenario.gpu), pretended);
-        let checked = match safety {
-            Safety::KernelDependent if self.subject.inventory.binaries().is_empty() => {
-                ". The kernels were not seen, so check the file to learn whether they fit"
+        let (scenario, (safety, why)) = (self.scenario, self.safety(pretended));
+        let effect = match safety {
+            Safety::Identical | Safety::Safe => format!("That is safe, since {why}."),
+            Safety::KernelDependent => {
+                let checked = match self.subject.inventory.binaries() {
+                    [] => "The kernels were not seen, so check the file to learn whether they fit",
+                    _ => "Every kernel in this input fits, but the program's other libraries may not",
+                };
+                format!("A kernel that needs many registers may not launch, since {why}. {checked}.")
             }
-            Safety::KernelDependent => ". Every kernel in this input fits, but the program's other libraries may not",
-            _ => "",
+            Safety::InstructionsChecked | Safety::Unsafe => format!("The two differ, but {why}. {NOT_SHOWN}"),
         };
         let node = environment::override_node(variable).filter(|_| scenario.host[scenario.gpu].node.is_none());
         let node =
             node.map(|node| format!(" The {node} is the GPU's “Node” in rocminfo, if the host has one CPU node."));
-        let effect = match safety {
-            Safety::Identical | Safety::Safe => "That is safe",
-            Safety::KernelDependent => "A kernel that needs many registers may not launch",
-            Safety::Unsafe => "That is unsafe",
-        };
         format!(
-            "Make the GPU act as {}. {effect}, since {why}{checked}. AMD does not support this workaround.{}",
+            "Make the GPU act as {}. {effect} AMD does not support this workaround.{}",
             pretended.name,
             node.unwrap_or_default()
         )

@@ -6,6 +6,7 @@ use indexmap::{IndexMap, IndexSet};
 
 use super::{Content, GroupShape, KpackShape, Shape};
 use crate::compat::Loader;
+use crate::compat::replay::{Cause, Trial};
 use crate::file_path::FilePath;
 use crate::inventory::{Bundle, CodeObject, TritonKernel};
 use crate::problem::Problem;
@@ -21,6 +22,17 @@ pub(crate) struct Group<'a> {
     pub(crate) group_shape: usize,
     /// For each shape in that, the loadables that have it.
     pub(crate) loadables: Rc<[Vec<Loadable<'a>>]>,
+}
+
+impl<'a> Group<'a> {
+    /// See [`Subject::loaded_objects`](super::Subject::loaded_objects).
+    pub(crate) fn loaded_objects(&self, trial: &Trial) -> impl Iterator<Item = &'a CodeObject> {
+        let loads = trial.group_shapes[self.group_shape].loads.iter();
+        let loaded = loads
+            .filter(|(_, load)| load.refusal.as_ref().is_none_or(|it| matches!(it.cause, Cause::LdsTooLarge { .. })));
+        loaded
+            .flat_map(|(shape, load)| self.loadables[*shape].iter().filter_map(|loadable| loadable.object(load.entry)))
+    }
 }
 
 #[derive(Clone)]

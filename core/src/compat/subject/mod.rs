@@ -37,10 +37,10 @@ use words::{count, number};
 
 use self::arrange::Layout;
 use self::group::Arrangement;
-use super::replay::{Cause, Trial};
+use super::replay::Trial;
 use super::{Loader, Note};
 use crate::file_path::FilePath;
-use crate::inventory::{CodeObject, FileKind, Inventory};
+use crate::inventory::{Binary, CodeObject, FileKind, Inventory};
 use crate::problem::Problem;
 use crate::release::Release;
 
@@ -73,6 +73,8 @@ pub(crate) struct Subject<'a> {
     pub(crate) builds: Vec<SiblingBuild>,
     /// Warnings that hold whatever the GPU.
     pub(crate) caveats: Vec<Note>,
+    /// Some kernel of the input is a stub, on some GPU.
+    pub(crate) has_stubs: bool,
 }
 
 impl<'a> Subject<'a> {
@@ -130,6 +132,11 @@ impl<'a> Subject<'a> {
             hip_soname: hip_soname(&linking, &group_shapes),
             builds: group_shapes.iter().filter_map(|group_shape| group_shape.build.clone()).collect(),
             caveats: Vec::new(),
+            has_stubs: inventory
+                .binaries()
+                .iter()
+                .flat_map(Binary::all_code_objects)
+                .any(|it| it.stub_kernels.is_some()),
             linking,
             group_shapes,
             groups,
@@ -178,17 +185,7 @@ impl<'a> Subject<'a> {
 
     /// The code objects that load in a trial of this subject's own shapes, or would if Triton let them.
     pub(crate) fn loaded_objects(&self, trial: &Trial) -> Vec<&'a CodeObject> {
-        let of_group = |group: &Group<'a>| {
-            let loaded = trial.group_shapes[group.group_shape].loads.iter().filter(|(_, load)| {
-                load.refusal.as_ref().is_none_or(|it| matches!(it.cause, Cause::LdsTooLarge { .. }))
-            });
-            loaded
-                .flat_map(|(shape, load)| {
-                    group.loadables[*shape].iter().filter_map(|loadable| loadable.object(load.entry))
-                })
-                .collect::<Vec<_>>()
-        };
-        self.groups.iter().flat_map(of_group).collect()
+        self.groups.iter().flat_map(|group| group.loaded_objects(trial)).collect()
     }
 
     /// Whether the input is a single bundle or code object.

@@ -7,6 +7,7 @@ use super::Case;
 use super::reasons::{REASONS_LISTED, short_name};
 use super::wording::comes_with;
 use crate::compat::Code;
+use crate::compat::audits;
 use crate::compat::concerns::Concern;
 use crate::compat::subject::{Absence, LinkProblem, OtherLoader, OutsideLibrary};
 use crate::compat::{Note, Outcome};
@@ -66,12 +67,33 @@ impl Case<'_> {
                 "gfxfit has no rules for that release",
                 format!("gfxfit has no rules for {rocm}, so it used those of the nearest, {}.", release.row),
             ),
-            Concern::UnsafeOverride { variable, pretended, why } => Phrasing::new(
+            Concern::UnsafeOverride { variable, pretended, why, is_unread } => Phrasing::new(
                 Code::OverrideUnsafe,
                 "only through an unsafe override: it may fault or compute wrongly",
                 format!("{variable} runs {pretended} code on {real}, which is unsafe: {why}. {MAY_MISBEHAVE}"),
             )
+            .with(|note| Note { unread_target: is_unread.then(|| pretended.clone()), ..note.with_variable(variable) }),
+            Concern::UnseenInstructions { variable } => Phrasing::new(
+                Code::OverrideInstructionsChecked,
+                "the override was checked only against the code that was read",
+                audits::suits(variable, real),
+            )
             .with(|note| note.with_variable(variable)),
+            Concern::AllStubs { names, files } => Phrasing::new(
+                Code::AllStubs,
+                match &files[..] {
+                    [] => "all of its kernels for this GPU are stubs".to_owned(),
+                    _ => format!(
+                        "the kernels of {} are only stubs",
+                        short_list(files.iter().map(|it| it.file_name()), 2)
+                    ),
+                },
+                format!(
+                    "Every kernel for this GPU is a stub, with nothing but a trap or a failed assertion: {names}. \
+                     The runtime takes them, and the program dies when it launches one. Its authors have probably \
+                     left this GPU out, so a rebuild will not help."
+                ),
+            ),
             Concern::UnseenKernels { variable, why } => Phrasing::new(
                 Code::OverrideKernelDependent,
                 "the kernels of its libraries may not fit the GPU under the override",

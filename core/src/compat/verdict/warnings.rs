@@ -6,10 +6,12 @@ use words::{clipped, short_list};
 
 use super::Case;
 use crate::compat::Code;
+use crate::compat::audits::{self, Evidence, evidence};
 use crate::compat::concerns::{Concern, unseen_libraries};
 use crate::compat::replay::{Scenario, Trial};
 use crate::compat::subject::{OtherLoader, Role};
 use crate::compat::{Note, Outcome, kernels};
+use crate::inventory::CodeObject;
 use crate::machine::environment::{self, XNACK};
 use crate::registry::Safety;
 use crate::registry::overrides::assess;
@@ -23,8 +25,9 @@ impl Case<'_> {
         let remarks = [
             self.stand_in(),
             self.xnack_assumed(),
-            self.override_in_effect(trial),
+            self.override_in_effect(trial, &objects),
             of_kernels(Code::WorkgroupTooLarge, kernels::unlaunchable(&objects, real)),
+            of_kernels(Code::StubKernels, kernels::stubs(&objects).filter(|_| !kernels::are_all_stubs(&objects))),
             of_kernels(Code::NeedsPcieAtomics, kernels::hostcall(&objects)),
             self.sibling_code(trial),
             self.unseen_libraries(),
@@ -67,7 +70,7 @@ impl Case<'_> {
         Some(Note::new(Code::XnackAssumedOff, message))
     }
 
-    fn override_in_effect(&self, trial: &Trial) -> Option<Note> {
+    fn override_in_effect(&self, trial: &Trial, objects: &[&CodeObject]) -> Option<Note> {
         let (variable, pretended) = trial.active_override(self.scenario).filter(|_| trial.outcome != Outcome::Fails)?;
         let real = self.scenario.real(self.scenario.gpu);
         let (safety, why) = assess(real, pretended);
@@ -75,7 +78,11 @@ impl Case<'_> {
             Safety::Identical => (Code::OverrideIdentical, "That is safe"),
             Safety::Safe => (Code::OverrideSafe, "That is safe"),
             Safety::KernelDependent => (Code::OverrideKernelDependent, "Some kernels may not launch"),
-            Safety::Unsafe => return None,
+            Safety::InstructionsChecked | Safety::Unsafe => {
+                let note = Note::new(Code::OverrideInstructionsChecked, audits::suits(variable, &real.name));
+                return matches!(evidence(objects, real, pretended), Evidence::Clear)
+                    .then(|| note.with_variable(variable));
+            }
         };
         Some(
             Note::new(code, format!("{variable} runs {} code on {}. {label}, since {why}.", pretended.name, real.name))

@@ -9,8 +9,9 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use crate::file_path::FilePath;
 use crate::inventory::search::LibrarySearch;
 use crate::inventory::{
-    Binary, Bundle, CodeObject, Compression, Damage, Entry, FileKind, Header, HeavyKernels, HostFacts, Inventory,
-    Kpack, Link, Module, NamedKernels, OffloadModel, Origin, OtherFile, Payload, SearchScope, Sidecar,
+    Audit, Binary, Bundle, CodeObject, Compression, Damage, Entry, FileKind, Header, HeavyKernels, HostFacts,
+    Inventory, Kpack, Link, Module, NamedKernels, OffloadModel, Origin, OtherFile, Payload, SearchScope, Sidecar,
+    StubKernels,
 };
 use crate::problem::{Problem, ProblemKind};
 use crate::registry::TargetId;
@@ -209,6 +210,10 @@ struct ObjectFields {
     stripped: bool,
     hostcall_kernels: Option<NamedKernels>,
     heavy_kernels: Vec<HeavyKernels>,
+    #[serde(default)]
+    stub_kernels: Option<StubKernels>,
+    #[serde(default)]
+    audits: Vec<Audit>,
 }
 
 #[derive(Serialize, Deserialize)]

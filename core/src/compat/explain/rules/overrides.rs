@@ -47,7 +47,7 @@ pub(super) fn unsafe_one(plain: Finding, case: &Case) -> Option<Finding> {
     let (safety, why) = assess(real, pretended);
     let standing = match safety {
         Safety::Identical | Safety::Safe => return None,
-        Safety::KernelDependent => Standing::Likely,
+        Safety::KernelDependent | Safety::InstructionsChecked => Standing::Likely,
         Safety::Unsafe if real.major() == pretended.major() => Standing::Likely,
         Safety::Unsafe => Standing::Shown,
     };

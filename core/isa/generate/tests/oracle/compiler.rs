@@ -67,13 +67,13 @@ fn check(release: u32, least_opcodes: usize) {
 }
 
 #[test]
-#[ignore = "needs LLVM 22"]
+#[ignore = "needs LLVM 22: run ./dev test-compiler"]
 fn every_opcode_prints_as_in_llvm_22() {
     check(22, 150_000);
 }
 
 #[test]
-#[ignore = "needs LLVM 23"]
+#[ignore = "needs LLVM 23: run ./dev test-compiler"]
 fn every_newer_opcode_prints_as_in_llvm_23() {
     check(23, 25_000);
 }
