@@ -1,19 +1,19 @@
 #![doc = include_str!("../README.md")]
 
-// The generator reads the layouts and tries out the printers. They are no part of the API.
-#[doc(hidden)]
+// The generator reads the layouts and tries out the printers. They change with the tables.
+#[allow(missing_docs)]
 pub mod encoding;
-#[doc(hidden)]
+#[allow(missing_docs)]
 pub mod field;
-#[doc(hidden)]
+#[allow(missing_docs)]
 pub mod names;
-#[doc(hidden)]
+#[allow(missing_docs)]
 pub mod print;
-#[doc(hidden)]
+#[allow(missing_docs)]
 pub mod processor;
-#[doc(hidden)]
+#[allow(missing_docs)]
 pub mod row;
-#[doc(hidden)]
+#[allow(missing_docs)]
 pub mod slot;
 
 mod addresses;

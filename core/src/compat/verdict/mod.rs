@@ -193,9 +193,12 @@ impl Case<'_> {
                 candidates.iter().find(|(release, _)| build.is_some_and(|build| build.fit(release) == Fit::Exact));
             let (judgement, concerns) =
                 own.map_or((self.judgement, self.concerns), |(_, own)| (&own.judgement, &own.concerns));
+            let is_all_stubs =
+                |concern: &Concern<'_>| matches!(concern, Concern::AllStubs { .. }) && concern.is_fatal();
             let judged = match judgement.outcome_of(group.group_shape) {
                 Outcome::NoGpuCode => continue,
                 judged if judged.is_no() && self.depends_on_release && own.is_none() => Outcome::Depends,
+                Outcome::Loads if concerns.iter().any(is_all_stubs) => Outcome::Fails,
                 Outcome::Loads if concerns.iter().any(|concern| self.covers(concern, group.group_shape)) => {
                     Outcome::Depends
                 }
