@@ -47,7 +47,16 @@ pub(crate) fn table() {
 
 /// The median time and the highest memory. The commands take turns, after a round that fills the page cache.
 pub(crate) fn costs<const N: usize>(commands: [(&[&str], &Path); N]) -> [Cost; N] {
-    let rounds: Vec<[Cost; N]> = (0..=RUNS).map(|_| commands.map(|(words, input)| run(words, input))).collect();
+    costs_after(|_| {}, commands)
+}
+
+/// `prepare` is given each command's index before it runs, and is not timed.
+pub(crate) fn costs_after<const N: usize>(prepare: impl Fn(usize), commands: [(&[&str], &Path); N]) -> [Cost; N] {
+    let cost = |index: usize| {
+        prepare(index);
+        run(commands[index].0, commands[index].1)
+    };
+    let rounds: Vec<[Cost; N]> = (0..=RUNS).map(|_| std::array::from_fn(cost)).collect();
     std::array::from_fn(|index| Cost {
         seconds: median(rounds[1..].iter().map(|round| round[index].seconds)),
         megabytes: rounds.iter().map(|round| round[index].megabytes).fold(0.0, f64::max),

@@ -1,4 +1,4 @@
-//! `./dev bench [commands|programs|page|scaling|kernels|instructions|costs|fleet|hostile]`: gfxfit beside its peers, as Markdown tables for docs/benchmarks.md.
+//! `./dev bench [commands|programs|page|scaling|kernels|instructions|rewriting|costs|fleet|hostile]`: gfxfit beside its peers, as Markdown tables for docs/benchmarks.md.
 
 mod commands;
 mod costs;
@@ -8,6 +8,7 @@ mod instructions;
 mod kernels;
 mod page;
 mod programs;
+mod rewriting;
 mod scaling;
 
 #[allow(dead_code, reason = "the tests use more of these")]
@@ -32,6 +33,7 @@ fn main() {
         ("scaling", scaling::table),
         ("kernels", kernels::table),
         ("instructions", instructions::table),
+        ("rewriting", rewriting::table),
         ("costs", costs::table),
         ("fleet", fleet::table),
         ("hostile", hostile::table),

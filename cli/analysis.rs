@@ -9,7 +9,7 @@ use gfxfit_core::analysis::{self, Build, Diff};
 use crate::exit::Exit;
 use crate::input;
 use crate::stdout::{print, print_json, show, stream};
-use crate::{args, output, understood};
+use crate::{args, output, rewrite, understood};
 
 fn read(paths: &[PathBuf], question: &Question) -> Result<Build<'static>> {
     let inputs = input::open_spooled(paths)?;
@@ -89,7 +89,8 @@ pub(crate) fn diff(args: &args::DiffArgs, json: bool) -> Result<Exit> {
 
 pub(crate) fn size(args: &args::SizeArgs, json: bool) -> Result<Exit> {
     let question = understood(args.judged.question(&args.paths)?)?;
-    let report = read(&args.paths, &question)?.size(&question)?;
+    let mut report = read(&args.paths, &question)?.size(&question)?;
+    report.slimmed = rewrite::slimmed(&args.paths, &question, &mut report.notes);
     show(json, &report, || output::size::render(&report))?;
     Ok(Exit::of_problems(&report.problems))
 }
@@ -100,6 +101,10 @@ pub(crate) fn plan(args: &args::PlanArgs, json: bool) -> Result<Exit> {
     let mut plan = analysis::plan(&question, None)?;
     if !args.paths.is_empty() {
         plan = read(&args.paths, &question)?.plan(&question)?;
+        // A plan's release is only the oldest.
+        let mut about_gpus = question.clone();
+        (about_gpus.gpus, about_gpus.rocm) = (plan.gpus.iter().map(ToString::to_string).collect(), None);
+        plan.slimmed = rewrite::slimmed(&args.paths, &about_gpus, &mut plan.notes);
     }
     show(json, &plan, || output::plan::render(&plan))?;
     output::print_problems(&plan.problems);

@@ -8,6 +8,7 @@ mod generate;
 mod hosts;
 mod input;
 mod output;
+mod rewrite;
 #[cfg(target_os = "linux")]
 mod run;
 mod schema;
@@ -21,6 +22,7 @@ use anyhow::Result;
 use gfxfit_core::analysis::check_with_audits;
 use gfxfit_core::{Question, Shell, Verdict};
 use gfxfit_live::Forecast;
+use gfxfit_rewrite::Goal;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -108,6 +110,8 @@ fn run(Args { command, json }: Args) -> Result<Exit> {
             show(json, &extracted, || output::extract::render(&extracted))?;
             Ok(Exit::of_extraction(&extracted))
         }
+        Command::Mend(args) => rewrite::rewrite(&args, Goal::Mend, json),
+        Command::Slim(args) => rewrite::rewrite(&args.rewrite, Goal::Slim { compress: args.compress }, json),
         Command::Kernels(args) => analysis::kernels(&args, json),
         Command::Disasm(args) => analysis::disasm(&args, json),
         Command::Diff(args) => analysis::diff(&args, json),

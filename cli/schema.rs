@@ -3,6 +3,7 @@
 use gfxfit_core::analysis::{BuildPlan, Diff, Disassembly, Kernels, SizeReport};
 use gfxfit_core::{Comparison, Explanation, Inventory, Lookup, Report};
 use gfxfit_live::{Diagnosis, Fleet, Forecast, Host, Run, RunReport, Verification};
+use gfxfit_rewrite::Rewrite;
 use schemars::{Schema, SchemaGenerator};
 use serde_json::{Value, json};
 
@@ -13,13 +14,14 @@ use crate::generate::{Completions, Generated};
 type Describe = fn(&mut SchemaGenerator) -> Schema;
 
 /// Each definition's name, the commands that print it, and its type.
-const OUTPUTS: [(&str, &str, Describe); 21] = [
+const OUTPUTS: [(&str, &str, Describe); 22] = [
     ("DoctorOutput", "`doctor`", SchemaGenerator::subschema_for::<Diagnosis>),
     ("RunOutput", "`run --report`", SchemaGenerator::subschema_for::<RunReport>),
     ("InspectOutput", "`inspect`", SchemaGenerator::subschema_for::<Inventory>),
     ("CheckOutput", "`check`", SchemaGenerator::subschema_for::<Report>),
     ("ExplainOutput", "`explain`", SchemaGenerator::subschema_for::<Explanation>),
     ("ExtractOutput", "`extract`", SchemaGenerator::subschema_for::<Extracted>),
+    ("RewriteOutput", "`slim` and `mend`", SchemaGenerator::subschema_for::<Rewrite>),
     ("KernelsOutput", "`kernels`", SchemaGenerator::subschema_for::<Kernels>),
     ("DisasmOutput", "`disasm`", SchemaGenerator::subschema_for::<Disassembly>),
     ("DiffOutput", "`diff`", SchemaGenerator::subschema_for::<Diff<'static>>),

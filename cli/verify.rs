@@ -6,6 +6,7 @@ use std::io::Write;
 use std::sync::mpsc;
 
 use anyhow::{Context, Result};
+use gfxfit_core::analysis::check_with_audits;
 use gfxfit_core::{ExtractError, Sources};
 use gfxfit_live::{Activity, Batch, Fleet, Item, LoadPlan, Request, Run, Stage, Verification};
 use gfxfit_runtime_bridge::Linker;
@@ -24,8 +25,10 @@ pub(crate) fn verify(args: &Verify) -> Result<Verification> {
     let request = Request { launch, registry: question.registry.clone(), ..args.live.request()? };
     let inputs = input::open_spooled(&args.paths)?;
     // Before a scheduler's GPU is taken, which would stand idle meanwhile.
-    let inventory = inputs.read_with_libraries(&args.live.reach.linker()?);
+    let mut inventory = inputs.read_with_libraries(&args.live.reach.linker()?);
     let connection = args.live.connect()?;
+    // Only for what the instructions show of an override. The plan reports any failure.
+    _ = check_with_audits(&mut inventory, &inputs, |inventory| connection.host().check(inventory, &question));
     let kernel = request.launch.as_ref().map(|launch| launch.kernel.as_str());
     let plan = LoadPlan::new(&inventory, connection.host(), &question, kernel)?;
 

@@ -54,11 +54,11 @@ windows_zip() { # target
 crates() {
   local source=$stage/source
   mkdir "$source"
-  tar -c --exclude=node_modules Cargo.* README.md LICENSE-* bench cli core fuzz live npm runtime-bridge server web words | tar -x -C "$source"
+  tar -c --exclude=node_modules Cargo.* README.md LICENSE-* bench cli core fuzz live npm rewrite runtime-bridge server web words | tar -x -C "$source"
   cp -r "$dist/site" "$source/server/page"
-  for crate in core core/isa live runtime-bridge server words; do cp LICENSE-* "$source/$crate"; done
+  for crate in core core/isa live rewrite runtime-bridge server words; do cp LICENSE-* "$source/$crate"; done
   cargo package --quiet --locked --no-verify --manifest-path "$source/Cargo.toml" --target-dir "$stage/target" \
-    --package=gfxfit{-words,-isa,-core,-live,-runtime-bridge,-server,}
+    --package=gfxfit{-words,-isa,-core,-live,-rewrite,-runtime-bridge,-server,}
   mkdir "$dist/crates"
   cp "$stage"/target/package/*.crate "$dist/crates"
 }

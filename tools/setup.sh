@@ -79,6 +79,10 @@ need_test_packages() {
   want patchelf patchelf
   # What `disasm` is held against.
   want llvm-objdump-22 llvm-22
+  # `slim` and `mend` must suit what every linker writes.
+  want ld.gold binutils-gold
+  want ld.lld lld
+  want mold mold
   # These pack and unpack what the tests of packages compare.
   for tool in zip unzip cpio zstd bzip2 makeself umoci skopeo; do want $tool $tool; done
   want xz xz-utils

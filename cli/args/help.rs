@@ -2,9 +2,10 @@
 
 use clap::builder::Styles;
 
-const TASKS: [(&str, &[&str]); 5] = [
+const TASKS: [(&str, &[&str]); 6] = [
     ("When a program fails", &["doctor", "run", "explain"]),
     ("Will a file run", &["check", "inspect", "extract", "targets"]),
+    ("Change a finished file", &["mend", "slim"]),
     ("Study a build", &["kernels", "disasm", "diff", "size", "plan"]),
     ("Ask real hosts", &["agents", "verify", "selftest", "serve"]),
     ("Set up", &["completions", "generate"]),

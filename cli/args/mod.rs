@@ -6,6 +6,7 @@ mod launch;
 mod live;
 mod question;
 pub(crate) mod reach;
+mod rewrite;
 mod serve;
 
 use std::path::PathBuf;
@@ -19,6 +20,8 @@ pub(crate) use self::analysis::{DiffArgs, DisasmArgs, KernelsArgs, PlanArgs, Siz
 pub(crate) use self::live::{Doctor, Live, Run, Selftest, Verify};
 use self::question::RegistryArg;
 pub(crate) use self::question::{Check, Explain, Extract, View};
+use self::rewrite::{MEND_EXAMPLES, SLIM_EXAMPLES};
+pub(crate) use self::rewrite::{RewriteArgs, SlimArgs};
 pub(crate) use self::serve::Serve;
 use crate::generate::Asset;
 
@@ -124,6 +127,12 @@ pub(crate) enum Command {
     Explain(Explain),
     /// Write the GPU code into a folder, or only what one GPU would load
     Extract(Box<Extract>),
+    /// Make a file load on a GPU, with no compiler
+    #[command(after_help = MEND_EXAMPLES)]
+    Mend(Box<RewriteArgs>),
+    /// Take out the code of all GPUs but yours
+    #[command(after_help = SLIM_EXAMPLES)]
+    Slim(Box<SlimArgs>),
     /// List kernels with their registers, spills and occupancy
     Kernels(Box<KernelsArgs>),
     /// Print the instructions of kernels

@@ -58,7 +58,7 @@ pub(crate) struct Check {
     pub(crate) markdown: bool,
 }
 
-#[derive(Clone, Copy, clap::Args)]
+#[derive(Clone, Copy, Default, clap::Args)]
 #[command(next_help_heading = "Output")]
 pub(crate) struct View {
     /// Show the loader's steps for every GPU, and the evidence for its rules

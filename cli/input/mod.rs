@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use gfxfit_runtime_bridge::Inputs;
 
-use self::progress::Progress;
+pub(crate) use self::progress::Progress;
 
 pub(crate) const STDIN: &str = "-";
 

@@ -12,6 +12,7 @@ pub(crate) mod fleet;
 pub(crate) mod inspect;
 pub(crate) mod kernels;
 pub(crate) mod plan;
+pub(crate) mod rewrite;
 #[cfg(target_os = "linux")]
 pub(crate) mod run;
 pub(crate) mod size;

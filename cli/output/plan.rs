@@ -32,6 +32,7 @@ pub(crate) fn render(plan: &BuildPlan) -> Document {
     }
     document.gap();
     plan.saving.iter().for_each(|saving| document.row([], Cell::plain(&saving.message)));
+    plan.slimmed.iter().for_each(|slimmed| document.row([], Cell::plain(&slimmed.message)));
     plan.notes.iter().for_each(|note| document.row([Cell::new("Note:", FAINT)], Cell::plain(note)));
     document
 }

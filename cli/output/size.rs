@@ -37,6 +37,7 @@ pub(crate) fn render(report: &SizeReport) -> Document {
         listed(&mut document, files.collect(), Some("--json"));
     }
     document.gap();
+    report.slimmed.iter().for_each(|slimmed| document.row([], Cell::plain(&slimmed.message)));
     report.notes.iter().for_each(|note| document.row([Cell::new("Note:", FAINT)], Cell::plain(note)));
     problems(&mut document, &report.problems, false);
     document

@@ -117,6 +117,13 @@ impl FilePath {
         Self { text: format!("{}.{extension}", &self.text[..self.text.len() - old.len()]), marks: self.marks.clone() }
     }
 
+    /// With `new` for each `old` in the names below `top`, and within the innermost package. Both have one length.
+    pub(crate) fn with_replaced(&self, top: &Self, old: &str, new: &str) -> Self {
+        let fixed = self.marks.last().copied().unwrap_or(self.text.len() - self.below(top).text.len());
+        let (start, rest) = self.text.split_at(fixed);
+        Self { text: [start, &rest.replace(old, new)].concat(), marks: self.marks.clone() }
+    }
+
     /// For showing: `.` in place of nothing.
     pub(crate) fn or_dot(self) -> Self {
         if self.text.is_empty() { ".".into() } else { self }

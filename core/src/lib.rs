@@ -5,6 +5,7 @@ mod codec;
 mod compat;
 mod context;
 mod demangle;
+pub mod edits;
 mod elf;
 mod extract;
 mod fatbin;

@@ -3,6 +3,7 @@
 mod child;
 mod file;
 mod instructions;
+mod rewrite;
 mod text;
 
 // It is private to the bridge, so it is compiled in here again.
@@ -18,6 +19,7 @@ pub fn run(fuzzer: &str, bytes: &[u8]) -> bool {
         "paste" => text::paste(&text()),
         "kernel-name" => drop(gfxfit_core::analysis::demangle(&text())),
         "instructions" => instructions::examine(bytes),
+        "rewrite" => return rewrite::examine(bytes),
         "protocol" => child::conversation(bytes),
         _ if file::is_of(fuzzer, bytes) => file::examine(bytes),
         _ => return false,

@@ -44,7 +44,7 @@ fn bash_completes_commands_and_their_flags() {
 fn each_command_has_a_man_page_with_its_flags() {
     let folder = tempfile::tempdir().unwrap();
     let written = run(&["generate", "man", "--to", text(folder.path()), "--json"]).json();
-    assert_eq!(written["files"].as_array().unwrap().len(), 19);
+    assert_eq!(written["files"].as_array().unwrap().len(), 21);
     let page = |name: &str| fs::read_to_string(folder.path().join(name)).unwrap();
     assert!(page("gfxfit.1").contains(r"gfxfit\-check(1)") && page("gfxfit.1").contains("Exit codes"));
     assert!(page("gfxfit-check.1").contains(r"\-\-expect\-targets") && page("gfxfit-check.1").contains(r"\-\-json"));

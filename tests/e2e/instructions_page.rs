@@ -70,9 +70,9 @@ fn an_override_and_a_generic_target_are_judged_by_the_instructions() {
     page.choose(&fixture("instructions/sampling.bundle"));
     page.wait_until("$('.verdict')?.innerText.includes('uses image_sample')");
 
-    page.visit("?view=plan&gpu=gfx1100,gfx1151");
-    page.switch_to("Check");
+    page.visit("?gpu=gfx1100,gfx1151");
     page.choose(&fixture("instructions/scalar-float.bundle"));
-    page.switch_to("Plan");
+    page.wait_for(".verdict");
+    page.switch_to("Plan a build");
     page.wait_until("$('#plan .generic')?.innerText.includes('s_add_f32, which gfx11-generic lacks')");
 }

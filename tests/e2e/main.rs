@@ -25,6 +25,8 @@ mod npm;
 mod packages;
 mod page;
 mod released;
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+mod rewriting;
 #[cfg(target_os = "linux")]
 mod running;
 mod screenshot;

@@ -41,10 +41,17 @@ pub fn audit<'v>(
     verdicts: impl IntoIterator<Item = &'v Verdict>,
     sources: &(impl Sources + ?Sized),
 ) -> bool {
-    let registry = Registry::built_in();
     let pairs = |verdict: &'v Verdict| verdict.unread_targets().map(|target| (verdict.gpu.processor(), target));
-    let pairs: BTreeSet<(&str, &str)> = verdicts.into_iter().flat_map(pairs).collect();
-    let mut wanted = Vec::new();
+    audit_pairs(inventory, verdicts.into_iter().flat_map(pairs).collect(), sources)
+}
+
+/// The same, for pairs of a GPU and the processor whose code it would get.
+pub(crate) fn audit_pairs(
+    inventory: &mut Inventory,
+    pairs: BTreeSet<(&str, &str)>,
+    sources: &(impl Sources + ?Sized),
+) -> bool {
+    let (registry, mut wanted) = (Registry::built_in(), Vec::new());
     for (real, pretended) in
         pairs.into_iter().filter_map(|(real, target)| registry.named(real).zip(registry.named(target)))
     {

@@ -45,6 +45,7 @@ mod size;
 
 pub use gfxfit_isa::Class;
 
+pub(crate) use self::audit::audit_pairs;
 pub use self::audit::{audit, check_with_audits};
 pub use self::build::Build;
 pub use self::diff::{
@@ -53,7 +54,7 @@ pub use self::diff::{
 pub use self::instructions::{Disassembly, Function, InstructionCounts, KernelPlace, Line, LinePair, side_by_side};
 pub use self::kernels::{Kernel, KernelTask, Kernels, Metric, OccupancyCurve, ReadKernels, SortKey};
 pub use self::plan::{BuildPlan, GenericChoice, GenericFit, Saving, plan};
-pub use self::size::{ByteRange, Bytes, FileSize, SizeReport, TargetSize};
+pub use self::size::{ByteRange, Bytes, FileSize, SizeReport, Slimmed, TargetSize};
 pub use crate::compat::{Cover, shortest_cover};
 pub use crate::demangle::demangle;
 pub use crate::mach::{Figures, Parameter, Signature};

@@ -9,6 +9,8 @@ mod streams;
 #[cfg(feature = "decompress")]
 mod zstd;
 
+use std::io::{BufRead, Read};
+
 #[cfg(not(feature = "decompress"))]
 pub(crate) use self::absent::{ZstdDecoders, checksummed, first_zstd_block};
 #[cfg(feature = "decompress")]
@@ -16,12 +18,15 @@ pub(crate) use self::decoders::checksummed;
 #[cfg(feature = "decompress")]
 pub(crate) use self::zstd::{ZstdDecoders, first_zstd_block};
 
-use crate::input::Fields;
+use crate::input::{Budget, Fields};
 
 pub(crate) const ZSTD_MAGIC: &[u8] = &[0x28, 0xb5, 0x2f, 0xfd];
 
-#[derive(Clone, Copy, PartialEq, serde::Serialize, serde::Deserialize)]
-pub(crate) enum Codec {
+/// A kind of compression.
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each is the format of its name")]
+pub enum Codec {
     Stored,
     Deflate,
     Zlib,
@@ -34,6 +39,12 @@ pub(crate) enum Codec {
 }
 
 impl Codec {
+    /// Gives `read` what the `size` bytes of `input` unpack to.
+    pub fn decode<T>(self, input: impl BufRead + Send, size: u64, read: impl FnOnce(&mut dyn Read) -> T) -> T {
+        let budget = Budget::for_input(size);
+        read(&mut self.decoder(input, &budget))
+    }
+
     pub(crate) fn recognise(head: &[u8]) -> Option<Self> {
         match head {
             [0x1f, 0x8b, 8, ..] => Some(Self::Gzip),

@@ -12,7 +12,8 @@ fn a_radeon_one_digit_away_from_a_supported_one() {
     let verdict = verdict(&library(&[bundle("gfx906 gfx1030 gfx1100")]), "gfx1031 5.7.1");
     assert_eq!(gist(&verdict), "fails hipErrorInvalidDeviceFunction no-code-for-gpu");
     assert_mentions(&verdict.reasons[0].message, &["The gfx1030 code is for a similar GPU"]);
-    assert_eq!(fixes(&verdict), ["HSA_OVERRIDE_GFX_VERSION=10.3.0", "--offload-arch=gfx1031"]);
+    let mend = "gfxfit mend input --gpu gfx1031 --rocm 5.7 --to mended/input";
+    assert_eq!(fixes(&verdict), ["HSA_OVERRIDE_GFX_VERSION=10.3.0", mend, "--offload-arch=gfx1031"]);
     assert_mentions(&verdict.fixes[0].message, &["the same instruction set", "workaround"]);
     assert_mentions(&verdict.evidence, &["Judged for ROCm 5.7 on Linux", "AMD's build"]);
 }

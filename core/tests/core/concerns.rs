@@ -49,7 +49,7 @@ fn code_that_hip_has_yet_to_compile_or_may_crash_on_is_no_yes() {
     let spirv = verdict(&fixture("spirv.bundle"), "gfx1201");
     assert_eq!((gist(&spirv).as_str(), fixes(&spirv)), ("depends compiled-at-load", vec!["--offload-arch=gfx1201"]));
     let old = verdict(&compressed(&bundle("gfx1030"), 1, ZSTD), "gfx1030 6.3");
-    assert_eq!((gist(&old).as_str(), fixes(&old)[0]), ("depends compressed-v1", "COMPRESSED_BUNDLE_FORMAT_VERSION=2"));
+    assert_eq!((gist(&old).as_str(), fixes(&old)[1]), ("depends compressed-v1", "COMPRESSED_BUNDLE_FORMAT_VERSION=2"));
 }
 
 #[test]

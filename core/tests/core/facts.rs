@@ -33,10 +33,12 @@ fn a_reason_has_its_facts_as_fields() {
 
 #[test]
 fn a_fix_has_its_actions() {
+    let mend = "gfxfit mend input --gpu gfx1031 --rocm 6.3 --to mended/input";
     assert_eq!(
         actions(&library(&[bundle("gfx1030")]), "gfx1031 6.3"),
         [
             json!([{ "kind": "set-variable", "name": "HSA_OVERRIDE_GFX_VERSION", "value": "10.3.0" }]),
+            json!([{ "kind": "command", "arguments": Vec::from_iter(mend.split(' ')) }]),
             json!([{ "kind": "rebuild", "flags": ["--offload-arch=gfx1031"], "env": [] }]),
         ]
     );

@@ -116,11 +116,15 @@ fn then_releases_and_rebuilds() {
     assert_eq!(fixes(&verdict(&bundle("gfx11-generic"), "gfx1100 6.3")), ["ROCm 6.4", "--offload-arch=gfx1100"]);
     assert_eq!(
         fixes(&verdict(&compressed(&bundle("gfx1030"), 3, ZSTD), "gfx1030 6.3")),
-        ["ROCm 7.0", "COMPRESSED_BUNDLE_FORMAT_VERSION=2"]
+        [
+            "ROCm 7.0",
+            "gfxfit mend input --gpu gfx1030 --rocm 6.3 --to mended/input",
+            "COMPRESSED_BUNDLE_FORMAT_VERSION=2"
+        ]
     );
     assert_eq!(
         fixes(&verdict(&compressed(&bundle("gfx1030"), 2, ZSTD), "gfx1030 6.1")),
-        ["ROCm 6.2", "--no-offload-compress"]
+        ["ROCm 6.2", "gfxfit mend input --gpu gfx1030 --rocm 6.1 --to mended/input", "--no-offload-compress"]
     );
     assert_eq!(
         fixes(&verdict(&bundle("gfx906/v6"), "gfx1030 6.1")),

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 /// From the bottom up. A module may use only those on an earlier line.
-const MODULES: [&[&str]; 12] = [
+const MODULES: [&[&str]; 13] = [
     &["file_path", "limits", "question_error", "versioned"],
     &["problem"],
     &["input", "registry"],
@@ -17,22 +17,24 @@ const MODULES: [&[&str]; 12] = [
     &["compat"],
     &["extract", "targets"],
     &["analysis"],
+    &["edits"],
     &["lib"],
 ];
 /// A package holds files that hold packages.
 const RECURSIVE: [&str; 2] = ["package", "read"];
 
 /// Each crate's folder, and those of ours that it may depend on.
-const CRATES: [(&str, &[&str]); 10] = [
+const CRATES: [(&str, &[&str]); 11] = [
     ("words", &[]),
     ("core/isa", &[]),
     ("core", &["words", "gfxfit-isa"]),
+    ("rewrite", &["words", "gfxfit-core"]),
     ("live", &["words", "gfxfit-core"]),
     ("runtime-bridge", &["words", "gfxfit-core", "gfxfit-live"]),
     ("server", &["words", "gfxfit-core", "gfxfit-live", "gfxfit-runtime-bridge"]),
-    ("web/messages", &["gfxfit-core", "gfxfit-live"]),
-    ("web/worker", &["words", "gfxfit-core", "gfxfit-live", "gfxfit-messages"]),
-    ("web", &["words", "gfxfit-core", "gfxfit-live", "gfxfit-messages"]),
+    ("web/messages", &["gfxfit-core", "gfxfit-live", "gfxfit-rewrite"]),
+    ("web/worker", &["words", "gfxfit-core", "gfxfit-live", "gfxfit-messages", "gfxfit-rewrite"]),
+    ("web", &["words", "gfxfit-core", "gfxfit-live", "gfxfit-messages", "gfxfit-rewrite"]),
     ("npm", &["words", "gfxfit-core"]),
 ];
 

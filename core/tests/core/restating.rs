@@ -76,7 +76,7 @@ fn the_survey_of_a_question_keeps_its_release_and_its_variables() {
 fn a_fix_can_be_tried_and_is_spelled_for_where_it_goes() {
     let (library, asked) = (fixture("libradeon.so"), question("gfx1031"));
     let failed = verdict(&library, "gfx1031");
-    let [variable, rebuild] = &failed.fixes[..] else { panic!("{:?}", fixes(&failed)) };
+    let [variable, _, rebuild] = &failed.fixes[..] else { panic!("{:?}", fixes(&failed)) };
     assert_eq!(check(&read(&library), &asked.after(variable).unwrap()).unwrap().passed(), Some(true));
     assert_eq!((asked.after(rebuild), rebuild.text_for(Shell::Docker)), (None, rebuild.text.clone()));
 

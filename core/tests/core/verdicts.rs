@@ -160,5 +160,6 @@ fn names_from_a_file_stay_text_in_markdown() {
     let inventory: Inventory = [Reader::new().read(name, &library(&[bundle("gfx1030")]))].into_iter().collect();
     let markdown = check(&inventory, &question("gfx1031")).unwrap().to_markdown();
     assert_mentions(&markdown, &["b)\\`\\|@\u{200b}c.so", "```\n  HSA_OVERRIDE_GFX_VERSION=10.3.0\n  ```"]);
-    assert!(!markdown.contains("<img"));
+    // A fence is longer than any run of backticks in the command that it holds.
+    assert!(markdown.split("\n  `````\n").step_by(2).all(|prose| !prose.contains("<img")), "{markdown}");
 }

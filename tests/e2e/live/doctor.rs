@@ -206,5 +206,5 @@ fn an_override_that_the_instructions_allow_is_offered_and_the_runtime_then_loads
     assert_eq!(gist(&diagnosis), ["error no-code-for-gpu: HSA_OVERRIDE_GFX_VERSION=11.0.0"]);
     let verify = Machine("gfx1151 HSA_OVERRIDE_GFX_VERSION=11.0.0").gfxfit(home.path(), &["verify", text(&bundle)]);
     let verified = Run::of(verify, b"");
-    assert!(verified.stdout.contains("1 of 1 image loaded"), "{}", verified.stdout);
+    assert!(verified.code == 0 && verified.stdout.contains("was seen to load"), "{}", verified.stdout);
 }

@@ -9,6 +9,7 @@ use std::ops::Range;
 use gfxfit_core::analysis::SortKey;
 use gfxfit_core::{Question, Summary};
 use gfxfit_live::{Roster, Scope};
+use gfxfit_rewrite::{Goal, Rewrite};
 use serde::{Deserialize, Serialize};
 use wasm_bindgen::JsValue;
 
@@ -42,6 +43,8 @@ pub enum Request {
     Listing(Question, Listing, Range<usize>),
     /// A [`PickedFile`] to save: one code object, or a tar archive of several.
     Extract(Wanted),
+    /// [`Rewritten`].
+    Rewrite(Goal, Question),
     /// A `Forecast`.
     Forecast(Roster, Question),
     /// An [`Upload`].
@@ -138,6 +141,13 @@ pub fn common_top(files: &[PickedFile]) -> Option<&str> {
 /// Bytes that the page passes on without looking. As a blob they never cross its thread, and outlive their worker.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Parcel(#[serde(with = "serde_wasm_bindgen::preserve")] pub web_sys::Blob);
+
+#[derive(Serialize, Deserialize)]
+pub struct Rewritten {
+    pub report: Rewrite,
+    /// `None` if it was refused, or nothing changed.
+    pub file: Option<Parcel>,
+}
 
 /// Work for a pool.
 #[derive(Clone, Serialize, Deserialize)]

@@ -9,7 +9,7 @@ use yew::prelude::*;
 
 use super::size_map::{hue, treemap};
 use super::use_sizes;
-use crate::components::{Fold, Steady, Switcher, notice, sort_heading};
+use crate::components::{Fold, Steady, Switcher, notice, rewrite_card, sort_heading};
 use crate::state::{Extent, Measure, SizeColumn};
 use crate::workspace::{Workspace, use_workspace};
 
@@ -25,9 +25,12 @@ pub(crate) fn SizeTab() -> Html {
         Err(why) => notice(Outcome::Unknown, why),
     });
     html! {
-        <section id="size" class="card padded stack">
-            {measuring.unwrap_or_else(|| html! { <Steady is_pending={sizes.is_none()}>{for answer}</Steady> })}
-        </section>
+        <>
+            <section id="size" class="card padded stack">
+                {measuring.unwrap_or_else(|| html! { <Steady is_pending={sizes.is_none()}>{for answer}</Steady> })}
+            </section>
+            {for rewrite_card(&workspace, None)}
+        </>
     }
 }
 

@@ -11,6 +11,7 @@ mod icons;
 mod job_view;
 mod modal;
 mod question_form;
+mod rewrite_card;
 mod steady;
 mod terms;
 mod text;
@@ -31,6 +32,7 @@ pub(crate) use job_view::{
 };
 pub(crate) use modal::{Modal, close_button};
 pub(crate) use question_form::{QuestionForm, question_box, question_fold, understanding};
+pub(crate) use rewrite_card::rewrite_card;
 pub(crate) use steady::Steady;
 pub(crate) use terms::Terms;
 pub(crate) use text::{badge, facts, failure_notice, moment, notice, pasteable, prose};

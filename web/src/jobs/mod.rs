@@ -7,10 +7,11 @@ mod job;
 mod launch;
 pub(crate) mod live;
 mod progress;
+mod rewriting;
 
 use gfxfit_core::analysis::GenericFit;
 use gfxfit_live::{Diagnosis, Run, Verification};
-use gfxfit_messages::Compared;
+use gfxfit_messages::{Compared, Rewritten};
 use yew::prelude::*;
 
 use self::analysis::{Auditing, Comparing, Fitting, Named};
@@ -19,6 +20,7 @@ pub(crate) use self::input::{Input, Reading};
 pub(crate) use self::job::{Job, Phase, use_job};
 use self::live::{Submitting, Verifying};
 pub(crate) use self::progress::{Progress, Standing};
+pub(crate) use self::rewriting::Rewriting;
 use crate::services::engine::Engine;
 
 #[derive(Clone)]
@@ -33,6 +35,7 @@ pub(crate) struct Jobs {
     pub(crate) sizes: Job<Named, Engine>,
     pub(crate) compare: Job<Comparing, (Compared, Engine)>,
     pub(crate) export: Job<Export, ()>,
+    pub(crate) rewrite: Job<Rewriting, Rewritten>,
     pub(crate) verify: Job<Verifying, Verification>,
     pub(crate) doctor: Job<(), Diagnosis>,
     pub(crate) selftest: Job<(), Verification>,
@@ -51,6 +54,7 @@ pub(crate) fn use_jobs() -> Jobs {
         sizes: use_job(),
         compare: use_job(),
         export: use_job(),
+        rewrite: use_job(),
         verify: use_job(),
         doctor: use_job(),
         selftest: use_job(),
@@ -67,5 +71,6 @@ impl Jobs {
         self.names.clear();
         self.sizes.clear();
         self.compare.clear();
+        self.rewrite.clear();
     }
 }

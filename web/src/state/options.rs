@@ -14,6 +14,8 @@ pub(crate) struct Options {
     pub(crate) shell: Option<Shell>,
     /// The index of the binary whose code is listed.
     pub(crate) listed_file: usize,
+    /// Whether a smaller file is to be compressed too.
+    pub(crate) compress: bool,
     pub(crate) kernels: KernelOptions,
     pub(crate) size: SizeOptions,
     pub(crate) compare: CompareOptions,

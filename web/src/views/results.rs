@@ -7,7 +7,7 @@ use yew::prelude::*;
 
 use crate::components::{
     ContentsCard, CopyButton, CoverageGrid, ReleaseGrid, Steady, Switcher, VerdictCard, VerdictDialog,
-    expected_targets, fixes, legend, notice, prose, restartable_job_view,
+    expected_targets, fixes, legend, notice, prose, restartable_job_view, rewrite_card,
 };
 use crate::live::{FleetPanel, HostPanel};
 use crate::services::api::Role;
@@ -38,6 +38,7 @@ pub(super) fn Results() -> Html {
                     Err(why) => notice(Outcome::Unknown, why),
                 })}
             </Steady>
+            {for own.as_deref().and_then(|report| rewrite_card(&workspace, Some(report)))}
             {for workspace.api.role.filter(|_| input.overview.binaries > 0).map(|role| match role {
                 Role::Host => html! { <HostPanel /> },
                 Role::Dashboard => html! { <FleetPanel /> },

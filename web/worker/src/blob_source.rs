@@ -9,7 +9,7 @@ use gfxfit_core::{Extraction, Reader, Source, Sources};
 use gfxfit_messages::PickedFile;
 use js_sys::Uint8Array;
 use wasm_bindgen::{JsCast, JsValue};
-use web_sys::{DomException, File, FileReaderSync};
+use web_sys::{Blob, DomException, FileReaderSync};
 
 use crate::progress::ExtractionProgress;
 
@@ -21,7 +21,7 @@ const MOST_AHEAD: u64 = 8 << 20;
 const BLOCKS_KEPT: usize = 4;
 
 pub(crate) struct BlobSource {
-    file: File,
+    blob: Blob,
     size: u64,
     /// Nothing past here is read ahead.
     end_of_interest: u64,
@@ -36,12 +36,35 @@ impl BlobSource {
 
     /// For a read that is expected to stop at `end`.
     pub(crate) fn up_to(picked: &PickedFile, end: u64) -> Self {
-        Self { file: picked.file.clone(), size: picked.size(), end_of_interest: end, blocks: Mutex::default() }
+        Self { end_of_interest: end, ..Self::of_blob(picked.file.clone().into(), picked.size()) }
     }
 
-    fn fetch(&self, range: &Range<u64>) -> Result<Uint8Array, JsValue> {
-        let blob = self.file.slice_with_f64_and_f64(range.start as f64, range.end as f64)?;
-        Ok(Uint8Array::new(&FileReaderSync::new()?.read_as_array_buffer(&blob)?.into()))
+    pub(crate) fn of_blob(blob: Blob, size: u64) -> Self {
+        Self { blob, size, end_of_interest: size, blocks: Mutex::default() }
+    }
+}
+
+fn fetch(blob: &Blob, range: &Range<u64>) -> io::Result<Uint8Array> {
+    let part = blob.slice_with_f64_and_f64(range.start as f64, range.end as f64);
+    let buffer = part.and_then(|part| FileReaderSync::new()?.read_as_array_buffer(&part));
+    let bytes = Uint8Array::new(&buffer.map_err(refusal)?.into());
+    (u64::from(bytes.length()) == range.end - range.start).then_some(bytes).ok_or_else(changed)
+}
+
+fn changed() -> io::Error {
+    io::Error::other("the file has changed since it was chosen")
+}
+
+/// A blob and its size. It is for one of thousands, whose caches would together fill the memory.
+pub(crate) struct Uncached(pub(crate) Blob, pub(crate) u64);
+
+impl Source for Uncached {
+    fn size(&self) -> u64 {
+        self.1
+    }
+
+    fn read_exact_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
+        fetch(&self.0, &(offset..offset + buffer.len() as u64)).map(|bytes| bytes.copy_to(buffer))
     }
 }
 
@@ -63,10 +86,7 @@ impl Source for BlobSource {
                     None => offset.saturating_sub(AROUND_A_JUMP.0)..wanted_end + AROUND_A_JUMP.1,
                 };
                 let range = range.start..range.end.min(wanted_end.max(self.end_of_interest)).min(self.size);
-                let bytes = self.fetch(&range).map_err(refusal)?;
-                if u64::from(bytes.length()) != range.end - range.start || !range.contains(&offset) {
-                    return Err(io::Error::other("the file has changed since it was chosen"));
-                }
+                let bytes = if range.contains(&offset) { fetch(&self.blob, &range)? } else { return Err(changed()) };
                 blocks.truncate(BLOCKS_KEPT - 1);
                 blocks.push_front((range, bytes));
                 continue;

@@ -10,6 +10,7 @@ mod packing;
 mod parcels;
 mod progress;
 mod reading;
+mod rewriting;
 mod uploads;
 
 use std::cell::RefCell;
@@ -113,6 +114,7 @@ impl Held {
                 pack(&contents::rows(&question.select(self.named_for(&question)?)?.inventory, listing, range))
             }
             Request::Extract(wanted) => pack(&packing::pack(build()?, &wanted)?),
+            Request::Rewrite(goal, question) => pack(&rewriting::rewrite(last(&self.opened)?, goal, &question)?),
             Request::Forecast(roster, question) => pack(&Forecast::new(build()?.inventory(), &roster, &question)?),
             Request::Prepare(upload) => pack(&uploads::prepare(last(&self.opened)?, &upload)?),
             Request::Size(question) => pack(&build()?.size(&question)?),

@@ -9,10 +9,10 @@ const INTERVAL_MS: f64 = 80.0;
 
 /// What has not been told yet, and when something last was.
 #[derive(Default)]
-struct Untold(Mutex<(Advance, f64)>);
+pub(crate) struct Untold(Mutex<(Advance, f64)>);
 
 impl Untold {
-    fn add(&self, change: impl FnOnce(&mut Advance)) {
+    pub(crate) fn add(&self, change: impl FnOnce(&mut Advance)) {
         let (advance, told) = &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
         change(advance);
         let now = js_sys::Date::now();

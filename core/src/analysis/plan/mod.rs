@@ -13,7 +13,7 @@ pub use self::generic_fit::GenericFit;
 pub(super) use self::generic_fit::generic_fits;
 pub use self::saving::Saving;
 use super::caveats;
-use super::size::SizeReport;
+use super::size::{COULD_SLIM, SizeReport, Slimmed};
 use crate::compat::{Cover, Question, shortest_cover};
 use crate::problem::Problem;
 use crate::question_error::QuestionError;
@@ -34,6 +34,9 @@ pub struct BuildPlan {
     pub message: String,
     /// How the GPUs and the release were read, for the user to confirm.
     pub understood: Vec<String>,
+    /// The GPUs that it is for, with each family spelled out.
+    #[serde(default)]
+    pub gpus: Vec<TargetId>,
     /// The shortest list of targets.
     pub offload_archs: Vec<String>,
     /// The releases that it was judged on.
@@ -50,6 +53,9 @@ pub struct BuildPlan {
     pub notes: Vec<String>,
     /// What it would do to the build's size, if a build was given.
     pub saving: Option<Saving>,
+    /// What `gfxfit slim` leaves of it for these GPUs, once a dry run has measured it.
+    #[serde(default)]
+    pub slimmed: Option<Slimmed>,
     /// What could not be read of that build.
     pub problems: Vec<Problem>,
 }
@@ -120,11 +126,14 @@ pub fn plan(question: &Question, build: Option<&SizeReport>) -> Result<BuildPlan
             .map(|_| "The build has no GPU machine code to measure.".to_owned()),
         build.and_then(|build| caveats::unread(build.problems.len())),
     ];
+    let could_slim = (!gpus_lost.is_empty()).then(|| COULD_SLIM.to_owned());
     Ok(BuildPlan {
         message: sentences.into_iter().flatten().collect::<Vec<_>>().join(" "),
         understood,
         flags: flags(&chosen, cover.version),
-        notes: notes(&gpus, &cover, &chosen),
+        notes: notes(&gpus, &cover, &chosen).into_iter().chain(could_slim).collect(),
+        gpus: gpus.iter().cloned().collect(),
+        slimmed: None,
         uncovered: if stand_in.is_some() { processors } else { cover.unreachable },
         saving: build.filter(|build| !build.targets.is_empty()).map(|build| Saving::of(build, &offload_archs)),
         problems: build.map(|build| build.problems.clone()).unwrap_or_default(),

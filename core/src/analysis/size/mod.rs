@@ -29,6 +29,7 @@ const SHARED_STREAMS: &str = "Targets that share a compressed stream are given t
 const AS_INSTALLED: &str = "These are the sizes as installed. The package around them may compress them again.";
 const NEAR_THE_LINK_LIMIT: &str = "One file has over 1 GiB of GPU code. \
     At 2 GiB its link fails, with an R_X86_64_PC32 relocation out of range.";
+pub(super) const COULD_SLIM: &str = "With no rebuild, `gfxfit slim` takes out the code of other GPUs.";
 const COULD_COMPRESS: &str = "Its bundles would shrink with `--offload-compress`, which HIP reads from ROCm 6.2 on.";
 
 /// What `size --json` prints. The stored bytes of `targets` and of the three parts after it add up to `total`'s.
@@ -58,10 +59,37 @@ pub struct SizeReport {
     pub gpus: Vec<TargetId>,
     /// The sentence of `message` that says how many files the globs left, if they left any out.
     pub filtered: Option<String>,
+    /// What `gfxfit slim` leaves for the GPUs that were named, once a dry run has measured it.
+    #[serde(default)]
+    pub slimmed: Option<Slimmed>,
     /// How the figures were reached, and what could be done.
     pub notes: Vec<String>,
     /// What could not be read.
     pub problems: Vec<Problem>,
+}
+
+/// The size of an input with only what some GPUs load. It is exact, since gfxfit-rewrite has made the result.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Slimmed {
+    /// Of the input as it was given, and so of a package as it is packed.
+    pub old_bytes: u64,
+    /// The same of the result.
+    pub new_bytes: u64,
+    /// The saving in a sentence.
+    pub message: String,
+}
+
+impl Slimmed {
+    /// `None` if nothing is saved. It takes the place of the note that only points to `slim`.
+    pub fn in_place_of_note(notes: &mut Vec<String>, old_bytes: u64, new_bytes: u64) -> Option<Self> {
+        notes.retain(|note| note != COULD_SLIM);
+        let saving = bytes(old_bytes.checked_sub(new_bytes).filter(|&saving| saving > 0)?);
+        let (old, new) = (bytes(old_bytes), bytes(new_bytes));
+        let message = format!("With no rebuild, `gfxfit slim` saves {saving} for these GPUs: {old} becomes {new}.");
+        Some(Self { old_bytes, new_bytes, message })
+    }
 }
 
 /// One target over the whole input.
@@ -210,6 +238,7 @@ fn notes(report: &SizeReport, inventory: &Inventory) -> Vec<String> {
         (report.targets.values().any(|target| target.is_estimate), SHARED_STREAMS),
         (inventory.binaries().iter().any(|file| file.path.is_in_package()), AS_INSTALLED),
         (largest > LINKABLE_BYTES / 2, NEAR_THE_LINK_LIMIT),
+        (report.kept_for.len() > 1, COULD_SLIM),
         (has_plain_bundles, COULD_COMPRESS),
         (could_merge, super::plan::PRICE_OF_GENERICS),
     ];

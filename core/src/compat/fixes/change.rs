@@ -31,6 +31,11 @@ pub(super) enum Change<'a> {
     Reinstall(&'a Release),
     /// With all the releases that would do, where that is the only change.
     Release(&'a Release, Option<String>),
+    /// Run `gfxfit mend`. Its repairs are tried by a search of their own.
+    Mend {
+        arguments: Vec<String>,
+        message: Option<String>,
+    },
     /// Use this Triton, which has the processor.
     Triton {
         release: &'a Release,
@@ -53,6 +58,7 @@ pub(super) enum Cost {
     Reinstall,
     Override,
     Release,
+    Mend,
     OtherBuild,
     Rebuild,
 }
@@ -109,6 +115,7 @@ impl<'a> Change<'a> {
             Self::Reinstall(_) => Cost::Reinstall,
             Self::Override { .. } => Cost::Override,
             Self::Release(..) => Cost::Release,
+            Self::Mend { .. } => Cost::Mend,
             Self::Triton { .. } | Self::Install(..) | Self::Relink(_) => Cost::OtherBuild,
             Self::Rebuild(_) => Cost::Rebuild,
         }
@@ -148,6 +155,7 @@ impl<'a> Change<'a> {
                 Action::SetVariable { name: name.to_owned(), value }
             }
             Self::Release(release, _) => Action::UseRelease { rocm: release.name.clone() },
+            Self::Mend { arguments, .. } => Action::Command { arguments: arguments.clone() },
             Self::Rebuild(rebuild) => rebuild.action(subject),
             Self::Reinstall(release)
             | Self::Triton { release, .. }

@@ -2,6 +2,7 @@
 
 mod change;
 mod fix;
+mod mend;
 mod rebuild;
 mod remedy;
 mod search;
@@ -16,6 +17,7 @@ use self::search::{FixSearch, nearest_first};
 pub use self::shell::Shell;
 use self::wording::FixWording;
 use super::concerns::{Assessment, Concern};
+use super::edits::Mending;
 use super::replay::{Cause, Refusal, Scenario};
 use super::subject::Subject;
 use super::{Note, Outcome};
@@ -55,8 +57,8 @@ impl<'a> FoundFixes<'a> {
         let scenario = &Scenario { input_is_incomplete: false, ..scenario.clone() };
         let mut search = FixSearch { subject, scenario, withheld: self.withheld.clone() };
         let again = |changes: &Changes<'a>| match &changes[..] {
-            // It was tried on every GPU that it leaves.
-            [Change::HideIntegrated(_)] => Some(changes.clone()),
+            // The one was tried on every GPU that it leaves, and the other changes the files for all twins.
+            [Change::HideIntegrated(_)] | [Change::Mend { .. }, ..] => Some(changes.clone()),
             _ => search.complete(changes.iter().filter_map(|change| change.aimed_at(scenario)).collect()),
         };
         Self { fixes: self.fixes.iter().filter_map(again).collect(), withheld: search.withheld }
@@ -72,8 +74,13 @@ pub(super) fn find<'a>(
 ) -> FoundFixes<'a> {
     // Nothing but another download mends a file that is cut short.
     let is_cut_short = subject.problems.iter().any(|problem| problem.kind == ProblemKind::Truncated);
-    if assessment.needs_no_fix() || assessment.outcome == Outcome::Unknown || is_cut_short {
+    if assessment.outcome == Outcome::Unknown || is_cut_short {
         return FoundFixes::default();
+    }
+    let can_be_rewritten = subject.problems.is_empty() && Mending::could_help(assessment);
+    let mend = can_be_rewritten.then(|| mend::find(subject, scenario)).flatten();
+    if assessment.needs_no_fix() {
+        return FoundFixes { fixes: Vec::from_iter(mend), withheld: None };
     }
     // Nor does a setting or a flag mend a damaged one. Its reason says what does.
     let is_damage = |refusal: &Refusal| matches!(refusal.cause, Cause::Damaged(_));
@@ -99,6 +106,7 @@ pub(super) fn find<'a>(
     if fixes.iter().any(|changes| cost(changes) == Cost::Reinstall) {
         fixes.retain(|changes| cost(changes) < Cost::OtherBuild);
     }
+    fixes.extend(mend);
     let mut best = simplest(fixes, subject);
     if best.iter().any(|changes| cost(changes) == Cost::Rebuild) && subject.is_prebuilt() {
         let installs: Vec<_> =

@@ -29,7 +29,13 @@ impl FixWording<'_> {
         });
         Fix {
             text: changes.chunk_by(share_a_line).map(line).collect::<Vec<_>>().join("\n"),
-            message: changes.iter().map(|change| self.message(change)).collect::<Vec<_>>().join(" "),
+            message: changes
+                .iter()
+                .map(|change| self.message(change))
+                .collect::<Vec<_>>()
+                .join(" ")
+                .trim_end()
+                .to_owned(),
             safety,
             actions: changes.iter().map(|change| change.action(self.subject)).collect(),
             packages: self.packages.clone(),
@@ -111,6 +117,7 @@ impl FixWording<'_> {
             Change::Relink(release) => {
                 format!("Install a build that was made for {}, or rebuild against that release.", release.title())
             }
+            Change::Mend { message, .. } => message.clone().unwrap_or_default(),
             Change::Rebuild(rebuild) => rebuild.message(self.scenario),
         }
     }

@@ -49,6 +49,8 @@ pub(crate) struct Subject<'a> {
     pub(crate) name: String,
     /// `2 of 3 files`, if a filter has left some out.
     pub(crate) selection: Option<String>,
+    /// It is neither one package of the input, nor what a filter has left.
+    pub(crate) is_whole_input: bool,
     /// All of the input, even where the subject is one package of it.
     pub(crate) inventory: &'a Inventory,
     /// Those of the subject's own files.
@@ -90,6 +92,7 @@ impl<'a> Subject<'a> {
         let selection = selection(judged, whole);
         let name = selection.as_ref().map_or_else(|| name(whole), |selection| format!("{} ({selection})", name(whole)));
         Self {
+            is_whole_input: selection.is_none(),
             selection,
             problems: judged.problems().iter().collect(),
             cuda_files: platform::cuda_files(judged, whole, &layout.owners),
@@ -121,6 +124,7 @@ impl<'a> Subject<'a> {
         Self {
             name,
             selection: None,
+            is_whole_input: false,
             inventory,
             problems: Vec::new(),
             alternatives: (0..groups.len()).filter(is_a_choice).collect(),

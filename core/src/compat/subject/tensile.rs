@@ -18,6 +18,8 @@ pub(crate) struct KernelFiles {
     pub(crate) missing: BTreeMap<String, [Vec<String>; 2]>,
     /// The processors that have kernels of their own here, and no catalogue that leads to them.
     pub(crate) lost_catalogues: BTreeSet<String>,
+    /// The processors whose catalogue is a file of their own, and not the one for all.
+    pub(crate) own_catalogues: BTreeSet<String>,
     /// Some catalogue is in YAML, which is not read.
     pub(crate) has_unread_catalogue: bool,
 }
@@ -195,6 +197,7 @@ impl Listing<'_> {
         let (mut files, mut chosen) = (KernelFiles::default(), HashMap::<&str, &str>::new());
         for (name, parts) in &found {
             files.has_unread_catalogue |= &parts[3] == "yaml";
+            files.own_catalogues.extend(parts.get(2).filter(|_| &parts[3] == "dat").map(|own| own.as_str().to_owned()));
             let with_helpers = self.0.keys().filter_map(|name| Some(helpers.captures(name)?.get(1)?.as_str()));
             let processors: Vec<&str> = match (parts.get(2), self.0[name].1) {
                 (Some(own), _) => vec![own.as_str()],
