@@ -34,6 +34,11 @@ class Program:
         return f"{self.name}-{self.runtime}"
 
 
+def build_probes(build: Path) -> None:
+    for source in HERE.glob("probes/*.c"):
+        subprocess.run(["cc", "-std=gnu11", "-Wall", "-o", build / source.stem, source, "-ldl"], check=True)
+
+
 def link(source, folder):
     """As a hard link, with the symbolic link that leads to it."""
     for path in {source, source.resolve()}:
