@@ -1,5 +1,6 @@
 //! Instructions. They can run to gigabytes, so they are written as they are made, with no colours.
 
+use std::fmt::Write as _;
 use std::io::{self, Write};
 
 use gfxfit_core::analysis::{Build, Class, Disassembly, Function, KernelChange, Line, side_by_side};
@@ -14,13 +15,18 @@ const MOST_CHANGES: usize = 20;
 
 pub(crate) fn write(output: &mut dyn Write, disassembly: &Disassembly) -> io::Result<()> {
     writeln!(output, "{}", disassembly.message)?;
+    let mut row = String::new();
     for function in &disassembly.functions {
         writeln!(output, "\n{}", heading(function))?;
         for line in function.lines() {
             if let Some(label) = &line.label {
                 writeln!(output, "{}:", printable(label))?;
             }
-            writeln!(output, "{:8x}  {}", line.address, marked(&line))?;
+            row.clear();
+            _ = write!(row, "{:8x}  ", line.address);
+            push_marked(&mut row, &line);
+            row.push('\n');
+            output.write_all(row.as_bytes())?;
         }
     }
     Ok(())
@@ -32,9 +38,10 @@ fn heading(function: &Function) -> String {
     format!("{}\n  {}\n  {}", printable(&name), printable(&place), printable(&function.summary()))
 }
 
-fn marked(line: &Line) -> String {
-    let mark = if line.is(Class::Scratch) { "  ; scratch" } else { "" };
-    ["| ".repeat(line.loop_depth.into()).as_str(), &printable(&line.text), mark].concat()
+fn push_marked(row: &mut String, line: &Line) {
+    (0..line.loop_depth).for_each(|_| row.push_str("| "));
+    row.push_str(&printable(&line.text));
+    row.push_str(if line.is(Class::Scratch) { "  ; scratch" } else { "" });
 }
 
 /// `builds` are the old and the new.
@@ -62,11 +69,9 @@ pub(crate) fn write_changes(
 
 fn write_abreast(output: &mut dyn Write, listings: &[Vec<Line>; 2]) -> io::Result<()> {
     let labelled = |line: &Line| {
-        format!(
-            "{:6}{}",
-            line.label.as_ref().map(|it| format!("{}: ", printable(it))).unwrap_or_default(),
-            marked(line)
-        )
+        let mut row = format!("{:6}", line.label.as_ref().map(|it| format!("{}: ", printable(it))).unwrap_or_default());
+        push_marked(&mut row, line);
+        row
     };
     let [old, new] = listings.each_ref().map(|lines| lines.iter().map(labelled).collect::<Vec<_>>());
     let width = old.iter().map(String::len).max().unwrap_or(0).min(WIDEST_COLUMN);

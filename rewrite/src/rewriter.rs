@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use gfxfit_core::analysis::check_with_audits;
 use gfxfit_core::edits::{self, Edits};
 use gfxfit_core::{Gpu, Inventory, Outcome, ParsedQuestion, Report, Sources, Verdict};
 use serde::{Deserialize, Serialize};
@@ -13,6 +14,7 @@ use crate::report::{FileAction, Rewrite};
 use crate::staging::{Staged, stage};
 use crate::storage::Storage;
 
+const LEAVE_OUT: &str = "To go on with the other files, name those at fault with `--exclude`. They stay as they are.";
 const UNSUPPORTED: &str = "AMD does not support a mended file. Say that it is one in any bug report.";
 
 /// What a rewrite is for.
@@ -58,9 +60,12 @@ impl<'q> Rewriter<'q> {
         storage: &mut dyn Storage,
     ) -> Result<Rewrite, Error> {
         self.question.gpus().next().ok_or(Error::NoGpu)?;
-        let before = self.question.check(&inventory)?;
+        let before = check_with_audits(&mut inventory, sources, |inventory| self.question.check(inventory))?;
         if let Some((passed, why)) = self.objection_to_input(&before) {
-            return Ok(refusal(storage, before, passed, &why));
+            let is_in_part = before.verdicts.iter().any(|verdict| verdict.outcome == Outcome::Partial);
+            let has_files_to_spare = inventory.binaries().len() > 1 && (is_in_part || !before.problems.is_empty());
+            let notes = has_files_to_spare.then(|| LEAVE_OUT.to_owned()).into_iter().collect();
+            return Ok(Rewrite { notes, ..refusal(storage, before, passed, &why) });
         }
         let edits = match self.goal {
             Goal::Slim { compress } => edits::to_slim(&inventory, self.question, compress)?,
@@ -122,6 +127,9 @@ impl<'q> Rewriter<'q> {
         let placed = storage.commit().map_err(|cause| Error::Io { path: name.clone(), cause })?;
         let gpus = short_list(self.question.gpus().map(Gpu::title), 4);
         let summary = match (self.goal, has_changed) {
+            (Goal::Slim { .. }, true) if size >= old_bytes => {
+                format!("For {gpus}, {name} loses the code of other GPUs, but is no smaller: that took little room.")
+            }
             (Goal::Slim { .. }, true) => {
                 format!("For {gpus}, {name} goes from {} to {}.", bytes(old_bytes), bytes(size))
             }

@@ -7,7 +7,7 @@ pub const MOST_WORDS: usize = 5;
 pub type Words = [u32; MOST_WORDS];
 
 /// Adjacent bits, which never cross from one word into the next.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Bits {
     pub word: usize,
     pub shift: u32,
@@ -49,6 +49,15 @@ pub struct Field {
     pub parts: Vec<Part>,
     pub constant: u32,
     pub width: u32,
+    /// Nearly every field has one part with no test, or none, and is read with no loop.
+    shortcut: Shortcut,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Shortcut {
+    bits: Bits,
+    place: u32,
+    needs_loop: bool,
 }
 
 impl Field {
@@ -70,11 +79,21 @@ impl Field {
             field.width += if test.is_some() { 1 } else { bits.mask.count_ones() };
             field.parts.push(Part { bits, test, place });
         }
+        match field.parts[..] {
+            [] => {}
+            [Part { bits, test: None, place }] => field.shortcut = Shortcut { bits, place, needs_loop: false },
+            _ => field.shortcut.needs_loop = true,
+        }
         Some(field)
     }
 
     #[inline]
     pub fn of(&self, words: &Words) -> u32 {
+        let Shortcut { bits, place, needs_loop } = self.shortcut;
+        if needs_loop { self.of_parts(words) } else { self.constant | bits.of(words) << place }
+    }
+
+    fn of_parts(&self, words: &Words) -> u32 {
         self.parts.iter().fold(self.constant, |value, part| {
             let bits = part.bits.of(words);
             value | part.test.map_or(bits, |(other, is_equal)| u32::from((bits == other) == is_equal)) << part.place

@@ -12,6 +12,9 @@ pub(crate) fn depths(code: &[Instruction]) -> Vec<u8> {
     let index_of = |address: u64| code.binary_search_by_key(&address, Instruction::address).ok();
     let targets: Vec<Option<usize>> =
         code.iter().map(|it| it.target().filter(|_| it.flow() != Flow::Call).and_then(index_of)).collect();
+    if targets.iter().enumerate().all(|(branch, target)| target.is_none_or(|first| first > branch)) {
+        return vec![0; code.len()];
+    }
     let successors = |index: usize| {
         let goes_on = !matches!(code[index].flow(), Flow::Jump | Flow::Indirect | Flow::End) && index + 1 < code.len();
         [targets[index], goes_on.then_some(index + 1)]

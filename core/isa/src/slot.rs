@@ -124,6 +124,7 @@ impl Slot {
 
     #[inline]
     pub(crate) fn is_present(&self, words: &Words) -> bool {
-        self.only_if.of(words) == self.only_if.most() && self.unless.of(words) == 0
+        self.only_if.width + self.unless.width == 0
+            || (self.only_if.of(words) == self.only_if.most() && self.unless.of(words) == 0)
     }
 }

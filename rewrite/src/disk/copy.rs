@@ -24,9 +24,21 @@ pub(super) fn vet(root: &Path, out: &Path, replace: bool) -> io::Result<()> {
         _ if !root.is_dir() && out.as_os_str().as_encoded_bytes().ends_with(b"/") => {
             format!("{shown} is a folder. Name the file to write")
         }
+        _ if packing(out).is_some_and(|new| root.is_dir() || packing(root).is_some_and(|old| old != new)) => {
+            format!("the result is packed as the input is, and {shown} says otherwise. Give it the input's ending")
+        }
         _ => return Ok(()),
     };
     Err(io::Error::other(objection))
+}
+
+/// What a name says of how its file is packed.
+fn packing(path: &Path) -> Option<&str> {
+    match path.extension()?.to_str()? {
+        "tgz" => Some("gz"),
+        "whl" => Some("zip"),
+        ending => ["tar", "gz", "xz", "zst", "bz2", "zip"].contains(&ending).then_some(ending),
+    }
 }
 
 /// Where a path leads, even if its end is not there yet.

@@ -16,7 +16,7 @@ use crate::record::plain_path;
 use crate::report::FileChange;
 use crate::storage::{Spool, Storage};
 
-const NOT_WRITTEN: &str = "gfxfit writes no packages but wheels, zips and tar archives";
+const NOT_WRITTEN: &str = "gfxfit writes no packages but wheels, zips and tar archives. Unpack it, and give the folder";
 const TWICE: &str = "its package has two members of one name";
 const HEAD_BYTES: u64 = 512;
 

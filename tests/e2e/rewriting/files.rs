@@ -76,6 +76,7 @@ fn a_place_that_is_taken_or_overlaps_the_input_is_refused() {
         ("tree/lib/libradeon.so --to alias/lib/libradeon.so.1 --force", "--in-place"),
         ("tree --to alias/new/../out", "within the input"),
         ("tree/lib --to tree --force", "holds the input"),
+        ("tree --to out.tar.gz", "the input's ending"),
         ("tree", "--dry-run"),
         ("tree --in-place --dry-run", "cannot be used with"),
         ("absent --dry-run", "cannot read absent"),

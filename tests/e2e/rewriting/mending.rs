@@ -35,7 +35,9 @@ fn nothing_is_written_for_a_gpu_that_has_no_safe_sibling() {
         assert!(answer["refused"] == true && !desk.at("out").exists());
     }
     desk.sh("cp $FIXTURES/instructions/sampling.bundle .");
-    assert_says(&desk.json(1, "mend sampling.bundle --gpu gfx1151 --dry-run"), "not safe on gfx1151");
+    let refused = desk.json(1, "mend sampling.bundle --gpu gfx1151 --dry-run");
+    assert_says(&refused, "not safe on gfx1151");
+    assert_eq!(refused["verdicts"], desk.json(1, "check sampling.bundle --gpu gfx1151")["verdicts"]);
     assert!(fixes(&desk, 1, "libradeon.so --gpu gfx1201").iter().all(|fix| !fix.contains("mend")));
 }
 

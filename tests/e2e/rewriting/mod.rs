@@ -1,6 +1,7 @@
 //! `slim` and `mend`, held against linkers, ld.so, packers and a real runtime.
 
 mod bundles;
+mod corpus;
 mod files;
 mod libraries;
 mod mending;

@@ -64,13 +64,17 @@ impl<'a> Prober<'a> {
         (answer.size >= 4 * self.encoding.words as usize).then_some(answer)
     }
 
-    /// The plainest form of an opcode that LLVM takes, if it takes any.
-    pub fn base(&self, opcode: u32, wave: Wave) -> Option<(Words, Answer)> {
-        let mut of_patterns = self.patterns.iter().filter_map(|pattern| {
+    /// With zeros in all other fields. `None` if the encoding has no such opcode.
+    pub fn plain(&self, opcode: u32) -> Option<Words> {
+        self.patterns.iter().find_map(|pattern| {
             let mut words = self.with_bits(pattern.value);
             set(&self.encoding.opcode, &mut words, opcode).and_then(|()| pattern.matches(&words).then_some(words))
-        });
-        let plain = of_patterns.next()?;
+        })
+    }
+
+    /// The plainest form of an opcode that LLVM takes, if it takes any.
+    pub fn base(&self, opcode: u32, wave: Wave) -> Option<(Words, Answer)> {
+        let plain = self.plain(opcode)?;
         let tries = self.layout.tries.iter().filter(|it| it.mask & self.own_bits() == 0).collect::<Vec<_>>();
         let mut subsets: Vec<u32> = (0..1 << tries.len()).collect();
         subsets.sort_by_key(|subset| subset.count_ones());

@@ -134,7 +134,10 @@ impl<'a> Piece<'a> {
             Self::Word(_) => false,
         };
         let before = out.len();
-        out.push_str(if is_operand && *follows_operand { ", " } else { " " });
+        if is_operand && *follows_operand {
+            out.push(',');
+        }
+        out.push(' ');
         let start = out.len();
         match self {
             Self::Slot(slot, form) => push_slot(out, slot, form, context),

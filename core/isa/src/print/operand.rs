@@ -122,7 +122,7 @@ fn push_scalar(out: &mut String, code: u32, count: u32, context: &Context<'_>) {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn push_registers(out: &mut String, file: &str, first: u32, count: u32) {
     out.push_str(file);
     if count == 1 {

@@ -156,6 +156,8 @@ impl KernelChange<'_> {
                 (was, is) if was == is && !is_atomic => None,
                 (true, _) if had + has == 0 => Some(format!("no more {name} in the functions that it calls")),
                 _ if had + has == 0 => Some(format!("new {name} in the functions that it calls")),
+                // These two also name sizes.
+                _ if matches!(class, Class::Scratch | Class::Lds) => Some(format!("{name} instructions {had} → {has}")),
                 _ => Some(format!("{name} {had} → {has}")),
             }
         };

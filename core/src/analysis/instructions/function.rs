@@ -143,7 +143,7 @@ impl Function {
         labels.extend(unnamed.zip(1..).map(|(target, number)| (target, format!(".L{number}"))));
 
         let line = |&gfxfit_isa::Line { instruction, classes, loop_depth, .. }: &gfxfit_isa::Line| {
-            let (mut text, target) = (String::new(), instruction.target());
+            let (mut text, target) = (String::with_capacity(64), instruction.target());
             instruction.print(&mut text, target.and_then(|target| labels.get(&target)).map(String::as_str));
             Line {
                 address: instruction.address(),

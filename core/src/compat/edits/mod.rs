@@ -187,5 +187,7 @@ fn out_of_reach(path: &FilePath, inventory: &Inventory) -> Option<&'static str> 
     if inventory.is_in_image(path) {
         return Some("it lies in a container image, whose layers gfxfit does not rewrite");
     }
-    path.members().nth(1).map(|_| "it lies in a package within a package")
+    path.members()
+        .nth(1)
+        .map(|_| "it lies in an archive within a package, as in a .deb. Unpack that, and give the folder")
 }

@@ -19,6 +19,7 @@ use crate::release::Release;
 
 /// Those that clang writes. More releases read the first.
 const COMPRESSED_VERSIONS: [u16; 2] = [2, 3];
+const NOT_LOADED: &str = "these GPUs load none of it with this release, so there is no telling what it should keep";
 
 impl ParsedQuestion {
     pub(crate) fn slim(&self, inventory: &Inventory, compress: bool) -> Result<Edits, QuestionError> {
@@ -46,11 +47,12 @@ impl ParsedQuestion {
 
     /// Where none was given or shipped, they are all possible.
     fn possible_releases(&self, subject: &Subject<'_>) -> Vec<Release> {
-        if self.release.is_none() && subject.shipped_release.is_none() {
-            return self.releases.to_vec();
-        }
         let (release, of_its_major) = self.releases_for(subject);
-        [vec![release], of_its_major].concat()
+        let is_open = self.release.is_none() && subject.shipped_release.is_none();
+        let mut possible = if is_open { self.releases.to_vec() } else { of_its_major };
+        // It may be one that has no rules of its own.
+        possible.extend(Some(release).filter(|release| possible.iter().all(|it| it.name != release.name)));
+        possible
     }
 
     /// Each GPU alone and among the others, and in both XNACK modes unless one was given.
@@ -201,7 +203,7 @@ impl<'a> Needs<'a> {
                 !self.entries.contains_key(&ptr::from_ref(bundle))
                     && bundle.code_objects().any(|object| !self.may_want(object))
             };
-            let unused = binary.bundles.iter().any(is_unused).then_some("no loader here picks among its entries");
+            let unused = binary.bundles.iter().any(is_unused).then_some(NOT_LOADED);
             return keep(what_stays.or(unused)?);
         }
         let dropped = binary.bundles.iter().flat_map(|bundle| {

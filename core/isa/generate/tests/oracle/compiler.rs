@@ -9,6 +9,8 @@ use gfxfit_isa_generate::{Answer, Llvm, Prober, authority, open};
 use rayon::prelude::*;
 
 const VARIATIONS: usize = 3;
+/// For an opcode that the generator found no form of.
+const GUESSES: usize = 40;
 
 #[derive(Default)]
 struct Tally {
@@ -25,6 +27,11 @@ fn difference(isa: Isa, words: &Words, answer: &Answer) -> Option<String> {
     (!is_same).then(|| format!("{isa:?} {:08x?}: `{ours}`, and LLVM has `{}`", &words[..answer.size / 4], answer.text))
 }
 
+fn flipped(mut words: Words, free: &[u32], count: usize, random: &mut fastrand::Rng) -> Words {
+    (0..count).filter_map(|_| random.choice(free)).for_each(|&bit| words[bit as usize / 32] ^= 1 << (bit % 32));
+    words
+}
+
 fn sweep(llvm: &Llvm, processor: Processor) -> Tally {
     let (mut tally, mut random) = (Tally::default(), fastrand::Rng::with_seed(processor.0 as u64 + 100));
     Prober::for_each(llvm, processor, |prober| {
@@ -32,15 +39,19 @@ fn sweep(llvm: &Llvm, processor: Processor) -> Tally {
         for (opcode, wave) in
             (0..=prober.encoding.opcode.most()).flat_map(|opcode| prober.waves().map(move |wave| (opcode, wave)))
         {
-            let Some((base, answer)) = prober.base(opcode, wave) else { continue };
             let isa = Isa::new(processor.name(), wave).unwrap();
+            let Some((base, answer)) = prober.base(opcode, wave) else {
+                let guesses = prober.plain(opcode).into_iter().flat_map(|plain| [plain; GUESSES]);
+                let mut guesses =
+                    guesses.map(|plain| flipped(plain, &free, random.usize(1..free.len() / 2), &mut random));
+                let found = guesses.find_map(|words| Some((words, prober.ask(&words, wave).filter(Answer::is_sound)?)));
+                tally.wrong_opcodes.extend(found.and_then(|(words, answer)| difference(isa, &words, &answer)));
+                continue;
+            };
             tally.opcodes += 1;
             tally.wrong_opcodes.extend(difference(isa, &base, &answer));
             for _ in 0..VARIATIONS {
-                let mut words = base;
-                (0..4)
-                    .filter_map(|_| random.choice(&free))
-                    .for_each(|&bit| words[bit as usize / 32] ^= 1 << (bit % 32));
+                let words = flipped(base, &free, 4, &mut random);
                 if let Some(answer) = prober.ask(&words, wave).filter(Answer::is_sound) {
                     tally.variations += 1;
                     tally.wrong_variations.extend(difference(isa, &words, &answer));
@@ -75,5 +86,5 @@ fn every_opcode_prints_as_in_llvm_22() {
 #[test]
 #[ignore = "needs LLVM 23: run ./dev test-compiler"]
 fn every_newer_opcode_prints_as_in_llvm_23() {
-    check(23, 25_000);
+    check(23, 31_000);
 }

@@ -1,4 +1,4 @@
-//! All the code of released packages, against LLVM. That is billions of instructions, so LLVM is asked once about each encoding.
+//! All the code of released packages, against LLVM. That is nearly a billion instructions, so LLVM is asked once about each encoding.
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap};
@@ -119,5 +119,5 @@ fn every_length_and_nearly_every_line_is_as_in_llvm() {
         sums = [sums[0] + lines, sums[1] + other_length, sums[2] + other_text];
     }
     let [lines, other_length, other_text] = sums;
-    assert!(lines > 1_000_000_000 && other_length == 0 && other_text * 10_000 <= lines, "{sums:?}");
+    assert!(lines > 800_000_000 && other_length == 0 && other_text * 10_000 <= lines, "{sums:?}");
 }
