@@ -14,6 +14,10 @@ impl Addresses {
     ///
     /// An address is the program counter and a literal. The carry into its upper half follows from the literal's sign.
     pub(crate) fn follow(&mut self, instruction: &Instruction) -> Option<u64> {
+        // Most code forms none, and looking up slots is slow.
+        if self.0.is_empty() && instruction.flow() != Flow::Call && !instruction.mnemonic()?.starts_with("s_get") {
+            return None;
+        }
         let source = instruction.slot("ssrc0").and_then(|register| self.0.get(&register).copied());
         if instruction.flow() == Flow::Call {
             return instruction.target().or(source);

@@ -1,6 +1,6 @@
 //! Whether code can end in any way but a trap.
 
-use std::collections::HashSet;
+use std::collections::BinaryHeap;
 
 use crate::addresses::Addresses;
 use crate::class::Flow;
@@ -25,14 +25,19 @@ impl Isa {
     ///
     /// `callee_traps` says the same of the function at an address. Whatever cannot be followed counts as no trap.
     pub fn always_traps(self, code: &[u8], address: u64, mut callee_traps: impl FnMut(u64) -> bool) -> bool {
-        let (mut waiting, mut seen, mut has_trap) = (vec![address], HashSet::new(), false);
-        let mut addresses = Addresses::default();
+        if !may_always_trap(code) {
+            return false;
+        }
+        // The furthest comes first, since most code returns at its end, and that settles it.
+        let (mut waiting, mut is_seen) = (BinaryHeap::from([address]), vec![false; code.len()]);
+        let (mut addresses, mut has_trap) = (Addresses::default(), false);
         while let Some(at) = waiting.pop() {
-            if !seen.insert(at) {
+            let offset = at.checked_sub(address).and_then(|offset| usize::try_from(offset).ok());
+            let Some(offset) = offset.filter(|&offset| offset < code.len()) else { return false };
+            if std::mem::replace(&mut is_seen[offset], true) {
                 continue;
             }
-            let rest = at.checked_sub(address).and_then(|offset| code.get(usize::try_from(offset).ok()?..));
-            let instruction = rest.and_then(|rest| self.decode(rest, at).next());
+            let instruction = self.decode(&code[offset..], at).next();
             let Some(instruction) = instruction.filter(|it| it.mnemonic().is_some()) else { return false };
             let callee = addresses.follow(&instruction);
             match instruction.flow() {
