@@ -15,7 +15,7 @@ use crate::staging::{Staged, stage};
 use crate::storage::Storage;
 
 const LEAVE_OUT: &str = "To go on with the other files, name those at fault with `--exclude`. They stay as they are.";
-const UNSUPPORTED: &str = "AMD does not support a mended file. Say that it is one in any bug report.";
+const UNSUPPORTED: &str = "AMD does not support a mended file. In a bug report, say that the file was mended.";
 
 /// What a rewrite is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -62,9 +62,7 @@ impl<'q> Rewriter<'q> {
         self.question.gpus().next().ok_or(Error::NoGpu)?;
         let before = check_with_audits(&mut inventory, sources, |inventory| self.question.check(inventory))?;
         if let Some((passed, why)) = self.objection_to_input(&before) {
-            let is_in_part = before.verdicts.iter().any(|verdict| verdict.outcome == Outcome::Partial);
-            let has_files_to_spare = inventory.binaries().len() > 1 && (is_in_part || !before.problems.is_empty());
-            let notes = has_files_to_spare.then(|| LEAVE_OUT.to_owned()).into_iter().collect();
+            let notes = ways_round(&before, &inventory);
             return Ok(Rewrite { notes, ..refusal(storage, before, passed, &why) });
         }
         let edits = match self.goal {
@@ -87,7 +85,7 @@ impl<'q> Rewriter<'q> {
         }
         match self.goal {
             Goal::Slim { .. } if any(Outcome::is_no) => {
-                Some((Some(false), "Even as it is, the input does not load on every GPU that was named.".to_owned()))
+                Some((Some(false), "The input already fails on one of these GPUs, so it is not slimmed.".to_owned()))
             }
             Goal::Slim { .. } if any(|it| it == Outcome::NoGpuCode) => Some((None, report.message.clone())),
             _ => any(|it| it == Outcome::Unknown).then(|| (None, report.message.clone())),
@@ -164,6 +162,15 @@ impl<'q> Rewriter<'q> {
             || loses_its_code
             || releases.any(|((_, old), (_, new))| !old.is_no() && new.rank() < old.rank())
     }
+}
+
+/// What would let a refused input through.
+fn ways_round(report: &Report, inventory: &Inventory) -> Vec<String> {
+    let is_in_part = report.verdicts.iter().any(|verdict| verdict.outcome == Outcome::Partial);
+    let has_files_to_spare = inventory.binaries().len() > 1 && (is_in_part || !report.problems.is_empty());
+    let variable = report.verdicts.iter().find_map(Verdict::lone_override);
+    let variable = variable.map(|fix| format!("If you run it under that override, say so with `--env {}`.", fix.text));
+    variable.into_iter().chain(has_files_to_spare.then(|| LEAVE_OUT.to_owned())).collect()
 }
 
 fn refusal(storage: &dyn Storage, report: Report, passed: Option<bool>, why: &str) -> Rewrite {

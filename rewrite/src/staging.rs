@@ -139,7 +139,12 @@ impl Staging<'_> {
             let new = Contents::new(new);
             self.write(path, path, &old, &new)?;
             let sizes = [old.size(), new.size()].map(Some);
-            self.files.push(FileChange::new(path, FileAction::Rewritten, "it lists files that change", sizes));
+            self.files.push(FileChange::new(
+                path,
+                FileAction::Rewritten,
+                "its list of files is brought up to date",
+                sizes,
+            ));
         }
         Ok(())
     }

@@ -27,6 +27,11 @@ fn main() -> Result<()> {
     for (name, path) in files.clone().iter().filter(|(name, _)| name.starts_with("gfxfit")) {
         files.extend(packed(name, &fs::read(path)?, &out)?);
     }
+    for (name, path) in files.iter_mut().filter(|(name, _)| name.starts_with("samples/")) {
+        let inverted: Vec<u8> = fs::read(&path)?.iter().map(|byte| !byte).collect();
+        *path = out.join(name.replace('/', "-"));
+        fs::write(path, inverted)?;
+    }
     let rows: String = files.iter().map(|(name, path)| format!("({name:?}, include_bytes!({path:?})),")).collect();
     Ok(fs::write(out.join("files.rs"), format!("&[{rows}]"))?)
 }

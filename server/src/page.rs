@@ -1,5 +1,7 @@
 //! The page's files, which the build script embeds.
 
+use std::sync::LazyLock;
+
 use axum::Router;
 use axum::http::HeaderMap;
 use axum::http::header::{ACCEPT_ENCODING, CACHE_CONTROL, CONTENT_ENCODING, CONTENT_TYPE, VARY};
@@ -10,10 +12,19 @@ use gfxfit_live::FailureCode;
 use crate::response::ApiError;
 
 /// Each file's path below the page's root, and its bytes. `NAME.br` and `NAME.gz` are packed copies.
-const FILES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/files.rs"));
+const EMBEDDED: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/files.rs"));
+
+/// The samples are embedded with their bits inverted. Or else gfxfit would find GPU code in itself, and judge that.
+static FILES: LazyLock<Vec<(&str, &[u8])>> = LazyLock::new(|| {
+    let restored = |bytes: &[u8]| &*bytes.iter().map(|byte| !byte).collect::<Vec<_>>().leak();
+    EMBEDDED
+        .iter()
+        .map(|&(path, bytes)| (path, if path.starts_with("samples/") { restored(bytes) } else { bytes }))
+        .collect()
+});
 
 /// False if there was no wasm32 target to build the page for.
-pub const HAS_PAGE: bool = !FILES.is_empty();
+pub const HAS_PAGE: bool = !EMBEDDED.is_empty();
 
 /// What to say then.
 pub const NO_PAGE: &str = "this gfxfit was built without the page, since Rust had no wasm32 target. Run `./dev serve` \

@@ -82,3 +82,10 @@ fn a_registry_file_names_a_new_target_in_every_command() {
     assert_eq!(each(tables, "listed"), json!([true, true, false]));
     assert!(run(&["targets", "gfx950", "--rocm", "6.4"]).stdout.contains("In ROCm 6.4 it is missing from HIP's ISAs."));
 }
+
+/// pip puts it into the very environment that it is to judge.
+#[test]
+fn gfxfit_has_no_gpu_code_of_its_own() {
+    let inspected = run(&["inspect", env!("CARGO_BIN_EXE_gfxfit"), "--json"]).json();
+    assert_eq!([&inspected["binaries"], &inspected["problems"]], [&json!([]); 2]);
+}

@@ -81,7 +81,10 @@ impl Diagnosis {
                 true => format!("- {}\n{}", text(&fix.message), fenced(&fix.text)),
                 // With its paths cut short, it would do harm if it were pasted.
                 false => {
-                    format!("- {} The line names private folders, and `gfxfit doctor` prints it.", text(&fix.message))
+                    format!(
+                        "- {} The command is left out, since it has your paths. `gfxfit doctor` prints it.",
+                        text(&fix.message)
+                    )
                 }
             }));
             blocks.push(lines.join("\n"));

@@ -177,7 +177,8 @@ impl Storage for Disk {
                 let mut pending = self.pending();
                 let changed = pending.files.len() + pending.removals.len();
                 in_place::commit(&self.root, std::mem::take(&mut pending))?;
-                Ok(if changed == 0 { "" } else { "It was changed in place." }.to_owned())
+                Ok(if changed == 0 { "" } else { "It was changed in place. To undo that, install it again." }
+                    .to_owned())
             }
             Destination::To { path, replace } => {
                 copy::commit(self, path, *replace)?;

@@ -48,7 +48,9 @@ impl Wording<'_> {
         let known = targets.iter().filter_map(|target| Some((target, registry.named(&target.processor)?)));
         let family = known.filter(|(_, other)| other.generic == gpu.generic);
         let (nearest, _) = family.min_by_key(|(_, other)| assess(gpu, other).0)?;
-        Some(format!("The {nearest} code is for a similar GPU, but similar is not enough"))
+        // Under an override that may be the real GPU's own code.
+        (nearest.processor != self.scenario.real(self.scenario.gpu).name).then_some(())?;
+        Some(format!("The {nearest} code is for a similar GPU, but ROCm does not take it for this one"))
     }
 
     fn what_a_lone_generic_covers(&self, targets: &BTreeSet<TargetId>) -> Option<String> {
