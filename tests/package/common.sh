@@ -11,7 +11,7 @@ clean_up() {
   rm -rf "$work"
 }
 trap clean_up EXIT
-cd "$work"
+cd "$work" || exit
 export XDG_CACHE_HOME=$work
 cp "$repository/tests/fixtures/libradeon.so" .
 
