@@ -49,7 +49,10 @@ impl Run {
     pub(crate) fn ending(child: Child) -> Self {
         let output = child.wait_with_output().unwrap();
         let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        Self { code: output.status.code().unwrap(), stdout, stderr }
+        let code = output.status.code().unwrap_or_else(|| panic!("{}: {stderr}", output.status));
+        // A path in the JSON of Windows has backslashes.
+        let is_windows = std::env::var("GFXFIT_PORT").is_ok_and(|port| port.ends_with("windows"));
+        Self { code, stdout: if is_windows { stdout.replace(r"\\", "/") } else { stdout }, stderr }
     }
 
     /// Every test that looks at JSON also holds it against the schema.
