@@ -2,7 +2,7 @@
 
 use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Command, Output, Stdio};
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
@@ -25,6 +25,10 @@ pub(crate) fn gfxfit(arguments: &[&str]) -> Command {
     command
 }
 
+fn is_under_wine() -> bool {
+    std::env::var("GFXFIT_PORT").is_ok_and(|port| port.ends_with("windows"))
+}
+
 static SCHEMA: LazyLock<(boon::Schemas, boon::SchemaIndex)> = LazyLock::new(|| {
     let mut schemas = boon::Schemas::new();
     let root = boon::Compiler::new().compile(text(&in_repository("docs/schema.json")), &mut schemas).unwrap();
@@ -39,20 +43,30 @@ pub(crate) struct Run {
 
 impl Run {
     pub(crate) fn of(mut command: Command, stdin: &[u8]) -> Self {
-        let mut child = command.spawn().unwrap();
-        // A program that needs none of its input may be gone before it is written.
-        let _ = child.stdin.take().unwrap().write_all(stdin);
-        Self::ending(child)
+        let mut attempt = || {
+            let mut child = command.spawn().unwrap();
+            // A program that needs none of its input may be gone before it is written.
+            let _ = child.stdin.take().unwrap().write_all(stdin);
+            child.wait_with_output().unwrap()
+        };
+        let mut output = attempt();
+        // Now and then Wine kills a program that has said all, and so loses its exit code.
+        while is_under_wine() && output.status.code().is_none() && !output.stdout.is_empty() {
+            assert_eq!(std::mem::replace(&mut output, attempt()).stdout, output.stdout);
+        }
+        Self::with(output)
     }
 
     /// Of a process that is already running.
     pub(crate) fn ending(child: Child) -> Self {
-        let output = child.wait_with_output().unwrap();
+        Self::with(child.wait_with_output().unwrap())
+    }
+
+    fn with(output: Output) -> Self {
         let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
         let code = output.status.code().unwrap_or_else(|| panic!("{}: {stderr}", output.status));
         // A path in the JSON of Windows has backslashes.
-        let is_windows = std::env::var("GFXFIT_PORT").is_ok_and(|port| port.ends_with("windows"));
-        Self { code, stdout: if is_windows { stdout.replace(r"\\", "/") } else { stdout }, stderr }
+        Self { code, stdout: if is_under_wine() { stdout.replace(r"\\", "/") } else { stdout }, stderr }
     }
 
     /// Every test that looks at JSON also holds it against the schema.
