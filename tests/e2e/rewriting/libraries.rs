@@ -125,7 +125,7 @@ fn holds_for(linker: &str) {
         let mut random =
             Rng::with_seed((seed * LINKERS.len() + LINKERS.iter().position(|&it| it == linker).unwrap()) as u64);
         let bundles: Vec<Entries> = (0..random.usize(1..4)).map(|_| random_bundle(&mut random)).collect();
-        // With or without us, this breaks a library of mold's, and one that has had it before.
+        // With or without us, this can break a library of mold's. Nor does ours survive it a second time.
         let is_fragile = |step: &str| step.contains("patchelf") && step.contains("strip");
         let afterwards = Some(AFTERWARDS[seed % AFTERWARDS.len()]).filter(|it| linker != "mold" || !is_fragile(it));
         let afterwards = afterwards.unwrap_or(AFTERWARDS[0]);
