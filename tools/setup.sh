@@ -12,6 +12,7 @@ MATURIN_VERSION=1.17.3
 ZIG_VERSION=0.15.2
 export UV_VERSION=0.14.0
 export MSGPACK_VERSION=1.1.2
+RUNTIMES=(5.2.3-debian 5.7.1-debian 6.0.2 6.1.0 6.3.3 6.4.3-debian 7.2.4-debian)
 VERSION=$(sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 export VERSION
 OLDEST_RUST=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)
@@ -277,6 +278,23 @@ need_programs() { # names of the trees...
       7.2.4-debian) unpack_debian "$folder" experimental librocblas5 libmiopen1 libhipblaslt1 libhiprtc7 libhiprtc-builtins7 ;;
     esac
   done
+}
+
+# The OpenMP and OpenCL loaders of tests/loaders, and the compilers that its programs are built with.
+need_loaders() {
+  local trees=$GFXFIT_CACHE/loaders opencl=(rocm-opencl-icd ocl-icd-libopencl1)
+  need ld.lld-22 lld-22
+  need_simulator
+  for release in "${RUNTIMES[@]}"; do need_runtime "$release"; done
+  unpack_debian "$trees/bookworm" bookworm gcc-12-offload-amdgcn libgomp-plugin-amdgcn1
+  unpack_debian "$trees/gcc-13" trixie gcc-13-offload-amdgcn
+  unpack_debian "$trees/trixie" trixie gcc-14-offload-amdgcn libgomp-plugin-amdgcn1 "${opencl[@]}"
+  unpack_debian "$trees/experimental" experimental "${opencl[@]}"
+  # The packages of these versions conflict, so each is fetched by itself.
+  [ -e "$trees/sid/.complete" ] || for version in 19 21 22 23; do
+    tests/simgpu/unpack-debian "$trees/sid" sid {clang,clang-tools,lld,llvm}-$version liboffload-$version-dev >&2
+  done
+  unpack_debian "$trees/sid" sid gcc-{14,15,16}-offload-amdgcn g++-16 gfortran-16 libgomp-plugin-amdgcn1 "${opencl[@]}"
 }
 
 usual_runtime() { if has micromamba; then echo 6.3.3; else echo 5.2.3-debian; fi; }

@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use gfxfit_core::{Loader, Question, SearchScope, Shell};
+use gfxfit_core::{Loader, Os, Question, SearchScope, Shell};
 use gfxfit_live::{self, Request};
 use gfxfit_runtime_bridge::Linker;
 
@@ -13,16 +13,20 @@ use super::reach::ConnectionArgs;
 use crate::input::{STDIN, text};
 
 #[derive(clap::Args)]
-#[command(mut_arg("fleet", |fleet| fleet.conflicts_with_all(["gpu", "machine", "here", "error", "expect_targets", "require_targets", "by_release"])))]
+#[command(mut_arg("fleet", |fleet| fleet.conflicts_with_all(["gpu", "machine", "here", "error", "os", "loader_version", "expect_targets", "require_targets", "by_release"])))]
 pub(crate) struct Check {
     /// Files, packages or folders, or - for standard input
     #[arg(required = true, value_name = "PATH")]
     pub(crate) paths: Vec<PathBuf>,
     #[command(flatten)]
     host: HostArgs,
-    /// The loader: hip (linked into a program), hip-module (hipModuleLoadData) or hsa [default: suits the file]
+    /// The loader: hip (linked into a program), hip-module (hipModuleLoadData), hsa, openmp (LLVM's), libgomp (GCC's) or
+    /// opencl [default: suits the file]
     #[arg(long)]
     loader: Option<Loader>,
+    /// The version of the LLVM or the GCC whose OpenMP runtime is installed, such as 14 [default: the program's own]
+    #[arg(long, value_name = "VERSION")]
+    loader_version: Option<String>,
     /// Also say whether the input explains this error: its text, a file, or -
     #[arg(long, value_name = "LOG")]
     error: Option<String>,
@@ -137,6 +141,9 @@ struct HostArgs {
     /// A release such as 6.3, 6.4.3-debian or latest [default: the newest that the input can link with]
     #[arg(long, value_name = "RELEASE")]
     rocm: Option<String>,
+    /// The system: linux, wsl or windows [default: the one that the files are for, or that the GPU's text names]
+    #[arg(long, value_name = "SYSTEM")]
+    os: Option<Os>,
     /// A variable in the program's environment, such as HSA_XNACK=1
     #[arg(long, value_name = "NAME=VALUE")]
     env: Vec<String>,
@@ -169,6 +176,7 @@ impl HostArgs {
         question.gpus = self.gpu.iter().cloned().chain(self.machine.as_deref().map(text::file).transpose()?).collect();
         question.together = self.together || self.machine.is_some();
         question.rocm.clone_from(&self.rocm);
+        question.os = self.os;
         question.env.clone_from(&self.env);
         question.registry = self.registry.text()?;
         Ok(question)
@@ -180,6 +188,7 @@ impl Check {
         let mut question =
             self.host.question(self.paths.iter().map(PathBuf::as_path).chain(self.error.as_deref().map(Path::new)))?;
         question.loader = self.loader;
+        question.loader_version.clone_from(&self.loader_version);
         question.error = self.error.as_deref().map(text::file_or_text).transpose()?;
         question.expect_targets.clone_from(&self.expect_targets);
         question.require_targets.clone_from(&self.require_targets);

@@ -163,7 +163,12 @@ pub(super) fn details(document: &mut Document, verdict: &Verdict, view: View, is
 /// The first sentence of a yes often ends with the same releases, and so does the fix that moves to one.
 fn is_already_said(verdict: &Verdict, releases: &str) -> bool {
     let mut messages = verdict.fixes.iter().map(|fix| &fix.message).chain([&verdict.message]);
-    releases.strip_prefix("Loads").is_some_and(|ending| messages.any(|message| message.ends_with(ending)))
+    let Some((_, spans)) = releases.trim_end_matches('.').strip_prefix("Loads").and_then(|it| it.split_once("with "))
+    else {
+        return false;
+    };
+    let endings = [".", " on Windows.", " under WSL."].map(|ending| format!(" {spans}{ending}"));
+    messages.any(|message| endings.iter().any(|ending| message.ends_with(ending)))
 }
 
 fn steps(document: &mut Document, verdict: &Verdict) {

@@ -40,7 +40,7 @@ pub use inventory::{
     Binary, Bundle, CodeObject, Compression, Entry, FileKind, FoundLibraries, Inventory, Link, Linkage, LoadError,
     Module, ModuleForm, OtherFile, Payload, SearchScope, Summary, TargetSummary,
 };
-pub use machine::{Agent, Device, Gpu, Machine, RuntimeReport, SkippedGpu, variables};
+pub use machine::{Agent, Device, Gpu, Machine, Os, RuntimeReport, SkippedGpu, variables};
 pub use problem::{Problem, ProblemKind};
 pub use question_error::{QuestionError, QuestionErrorKind};
 pub use read::{FolderEntry, Piece, ReadPiece, Reader};

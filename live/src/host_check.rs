@@ -20,10 +20,7 @@ impl Host {
     pub(super) fn limit(&self, report: &mut Report, what_if: &Question) {
         let is_as_set_up = what_if.rocm.is_none() && what_if.env.is_empty();
         for (device, verdict) in self.runtime_report().devices().iter().zip(&mut report.verdicts) {
-            let needs_hip = match verdict.loader {
-                Some(Loader::Hip | Loader::HipModule) => true,
-                Some(Loader::Hsa) | None => false,
-            };
+            let needs_hip = verdict.loader.is_some_and(Loader::is_hip);
             let is_outside_hip = device.agent.is_some_and(|agent| self.agents[agent].hip_device.is_none());
             let holds_on_any_release = verdict.releases.iter().all(|(_, outcome)| *outcome == Outcome::Loads);
             if verdict.outcome != Outcome::Loads {

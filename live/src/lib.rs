@@ -31,6 +31,7 @@ mod selftest_record;
 mod submission;
 mod token_access;
 mod trouble;
+mod untried;
 mod verification;
 mod wording;
 
@@ -61,4 +62,5 @@ pub use selftest_record::{SelftestRecord, SelftestState};
 pub use submission::{Fingerprint, HostPlan, Submission, Untried};
 pub use token_access::TokenAccess;
 pub use trouble::Trouble;
+pub use untried::require_drivable;
 pub use verification::{GpuResult, Load, Observed, Verification, Warning};

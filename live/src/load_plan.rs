@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use words::{clipped, file_name};
 
-use super::{Failure, Host, Image, Verification, Warning, program};
+use super::{Failure, Host, Image, Verification, Warning, program, untried};
 
 /// One image to send to a host.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -80,8 +80,9 @@ impl LoadPlan {
         {
             let agent = devices[gpu].agent;
             loader_accepts.extend(agent.map(|_| (gpu, predicted == Outcome::Loads)));
-            let Some(location) = location else {
-                unverified.insert(format!("The code of {} is not here in a form that loads.", path.file_name()));
+            let why_not = untried::reason(&path, loader, location.is_some(), inventory);
+            let Some(location) = location.filter(|_| why_not.is_none()) else {
+                unverified.extend(why_not);
                 continue;
             };
             // A library that was only found on this machine is judged, and not sent.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use gfxfit_core::{Bearing, Code, Fix, Inventory, ParsedQuestion, Safety, Sources, Verdict, is_rocm_library};
+use gfxfit_core::{Bearing, Code, Fix, Inventory, Note, ParsedQuestion, Safety, Sources, Verdict, is_rocm_library};
 use serde::{Deserialize, Serialize};
 use words::{count, file_name, short_list};
 
@@ -103,12 +103,21 @@ impl RunReport {
         report
     }
 
-    /// Whether a library has no code for the GPU, which is worth a word even after a success.
+    /// Whether a library has no code for the GPU, or OpenMP fell back on the CPU. That is worth a word even after a success.
     pub fn finds_no_code(&self) -> bool {
-        let is_about_code = |code: Code| code.bearing() == Bearing::Load && code != Code::GpuHidden;
-        self.causes
-            .iter()
-            .any(|it| it.is_error() && matches!(it.code, FindingCode::Reason(code) if is_about_code(code)))
+        let is_about_code = |it: &Finding| match it.code {
+            FindingCode::Reason(Code::GpuHidden | Code::OffloadDisabled) => false,
+            FindingCode::Reason(code) => code.bearing() == Bearing::Load || self.fell_back_on_the_cpu(),
+            _ => false,
+        };
+        self.causes.iter().any(|it| it.is_error() && is_about_code(it))
+    }
+
+    fn fell_back_on_the_cpu(&self) -> bool {
+        let lacks_plugin = |reason: &Note| reason.libraries.iter().any(|name| name.starts_with("libgomp-plugin"));
+        let is_silent =
+            |verdict: &Verdict| verdict.reasons.iter().any(|it| it.code == Code::SilentFallback || lacks_plugin(it));
+        self.verdicts.iter().all(|verdict| verdict.outcome.is_no()) && self.verdicts.iter().any(is_silent)
     }
 
     fn add(&mut self, process: RunProcess<impl Sources>) -> JudgedProcess {
@@ -171,6 +180,7 @@ impl RunReport {
     fn headline(&self, program: &str, ending: &str) -> String {
         let loaded = count(self.libraries.len(), "GPU library");
         let finding = match self.causes.first() {
+            Some(_) if self.status == 0 && self.fell_back_on_the_cpu() => "But OpenMP did not use the GPU.".to_owned(),
             Some(cause) if self.status == 0 && cause.is_error() => "But some of its GPU code cannot load.".to_owned(),
             Some(cause) if cause.is_error() => "The likely cause:".to_owned(),
             Some(_) => "Nothing that it loaded is certain to fail, but there is a doubt:".to_owned(),

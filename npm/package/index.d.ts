@@ -6,6 +6,7 @@ import type {
   InspectOutput,
   KernelsOutput,
   Loader,
+  Os,
   PlanOutput,
   Problem,
   SizeOutput,
@@ -34,6 +35,10 @@ export interface Question {
   /** Such as `6.3`, `6.4.3-debian` or `latest`. The default is the newest that the input can link with, and for `plan` the newest of all. */
   rocm?: string;
   loader?: Loader;
+  /** The version of the LLVM or the GCC whose OpenMP runtime is installed, such as "14". */
+  loader_version?: string;
+  /** By default, the system that the input is built for. */
+  os?: Os;
   /** As `NAME=VALUE`. */
   env?: string | string[];
   /** The text of a registry file. */

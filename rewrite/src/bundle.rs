@@ -1,6 +1,7 @@
 //! Offload bundles, laid out as clang does it.
 
 use std::io::{self, Read};
+use std::ops::Range;
 
 use gfxfit_core::Source;
 use gfxfit_core::edits::{BundleEdit, Codec, NewEntry};
@@ -9,6 +10,7 @@ use md5::{Digest, Md5};
 use crate::compress::compress;
 use crate::contents::Contents;
 use crate::error::{Failure, Result, keep_unless};
+use crate::host_signs::ELSEWHERE;
 use crate::relabel;
 use crate::storage::{Scratch, Spool, Storage};
 
@@ -22,6 +24,14 @@ pub(crate) struct Packed {
     pub(crate) contents: Contents,
     /// The offset and the size of each.
     pub(crate) places: Vec<(u64, u64)>,
+}
+
+/// Those that lie in the fat binary's section, which is at `place`. No other may change.
+pub(crate) fn within<'e>(place: &Range<u64>, edits: &'e [BundleEdit]) -> Result<Vec<&'e BundleEdit>> {
+    let (inside, outside): (Vec<_>, Vec<_>) =
+        edits.iter().partition(|it| place.start <= it.offset && it.offset + it.size <= place.end);
+    keep_unless(outside.iter().all(|bundle| bundle.new.is_none()), ELSEWHERE)?;
+    Ok(inside)
 }
 
 /// Rebuilds the bundles in `region`, which must hold nothing else. It begins at `start` in the file.

@@ -1,8 +1,10 @@
 //! The answer, as `gfxfit slim --json` and `gfxfit mend --json` print it and the page shows it.
 
 use gfxfit_core::edits::{Edit, FileEdit};
-use gfxfit_core::{FilePath, Outcome, Problem, Verdict};
+use gfxfit_core::{FilePath, Outcome, Problem, Source, Verdict};
 use serde::{Deserialize, Serialize};
+
+use crate::file::Edited;
 
 /// What was done to an input, or why nothing was.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -92,11 +94,13 @@ impl FileChange {
         Self::new(&file.path, FileAction::Removed, &file.reason, [file.size.or(Some(size)), None])
     }
 
-    pub(crate) fn written(file: &FileEdit, size: u64) -> Self {
-        match &file.edit {
-            Edit::Copy(path, _) => Self::new(path, FileAction::Rewritten, &file.reason, [None, Some(size)]),
-            _ => Self::new(&file.path, FileAction::Rewritten, &file.reason, [file.size, Some(size)]),
-        }
+    pub(crate) fn written(file: &FileEdit, new: &Edited) -> Self {
+        let (path, old_bytes) = match &file.edit {
+            Edit::Copy(path, _) => (path, None),
+            _ => (&file.path, file.size),
+        };
+        let why = words::sentence(&file.reason) + &new.remark.map(|remark| format!(" {remark}")).unwrap_or_default();
+        Self::new(path, FileAction::Rewritten, &why, [old_bytes, Some(new.contents.size())])
     }
 
     pub(crate) fn new(

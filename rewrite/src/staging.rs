@@ -88,15 +88,16 @@ impl Staging<'_> {
         let (path, edit) = match &file.edit {
             Edit::Rewrite(edit) => (&file.path, edit),
             Edit::Copy(copy, edit) => (copy, edit),
-            Edit::Remove | Edit::Keep => {
+            Edit::Keep => return Ok(()),
+            Edit::Remove => {
                 self.remove(file, old.size());
                 return Ok(());
             }
         };
         let change = match or_kept(file::edited(old, file, edit, self.storage))? {
             Ok(new) => {
-                self.write(path, &file.path, old, &new)?;
-                FileChange::written(file, new.size())
+                self.write(path, &file.path, old, &new.contents)?;
+                FileChange::written(file, &new)
             }
             Err(why) => FileChange::kept(file, why),
         };

@@ -42,11 +42,8 @@ impl Session {
         let (image, loader) = (Image::read(source)?.named_by(registry)?, request.loader.unwrap_or(Loader::HipModule));
         let mut verification =
             Verification { problems: image.problems().to_vec(), ..Verification::empty(host.usable()?) };
-        let is_told_length = match loader {
-            Loader::Hip | Loader::HipModule => false,
-            Loader::Hsa => true,
-        };
-        if let Some(problem) = image.problems().first().filter(|_| !is_told_length) {
+        gfxfit_live::require_drivable(loader)?;
+        if let Some(problem) = image.problems().first().filter(|_| loader.is_hip()) {
             let message =
                 format!("{} HIP is told no length and would read past the end, so it was not asked", problem.message);
             return Err(Failure::new(FailureCode::Damaged, message));
@@ -84,11 +81,8 @@ impl Session {
         prediction: &Prediction,
     ) -> Result<Load, Failure> {
         let (resolved, seconds) = (kernels.len() as u64, self.settings.seconds_to_load(kernels.len()));
-        let through = match loader {
-            // A registered fat binary is loaded only when one of its kernels is wanted.
-            Loader::Hip if kernels.is_empty() => Loader::HipModule,
-            Loader::Hip | Loader::HipModule | Loader::Hsa => loader,
-        };
+        // A registered fat binary is loaded only when one of its kernels is wanted.
+        let through = if loader == Loader::Hip && kernels.is_empty() { Loader::HipModule } else { loader };
         let (observed, error, log) =
             outcome(self.ask(RuntimeCall::Load { loader: through, device, kernels }, seconds, &[])?.0)?;
         Ok(Load {
@@ -138,19 +132,13 @@ fn too_slow(seconds: f64) -> String {
 }
 
 fn names(kernels: &[Signature], loader: Loader) -> Vec<String> {
-    let name = |kernel: &Signature| match loader {
-        Loader::Hip | Loader::HipModule => kernel.name.clone(),
-        Loader::Hsa => kernel.symbol.clone(),
-    };
+    let name = |kernel: &Signature| if loader.is_hip() { kernel.name.clone() } else { kernel.symbol.clone() };
     kernels.iter().map(name).collect()
 }
 
 /// HIP is asked for a GPU that it does not list by an index past all of its own, so that the refusal is its own too.
 fn device(host: &Host, agent: usize, loader: Loader) -> usize {
-    match loader {
-        Loader::Hip | Loader::HipModule => host.agents[agent].hip_device.unwrap_or(host.agents.len()),
-        Loader::Hsa => agent,
-    }
+    if loader.is_hip() { host.agents[agent].hip_device.unwrap_or(host.agents.len()) } else { agent }
 }
 
 /// What was observed, the error, and the log.

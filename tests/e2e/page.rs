@@ -221,3 +221,20 @@ fn every_view_fits_a_phone() {
         assert_eq!(page.eval("document.documentElement.scrollWidth <= innerWidth && innerWidth"), 360, "{query}");
     }
 }
+
+#[test]
+#[ignore = "needs Chromium: run ./dev test"]
+fn the_system_and_the_loader_follow_the_file_until_they_are_chosen() {
+    let page = Page::open("?gpu=RX 6800");
+    page.choose(&fixture("packages/windows.dll"));
+    page.wait_until("$('.verdict')?.innerText.includes('on Windows')");
+    page.review("windows");
+    page.choose(&fixture("libradeon.so"));
+    page.click("#os [value=wsl]");
+    page.wait_until("$('.verdict')?.innerText.includes('no override can admit') && location.search.includes('os=wsl')");
+
+    page.visit("?gpu=gfx906&loader-version=14");
+    page.choose(&fixture("openmp-gcc.xz"));
+    page.wait_until("$('.verdict')?.innerText.includes('Offload data incompatible')");
+    page.review("openmp");
+}

@@ -7,6 +7,7 @@ use super::subject::{GroupShape, Loadable, Role, Subject};
 use super::{Loader, Outcome, ParsedQuestion};
 use crate::file_path::FilePath;
 use crate::inventory::{Bundle, CodeObject, Inventory};
+use crate::machine::Os;
 use crate::release;
 
 pub(crate) struct Attempt<'a> {
@@ -23,7 +24,7 @@ pub(crate) enum Attempted<'a> {
     Object(&'a CodeObject),
     /// The input is one file, which cannot be read.
     Broken,
-    /// The code at this path is in no form that a runtime takes, or is not here.
+    /// The code at this path is in no form that a runtime takes, is not here, or is for Windows.
     Nothing(FilePath),
 }
 
@@ -39,6 +40,11 @@ pub(crate) fn attempts<'a>(inventory: &'a Inventory, question: &ParsedQuestion) 
         let (gpu, judged) = (scenario.gpu, Scenario { group_shapes: Cow::Borrowed(&group_shapes), ..scenario }.judge());
         for group in &subject.groups {
             let trial = &judged.typical_trial().group_shapes[group.group_shape];
+            if group_shapes[group.group_shape].system == Some(Os::Windows) {
+                let what = Attempted::Nothing(group.path.clone());
+                attempts.push(Attempt { gpu, loader: trial.loader, what, predicted: judged.outcome });
+                continue;
+            }
             let is_a_choice = group_shapes[group.group_shape].role != Role::Required;
             for (shape, load) in &trial.loads {
                 let most = match load.refusal.as_ref().map(|refusal| &refusal.cause) {
@@ -57,7 +63,8 @@ pub(crate) fn attempts<'a>(inventory: &'a Inventory, question: &ParsedQuestion) 
                         // HIP takes the object out of its archive and loads it bare.
                         Loadable::Kpack(_) | Loadable::Described(_) | Loadable::Input(_) | Loadable::Elsewhere => {
                             let nothing = || Attempted::Nothing(group.path.clone());
-                            (loadable.object(load.entry).map_or_else(nothing, Attempted::Object), Loader::HipModule)
+                            let loader = if trial.loader.is_hip() { Loader::HipModule } else { trial.loader };
+                            (loadable.object(load.entry).map_or_else(nothing, Attempted::Object), loader)
                         }
                     };
                     let loader = question.loader.unwrap_or(loader);

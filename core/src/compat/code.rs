@@ -68,6 +68,12 @@ codes! {
     OverrideChangesMajor = "override-changes-major", Load;
     /// A live host has no HIP that lists the GPU.
     NotInHip = "not-in-hip", Load;
+    /// The runtime of Windows, or that of WSL, does not offer the GPU.
+    GpuUnknownToPlatform = "gpu-unknown-to-platform", Load;
+    /// The runtime in use cannot reach a GPU under WSL.
+    WslRuntime = "wsl-runtime", Program;
+    /// The program or its runtime passes over the GPU, by a list or a default of its own.
+    GpuPassedOver = "gpu-passed-over", Load;
 
     // No code is chosen.
     /// Nothing was built for the GPU's processor.
@@ -90,7 +96,7 @@ codes! {
     SpirvForced = "spirv-forced", Load;
     /// Another visible GPU fails the load for this one.
     SpoiledByOtherGpu = "spoiled-by-other-gpu", Load;
-    /// HSA's loader takes no bundles.
+    /// Only HIP takes a bundle, and it was given to HSA or another loader.
     BundleGivenToHsa = "bundle-given-to-hsa", Load;
     /// The release cannot unpack the bundle.
     CompressionNotRead = "compression-not-read", Load;
@@ -154,7 +160,7 @@ codes! {
     // Doubts that a real load settles.
     /// gfxfit has no rules for the release.
     NearestRelease = "nearest-release", LoadDoubt;
-    /// The GPU gets SPIR-V, whose compilation can still fail.
+    /// The GPU gets SPIR-V or bitcode, whose compilation can still fail.
     CompiledAtLoad = "compiled-at-load", LoadDoubt;
     /// HIP reads past the end of a version 1 compressed bundle.
     CompressedV1 = "compressed-v1", LoadDoubt;
@@ -186,6 +192,14 @@ codes! {
     HostBinaryRefused = "host-binary-refused", Program;
     /// Every kernel that the GPU gets only traps or asserts.
     AllStubs = "all-stubs", Program;
+    /// Its OpenMP runtime is of another version than it needs.
+    OpenMpVersion = "openmp-version", Program;
+    /// The GPU or the runtime cannot meet one of its `requires` directives.
+    RequirementNotMet = "requirement-not-met", Program;
+    /// A variable keeps OpenMP from using the GPU.
+    OffloadDisabled = "offload-disabled", Program;
+    /// OpenMP goes on without this GPU, on the CPU or on another, and prints nothing.
+    SilentFallback = "silent-fallback", Program;
 
     // The program may stop, though its GPU code loads.
     /// An unsafe override is in effect.
@@ -202,9 +216,11 @@ codes! {
     LateLibrary = "late-library", ProgramDoubt;
     /// The GPU has far fewer code objects than another.
     FewCodeObjects = "few-code-objects", ProgramDoubt;
-    /// The code goes through OpenMP's or OpenCL's loader.
+    /// gfxfit has no rules for this version of the loader, or for it on this system.
     LoaderNotReplayed = "loader-not-replayed", ProgramDoubt;
-    /// It is for Windows, and gfxfit has only Linux's rules.
+    /// Unless the program chooses this GPU, OpenMP uses one that cannot run it.
+    DefaultDevice = "default-device", ProgramDoubt;
+    /// It is for Windows, and the system is another.
     WindowsBinary = "windows-binary", ProgramDoubt;
     /// It is for Linux, and the machine runs Windows.
     LinuxBinary = "linux-binary", ProgramDoubt;
@@ -256,16 +272,12 @@ codes! {
     WrongArgument = "wrong-argument", Remark;
     /// The program ran on another GPU than the one that was meant.
     WrongGpu = "wrong-gpu", Remark;
-    /// The program or its runtime passes over the GPU, by a list or a default of its own.
-    GpuPassedOver = "gpu-passed-over", Remark;
     /// A variable tells a compiler to build for another processor.
     WrongTargetVariable = "wrong-target-variable", Remark;
     /// The kernel's driver is not loaded, or has not taken the GPU.
     DriverNotReady = "driver-not-ready", Remark;
     /// The driver is too old for the runtime.
     DriverTooOld = "driver-too-old", Remark;
-    /// The runtime in use cannot reach a GPU under WSL.
-    WslRuntime = "wsl-runtime", Remark;
     /// The GPU's firmware is missing or faulty.
     Firmware = "firmware", Remark;
     /// A known fault of the kernel's driver.

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::question_error::{QuestionError, QuestionErrorKind};
 
-/// The three ways in which GPU code reaches a runtime.
+/// The ways in which GPU code reaches a runtime.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
@@ -18,6 +18,53 @@ pub enum Loader {
     HipModule,
     /// ROCr's own loader, which takes no bundles.
     Hsa,
+    /// LLVM's OpenMP runtime, libomptarget.
+    #[serde(rename = "openmp")]
+    OpenMp,
+    /// GCC's runtime for OpenMP and OpenACC.
+    Libgomp,
+    /// ROCm's OpenCL: `clCreateProgramWithBinary`, or a build from source.
+    #[serde(rename = "opencl")]
+    OpenCl,
+}
+
+impl Loader {
+    /// Every one.
+    pub const ALL: [Self; 6] = [Self::Hip, Self::HipModule, Self::Hsa, Self::OpenMp, Self::Libgomp, Self::OpenCl];
+
+    /// Whether it is one of HIP's two.
+    pub fn is_hip(self) -> bool {
+        match self {
+            Self::Hip | Self::HipModule => true,
+            Self::Hsa | Self::OpenMp | Self::Libgomp | Self::OpenCl => false,
+        }
+    }
+
+    /// Whether it is built from CLR, which makes checks of its own before ROCr's.
+    pub(crate) fn goes_through_clr(self) -> bool {
+        self.is_hip() || self == Self::OpenCl
+    }
+
+    /// `LLVM 22's OpenMP`, where the version is known.
+    pub(crate) fn with_version(self, version: Option<u32>) -> String {
+        version.map_or(self.title().to_owned(), |version| self.title().replacen('\'', &format!(" {version}'"), 1))
+    }
+
+    /// `GCC 14` or `clang 22`.
+    pub(crate) fn compiler(self, version: u32) -> String {
+        format!("{} {version}", if self == Self::Libgomp { "GCC" } else { "clang" })
+    }
+
+    /// How a sentence names its runtime.
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Hip | Self::HipModule => "HIP",
+            Self::Hsa => "ROCr",
+            Self::OpenMp => "LLVM's OpenMP",
+            Self::Libgomp => "GCC's libgomp",
+            Self::OpenCl => "ROCm's OpenCL",
+        }
+    }
 }
 
 impl fmt::Display for Loader {
@@ -26,6 +73,9 @@ impl fmt::Display for Loader {
             Self::Hip => "hip",
             Self::HipModule => "hip-module",
             Self::Hsa => "hsa",
+            Self::OpenMp => "openmp",
+            Self::Libgomp => "libgomp",
+            Self::OpenCl => "opencl",
         })
     }
 }
@@ -34,11 +84,10 @@ impl FromStr for Loader {
     type Err = QuestionError;
 
     fn from_str(text: &str) -> Result<Self, QuestionError> {
-        let named = [Self::Hip, Self::HipModule, Self::Hsa]
-            .into_iter()
-            .find(|loader| text.eq_ignore_ascii_case(&loader.to_string()));
+        let named = Self::ALL.into_iter().find(|loader| text.eq_ignore_ascii_case(&loader.to_string()));
         named.ok_or_else(|| {
-            QuestionError::new(QuestionErrorKind::Option, "the loader is one of hip, hip-module and hsa")
+            let message = format!("the loader is one of {}", words::list(Self::ALL, "and"));
+            QuestionError::new(QuestionErrorKind::Option, message)
         })
     }
 }

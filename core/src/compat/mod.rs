@@ -50,7 +50,7 @@ use self::scenarios::surveyed_gpus;
 use self::subject::{InstalledPackage, Subject};
 use self::verdict::{KnownRelease, ReleaseSource};
 use crate::inventory::{FileKind, Inventory};
-use crate::machine::{Gpu, Machine};
+use crate::machine::{Gpu, Machine, Os};
 use crate::question_error::QuestionError;
 use crate::release;
 
@@ -73,6 +73,9 @@ impl ParsedQuestion {
         let whole = if self.release.is_some() { inventory.without_local_install() } else { Cow::Borrowed(inventory) };
         let judged = whole.filtered(&self.filter)?;
         let mut subject = Subject::of_selection(&judged, &whole);
+        if self.loader == Some(Loader::OpenCl) {
+            subject.assume_opencl_source();
+        }
         let packages = subject.installed_packages();
         let expected_targets = self.target_list.as_ref().map(|list| match judged.as_given() {
             Cow::Borrowed(_) => list.compare(&subject, &self.registry),
@@ -100,7 +103,8 @@ fn answer(subject: &Subject<'_>, packages: &[InstalledPackage<'_>], mut question
     }));
     understood.extend(found_libraries(subject.inventory));
     // What is linked into a program goes through HIP, which passes HSA's errors on.
-    let may_go_to_hsa = subject.group_shapes.iter().all(|group_shape| group_shape.loader != Loader::Hip);
+    let may_go_to_hsa =
+        subject.group_shapes.iter().all(|group_shape| matches!(group_shape.loader, Loader::HipModule | Loader::Hsa));
     if question.loader.is_none() && may_go_to_hsa && question.error.as_deref().is_some_and(explain::came_through_hsa) {
         question.loader = Some(Loader::Hsa);
         understood.push("The error comes from HSA's loader, so the input is judged by that.".to_owned());
@@ -120,6 +124,8 @@ fn answer(subject: &Subject<'_>, packages: &[InstalledPackage<'_>], mut question
         }
         _ => release.title(),
     };
+    let os = verdicts.first().map(|verdict| verdict.os).filter(|&os| verdicts.iter().all(|verdict| verdict.os == os));
+    let rocm = format!("{rocm}{}", os.map(Os::unless_usual).unwrap_or_default());
     let (message, problems) = (headline(subject, &verdicts, &rocm), subject.inventory.problems().to_vec());
     let in_headlines = question.gpus().filter(|_| subject.inventory.cut_short().is_empty());
     let echoes: HashSet<String> = in_headlines.map(Gpu::echo).collect();

@@ -251,7 +251,7 @@ fn releases_by_group_shape(subject: &Subject<'_>, question: &ParsedQuestion) -> 
     let own = |group_shape: &GroupShape| match (&group_shape.build, group_shape.hip_soname) {
         _ if is_settled => None,
         (Some(build), _) => builds.iter().find(|release| build.fit(release) == Fit::Exact).cloned(),
-        (None, Some(soname)) if soname != usual.rules.hip_soname => {
+        (None, Some(soname)) if soname != usual.rules.hip.soname => {
             Some(release::for_soname(&question.releases, Some(soname)))
         }
         (None, _) => None,

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Action, Code, ExpectedTargets, Fix, Loader, Note, Outcome};
 use crate::file_path::FilePath;
+use crate::machine::Os;
 use crate::problem::Problem;
 use crate::registry::TargetId;
 use crate::release::{DEBIAN_SUFFIX, LATEST, Table, spans};
@@ -85,9 +86,15 @@ pub struct Verdict {
     pub message: String,
     /// The release that it was judged by.
     pub rocm: String,
+    /// The system that it was judged for.
+    #[serde(default)]
+    pub os: Os,
     /// The loader that [`Verdict::steps`] follow.
     pub loader: Option<Loader>,
-    /// The status that the user would see, or `crash`.
+    /// For OpenMP, the version of the LLVM or the GCC whose runtime it was judged by.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub loader_version: Option<u32>,
+    /// The status that the user would see, or `crash`. OpenMP has no statuses, so there it is a part of the message.
     pub error: Option<String>,
     /// The code object that loads, where the input is one bundle or code object.
     pub picked: Option<Picked>,
@@ -105,7 +112,7 @@ pub struct Verdict {
     pub isas: Vec<TargetId>,
     /// Each of the runtime's tables that lacks a target which this GPU needs.
     pub missing_tables: Vec<Table>,
-    /// The outcome on each of [`releases`](crate::releases). In JSON, an object.
+    /// The outcome on each of [`releases`](crate::releases) that the system has. In JSON, an object.
     #[serde(with = "pairs_as_map")]
     #[cfg_attr(feature = "schema", schemars(with = "std::collections::BTreeMap<String, Outcome>"))]
     pub releases: Vec<(String, Outcome)>,
@@ -266,7 +273,7 @@ pub struct Step {
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum StepKind {
-    /// The dynamic linker finds the HIP library that the file was built against.
+    /// The dynamic linker finds the runtime that the file was built against.
     Start,
     /// The runtime sees the GPU.
     Device,
@@ -284,7 +291,7 @@ impl StepKind {
     /// A heading for the step.
     pub fn title(self) -> &'static str {
         match self {
-            Self::Start => "Find HIP",
+            Self::Start => "Find the runtime",
             Self::Device => "See the GPU",
             Self::Entry => "Choose an entry",
             Self::Isa => "Read its ISA",

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use super::ParsedQuestion;
 use super::replay::Scenario;
 use super::subject::{SiblingBuild, Subject};
-use crate::machine::Machine;
+use crate::machine::{Machine, Os};
 use crate::registry::{Registry, TargetId};
 use crate::release::{self, Basis, Release};
 
@@ -36,7 +36,7 @@ impl ParsedQuestion {
     fn with_unreleased_source(&self, newest: Release) -> Release {
         let latest = self.releases.iter().find(|release| release.name == release::LATEST);
         let is_wanted = |latest: &&Release| {
-            matches!(self.releases, Cow::Owned(_)) && latest.rules.hip_soname == newest.rules.hip_soname
+            matches!(self.releases, Cow::Owned(_)) && latest.rules.hip.soname == newest.rules.hip.soname
         };
         latest.filter(is_wanted).cloned().unwrap_or(newest)
     }
@@ -45,31 +45,43 @@ impl ParsedQuestion {
         let shipped = release::named(&self.releases, subject.shipped_release.as_deref()?).ok()?;
         // The user can add what the files do not tell: that the build is Debian's, or its minor number.
         let says_more = |given: &Release| match shipped.basis {
-            Basis::AnyOfMajor(_) => given.rules.hip_soname == shipped.rules.hip_soname,
+            Basis::AnyOfMajor(_) => given.rules.hip.soname == shipped.rules.hip.soname,
             _ => given.is_debian() && given.numbers() == shipped.numbers(),
         };
         Some(self.release.clone().filter(says_more).unwrap_or(shipped))
     }
 
+    /// A Windows machine runs a Linux binary only under WSL. Unless the question insists, a Windows binary is on Windows.
+    fn os_for(&self, subject: &Subject<'_>, machine: &Machine) -> Os {
+        match (self.os.or(machine.os), subject.is_built_for(Os::Linux), subject.is_built_for(Os::Windows)) {
+            (_, false, true) => self.os.unwrap_or(Os::Windows),
+            (Some(Os::Windows), true, false) => Os::Wsl,
+            (stated, ..) => stated.unwrap_or_default(),
+        }
+    }
+
     /// One for each GPU.
     pub(super) fn scenarios<'a>(&'a self, subject: &'a Subject<'_>, release: &'a Release) -> Vec<Scenario<'a>> {
-        let (is_for_windows, has_linux_binaries) =
-            (subject.is_for_windows(), subject.linux_binaries().next().is_some());
-        let scenario = |machine: &'a Machine, gpu| Scenario {
-            registry: &self.registry,
-            release,
-            host: Cow::Borrowed(&machine.gpus),
-            gpu,
-            runs_windows: machine.runs_windows,
-            env: match is_for_windows || (machine.runs_windows && !has_linux_binaries) {
-                true => self.env.without_rocrs(),
-                false => self.env.clone(),
-            },
-            loader: self.loader,
-            group_shapes: Cow::Borrowed(&subject.group_shapes),
-            input_is_incomplete: subject.problems.iter().any(|problem| !problem.is_confined),
-            is_rebuilt: false,
-            is_relinked: false,
+        let scenario = |machine: &'a Machine, gpu| {
+            let os = self.os_for(subject, machine);
+            let env = if os == Os::Windows { self.env.without_rocrs() } else { self.env.clone() };
+            Scenario {
+                registry: &self.registry,
+                release,
+                host: Cow::Borrowed(&machine.gpus),
+                gpu,
+                os,
+                assumes_wsl: os == Os::Wsl && self.os.or(machine.os) == Some(Os::Windows),
+                ignores_variables: env != self.env,
+                env,
+                loader: self.loader,
+                loader_version: self.loader_version,
+                shipped_rocr: subject.shipped_rocr,
+                group_shapes: Cow::Borrowed(&subject.group_shapes),
+                input_is_incomplete: subject.problems.iter().any(|problem| !problem.is_confined),
+                is_rebuilt: false,
+                is_relinked: false,
+            }
         };
         self.machines
             .iter()

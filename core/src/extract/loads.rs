@@ -22,7 +22,7 @@ pub struct PlannedLoad {
     pub path: FilePath,
     /// Where it begins there.
     pub offset: u64,
-    /// `None` if the code is in no form that a runtime takes, or is not in the input.
+    /// `None` if the code is in no form that a runtime takes, is not in the input, or is for Windows.
     pub location: Option<Location>,
     /// The file was not given: a search for the input's libraries found it.
     pub was_found: bool,

@@ -14,9 +14,8 @@ pub(crate) mod scan;
 pub(crate) mod tasks;
 
 use crate::context::Context;
-use crate::inventory::{Bundle, CodeObject, HostFacts, Kpack, Module, OffloadModel};
+use crate::inventory::{Bundle, CodeObject, HostFacts, Kpack, Module, OffloadModel, Requirements};
 use crate::problem::Fault;
-use crate::registry::EntryId;
 
 /// For a name, a message or any other small allocation that is not worth measuring.
 const SMALL_BYTES: usize = 160;
@@ -34,14 +33,14 @@ pub(crate) struct Finds {
     pub(crate) host: Option<Box<HostFacts>>,
     /// A sign that the code outside bundles is OpenMP's.
     pub(crate) offload: Option<OffloadModel>,
+    pub(crate) requirements: Option<Requirements>,
     pub(crate) faults: Vec<Fault>,
 }
 
 impl Finds {
     /// Whose OpenMP runtime loads some of this code, if a host binary holds it.
     pub(crate) fn offload_model(&self) -> Option<OffloadModel> {
-        let mut entries = self.bundles.iter().flat_map(|bundle| &bundle.entries);
-        let in_bundles = entries.any(|entry| entry.is_amd() && EntryId::split(&entry.id).kind == "openmp");
+        let in_bundles = self.bundles.iter().any(Bundle::is_for_openmp);
         let has_loose_code = !self.objects.is_empty() || !self.modules.is_empty();
         self.offload.filter(|_| has_loose_code).or(in_bundles.then_some(OffloadModel::LlvmOpenMp))
     }
@@ -82,6 +81,7 @@ impl FromIterator<Self> for Finds {
             whole.needs.extend(part.needs);
             whole.host = whole.host.or(part.host);
             whole.offload = whole.offload.or(part.offload);
+            whole.requirements = whole.requirements.or(part.requirements);
             whole.faults.extend(part.faults);
         }
         whole

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::{CodeObject, FileKind, HostFacts, Kpack, Module, OffloadModel, Origin, Sidecar};
+use super::{CodeObject, FileKind, HostFacts, Kpack, Module, OffloadModel, Origin, Requirements, Sidecar};
 use crate::file_path::FilePath;
 use crate::problem::ProblemKind;
 use crate::registry::EntryId;
@@ -43,6 +43,9 @@ pub struct Binary {
     /// For a host binary with GPU code that OpenMP loads, and not HIP.
     #[serde(skip)]
     pub(crate) offload: Option<OffloadModel>,
+    /// For one of those, unless they were not read.
+    #[serde(skip)]
+    pub(crate) requirements: Option<Requirements>,
 }
 
 impl Binary {
@@ -93,6 +96,10 @@ impl Bundle {
     /// The code objects of its entries.
     pub fn code_objects(&self) -> impl Iterator<Item = &CodeObject> {
         self.entries.iter().filter_map(Entry::code_object)
+    }
+
+    pub(crate) fn is_for_openmp(&self) -> bool {
+        self.entries.iter().any(|entry| entry.is_amd() && EntryId::split(&entry.id).kind == "openmp")
     }
 
     /// Intel's SYCL uses the same container.

@@ -47,6 +47,9 @@ pub struct CodeObject {
     pub(crate) heavy_kernels: Vec<HeavyKernels>,
     #[serde(skip)]
     pub(crate) stub_kernels: Option<StubKernels>,
+    /// The major version of the GCC or the clang that built it. It is not read in a host binary's bundles.
+    #[serde(skip)]
+    pub(crate) compiler_version: Option<u32>,
     /// Only a second read makes these.
     #[serde(skip)]
     pub(crate) audits: Vec<Audit>,

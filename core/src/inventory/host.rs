@@ -51,14 +51,23 @@ impl Inventory {
         })
     }
 
+    /// The library that `library` opens by name for the sake of an OpenMP program among these files, if there is one.
+    pub fn opened_by(&self, library: &str) -> Option<&'static str> {
+        let opens = |model: OffloadModel| {
+            let (runtime, plugin) = model.runtime_and_plugin();
+            let is_used = || self.binaries.iter().any(|binary| binary.offload == Some(model));
+            (library.starts_with(runtime) && is_used()).then_some(plugin)
+        };
+        [OffloadModel::LlvmOpenMp, OffloadModel::GccOpenMp].into_iter().find_map(opens)
+    }
+
     /// Each rocBLAS and hipBLASLt, with the name of the folder beside it that has its kernel files. A hipBLASLt may
     /// have no GPU code but that.
     pub fn kernel_folders(&self) -> impl Iterator<Item = (&FilePath, &'static str)> {
         let with_code = self.binaries.iter().map(|file| (&file.path, file.kind));
         let files = with_code.chain(self.other_files.iter().map(|file| (&file.path, file.kind)));
         files.filter(|(_, kind)| matches!(kind, FileKind::Library | FileKind::Windows)).filter_map(|(path, _)| {
-            let name = path.file_name();
-            let stem = RocmLibrary::named(name).map(RocmLibrary::stem).or_else(|| name.strip_suffix(".dll"))?;
+            let stem = RocmLibrary::named(path.file_name())?.stem();
             Some((path, ["rocblas", "hipblaslt"].into_iter().find(|&folder| stem.trim_start_matches("lib") == folder)?))
         })
     }
@@ -179,4 +188,21 @@ pub(crate) enum OffloadModel {
     LlvmOpenMp,
     /// libgomp, which also serves OpenACC.
     GccOpenMp,
+}
+
+impl OffloadModel {
+    /// How its runtime's file name begins, and the library that this opens by name to reach a GPU.
+    pub(crate) fn runtime_and_plugin(self) -> (&'static str, &'static str) {
+        match self {
+            Self::LlvmOpenMp => ("libomptarget.so", "libhsa-runtime64.so"),
+            Self::GccOpenMp => ("libgomp.so", "libgomp-plugin-amdgcn.so.1"),
+        }
+    }
+}
+
+/// What an OpenMP program's `requires` directives ask of a GPU.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct Requirements {
+    pub(crate) unified_address: bool,
+    pub(crate) shared_memory: bool,
 }

@@ -28,7 +28,7 @@ pub(crate) use code_object::{Header, HeavyKernels, LegacyIsa, NamedKernels, Stub
 pub(crate) use damage::{Breaks, Damage};
 pub(crate) use filter::Filter;
 pub use host::Linkage;
-pub(crate) use host::{HostDefect, HostFacts, HostFile, OffloadModel, VersionNeed};
+pub(crate) use host::{HostDefect, HostFacts, HostFile, OffloadModel, Requirements, VersionNeed};
 pub use kind::FileKind;
 pub(crate) use kpack::{Kpack, KpackEntry};
 pub use link::Link;

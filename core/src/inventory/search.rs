@@ -73,6 +73,11 @@ impl Inventory {
         self.search.as_ref().is_some_and(|search| search.found.contains(path))
     }
 
+    /// Whether it was found in a ROCm that is installed on this machine.
+    pub(crate) fn is_installed(&self, path: &FilePath) -> bool {
+        self.search.as_ref().is_some_and(|search| search.installed.contains(path))
+    }
+
     /// For a question about how the input was built: a library that nobody asked for has no part in that.
     pub(crate) fn as_given(&self) -> Cow<'_, Self> {
         self.without_unasked(|search| &search.found)

@@ -8,6 +8,7 @@ mod kernels;
 mod metadata;
 mod notes;
 mod object;
+mod producer;
 mod relocations;
 mod signature;
 mod stubs;
@@ -117,6 +118,7 @@ pub(crate) fn decode_for(usage: Usage, window: &mut Window<'_>, extent: Range<u6
         stubs = symbols.kernels_among(&trapping, window, &tables, table)?;
     }
 
+    let compiler_version = if usage == Usage::Any { producer::version(window, &tables)? } else { None };
     let has_metadata = notes.kernels.is_some() || notes.has_legacy_metadata;
     let described = notes.kernels.unwrap_or_default();
     let kernels = described.count.max(symbols.kernels);
@@ -137,6 +139,7 @@ pub(crate) fn decode_for(usage: Usage, window: &mut Window<'_>, extent: Range<u6
         hostcall_kernels: described.hostcall,
         heavy_kernels: described.heavy.into_values().collect(),
         stub_kernels: StubKernels::of(stubs),
+        compiler_version,
         audits: Vec::new(),
     })
 }

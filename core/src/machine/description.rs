@@ -6,7 +6,7 @@ use words::{list, sentence, short_list};
 use super::environment::{Assignment, CUDA_VISIBLE, HIP_VISIBLE, ROCR_VISIBLE};
 use super::paste::releases::Releases;
 use super::paste::{Form, KFD_PROPERTIES, Named, Paste, ROCMINFO, agents};
-use super::{Gpu, Machine, RuntimeReport};
+use super::{Gpu, Machine, Os, RuntimeReport};
 use crate::question_error::QuestionError;
 use crate::registry::Registry;
 
@@ -16,7 +16,7 @@ pub(crate) struct Description {
     /// The variables that have yet to act on its GPUs.
     pub(crate) assignments: Vec<Assignment>,
     pub(crate) releases: Releases,
-    runs_windows: bool,
+    pub(crate) os: Option<Os>,
 }
 
 impl Description {
@@ -26,7 +26,7 @@ impl Description {
             named: agents::gpus(report, registry)?,
             assignments: report.pending_variables().map(assignment).collect(),
             releases: Releases { named: report.rocm.iter().cloned().collect(), ..Releases::default() },
-            runs_windows: false,
+            os: None,
         })
     }
 
@@ -36,7 +36,7 @@ impl Description {
             return Self::of_host(report, registry);
         }
         let named = text.gpus(registry)?;
-        Ok(Self { runs_windows: text.mentions_windows(), ..Self::with_variables(text, Some(named.form), true, named) })
+        Ok(Self { os: text.os(), ..Self::with_variables(text, Some(named.form), true, named) })
     }
 
     /// Of an error or a log, which may name no GPU. If `has_other_gpus`, it only adds to what is known of those.
@@ -68,32 +68,32 @@ impl Description {
         }
         named.remarks.extend(found.doubts.iter().map(|doubt| format!("Not taken: {doubt}.")));
         named.remarks.extend(found.comments);
-        Self { named, assignments, releases: text.releases(), runs_windows: false }
+        Self { named, assignments, releases: text.releases(), os: None }
     }
 }
 
 /// Also says in `understood` how each description was taken. With `together`, all but target lists make one machine.
 pub(crate) fn machines(descriptions: Vec<Description>, together: bool, understood: &mut Vec<String>) -> Vec<Machine> {
     let (mut machines, mut shared) = (Vec::new(), Machine::default());
-    for Description { named: Named { gpus, form, remarks }, assignments, runs_windows, .. } in descriptions {
+    for Description { named: Named { gpus, form, remarks }, assignments, os, .. } in descriptions {
         match form {
             Form::Names | Form::Host(_) if together => {
                 shared.gpus.extend(gpus);
                 shared.assignments.extend(assignments);
-                shared.runs_windows |= runs_windows;
+                shared.os = shared.os.or(os);
             }
             Form::Host(source) => {
                 understood.push(format!("From {source}: {}.", describe_host(&gpus)));
-                machines.push(Machine { gpus, assignments, runs_windows });
+                machines.push(Machine { gpus, assignments, os });
             }
             Form::Names | Form::TargetList => {
                 understood.push(describe_list(&gpus, form));
-                let alone = |gpu| Machine { gpus: vec![gpu], assignments: assignments.clone(), runs_windows };
+                let alone = |gpu| Machine { gpus: vec![gpu], assignments: assignments.clone(), os };
                 machines.extend(gpus.into_iter().map(alone));
             }
         }
         understood.extend(remarks);
-        understood.extend(runs_windows.then(|| "The text mentions Windows, so that is the system.".to_owned()));
+        understood.extend(os.map(|os| format!("The text mentions {}, so that is the system.", os.title())));
     }
     if !shared.gpus.is_empty() {
         understood.insert(0, sentence(&describe_host(&shared.gpus)));

@@ -15,9 +15,14 @@ pub(crate) const KPACK_PATH_PREFIX: &str = "ROCM_KPACK_PATH_PREFIX";
 pub(crate) const COMGR_CACHE: &str = "AMD_COMGR_CACHE";
 pub(crate) const ROCBLAS_KERNELS: &str = "ROCBLAS_TENSILE_LIBPATH";
 pub(crate) const HIPBLASLT_KERNELS: &str = "HIPBLASLT_TENSILE_LIBPATH";
+pub(crate) const OPENCL_VISIBLE: &str = "GPU_DEVICE_ORDINAL";
+pub(crate) const PRE_VEGA: &str = "ROC_ENABLE_PRE_VEGA";
+pub(crate) const DXG_DETECTION: &str = "HSA_ENABLE_DXG_DETECTION";
+pub(crate) const TARGET_OFFLOAD: &str = "OMP_TARGET_OFFLOAD";
+pub(crate) const DEFAULT_DEVICE: &str = "OMP_DEFAULT_DEVICE";
 const MODEL_TOPOLOGY: &str = "HSA_MODEL_TOPOLOGY";
 
-const REPLAYED: [&str; 13] = [
+const REPLAYED: [&str; 18] = [
     OVERRIDE,
     XNACK,
     SRAMECC,
@@ -31,19 +36,17 @@ const REPLAYED: [&str; 13] = [
     COMGR_CACHE,
     ROCBLAS_KERNELS,
     HIPBLASLT_KERNELS,
+    OPENCL_VISIBLE,
+    PRE_VEGA,
+    DXG_DETECTION,
+    TARGET_OFFLOAD,
+    DEFAULT_DEVICE,
 ];
 /// Not replayed: these change how code loads.
 const CHANGE_LOADING: [&str; 4] =
     ["HIP_USE_RUNTIME_UNBUNDLER", "HSA_DISABLE_GFX12_STRICT", "HSA_HOTSWAP_ENABLE", "LOADER_USE_DYNSYM"];
 /// Not replayed: these change which GPUs a runtime lists, or with which features.
-const CHANGE_GPUS: [&str; 6] = [
-    "GPU_DEVICE_ORDINAL",
-    "GPU_ENABLE_PAL",
-    "HSA_ENABLE_DXG_DETECTION",
-    "HSA_IGNORE_SRAMECC_MISREPORT",
-    MODEL_TOPOLOGY,
-    "ROC_ENABLE_PRE_VEGA",
-];
+const CHANGE_GPUS: [&str; 3] = ["GPU_ENABLE_PAL", "HSA_IGNORE_SRAMECC_MISREPORT", MODEL_TOPOLOGY];
 const PATHS: [&str; 5] = [KPACK_PATH, KPACK_PATH_PREFIX, ROCBLAS_KERNELS, HIPBLASLT_KERNELS, MODEL_TOPOLOGY];
 
 /// Sets a variable, or unsets it.
@@ -80,10 +83,8 @@ impl Environment {
 
     /// Without what picks out some of a machine's GPUs.
     pub(crate) fn for_any_gpu(&self) -> Self {
-        let picks_gpus =
-            |name: &str| [ROCR_VISIBLE, HIP_VISIBLE, CUDA_VISIBLE].contains(&name) || override_node(name).is_some();
         let mut kept = self.clone();
-        kept.0.retain(|name, _| !picks_gpus(name));
+        kept.0.retain(|name, _| !singles_out_gpus(name));
         kept
     }
 
@@ -94,6 +95,11 @@ impl Environment {
     /// `1` or `0`. The runtime takes any other value as no request.
     pub(crate) fn switch(&self, name: &str) -> Option<bool> {
         self.get(name).filter(|value| ["0", "1"].contains(value)).map(|value| value == "1")
+    }
+
+    /// As CLR reads a flag: `true`, or a number other than 0.
+    pub(crate) fn flag(&self, name: &str) -> Option<bool> {
+        self.get(name).map(|value| value == "true" || value.parse().is_ok_and(|number: i32| number != 0))
     }
 
     /// The variables that affect loading, fit to be shown to anyone.
@@ -142,6 +148,12 @@ pub(crate) fn override_for_node(node: u32) -> String {
 
 pub(crate) fn override_node(name: &str) -> Option<u32> {
     name.strip_prefix(OVERRIDE)?.strip_prefix('_')?.parse().ok()
+}
+
+/// Whether it names GPUs by their numbers.
+pub(crate) fn singles_out_gpus(name: &str) -> bool {
+    [ROCR_VISIBLE, HIP_VISIBLE, CUDA_VISIBLE, OPENCL_VISIBLE, DEFAULT_DEVICE].contains(&name)
+        || override_node(name).is_some()
 }
 
 /// Whether a runtime looks at this variable when it finds GPUs or loads code.

@@ -2,6 +2,7 @@
 
 mod description;
 pub(crate) mod environment;
+mod os;
 pub(crate) mod overrides;
 pub(crate) mod paste;
 mod runtime_report;
@@ -9,6 +10,7 @@ pub mod variables;
 
 pub(crate) use self::description::{Description, machines};
 use self::environment::Assignment;
+pub use self::os::Os;
 pub use self::runtime_report::{Agent, Device, RuntimeReport, SkippedGpu};
 use crate::registry::{Registry, TargetId, Version};
 
@@ -18,7 +20,8 @@ pub struct Machine {
     pub(crate) gpus: Vec<Gpu>,
     /// The variables that its description sets.
     pub(crate) assignments: Vec<Assignment>,
-    pub(crate) runs_windows: bool,
+    /// The one that its description names.
+    pub(crate) os: Option<Os>,
 }
 
 impl Machine {

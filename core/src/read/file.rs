@@ -134,6 +134,7 @@ fn read_as<'a>(
 fn listed(context: &Context<'_>, size: u64, kind: FileKind, finds: Finds, sidecar: Option<Sidecar>) -> Inventory {
     let path = context.path();
     let offload = finds.offload_model().filter(|_| kind.is_host_code());
+    let requirements = finds.requirements;
     let Finds { mut bundles, objects, modules, kpack, cuda_fatbins, has_sycl, needs, host, mut faults, .. } = finds;
     faults.sort_by_key(|fault| fault.offset);
     faults.truncate(PROBLEMS_PER_FILE + 1);
@@ -163,6 +164,7 @@ fn listed(context: &Context<'_>, size: u64, kind: FileKind, finds: Finds, sideca
             kpack,
             host,
             offload,
+            requirements,
         };
         binary.description = describe(&binary);
         return Inventory { binaries: vec![binary], problems, ..Inventory::default() };

@@ -7,6 +7,7 @@ use serde::Deserialize;
 use words::clipped;
 
 use super::Release;
+use super::rules::lists;
 use crate::registry::built_in_table;
 
 #[derive(Deserialize)]
@@ -27,6 +28,8 @@ static TABLE: LazyLock<CompilerTable> = LazyLock::new(|| built_in_table(include_
 pub(crate) enum Compiler {
     /// It comes with HIP, and knows every GPU that HIP does.
     Hiprtc,
+    /// That of ROCm's OpenCL, which likewise knows every GPU that it lists.
+    OpenCl,
     /// With its version, if that is known.
     Triton(Option<String>),
 }
@@ -46,7 +49,7 @@ impl Compiler {
     pub(crate) fn works_with(&self, release: &Release) -> bool {
         let Self::Triton(Some(version)) = self else { return true };
         let HipNeed { from_version, hip_soname } = TABLE.triton_needs;
-        numbers(version).is_none_or(|numbers| numbers < from_version) || release.rules.hip_soname >= hip_soname
+        numbers(version).is_none_or(|numbers| numbers < from_version) || release.rules.hip.soname >= hip_soname
     }
 
     /// The newest Triton that has the processor.
@@ -58,6 +61,7 @@ impl Compiler {
     pub(crate) fn title(&self) -> String {
         match self {
             Self::Hiprtc => "hiprtc".to_owned(),
+            Self::OpenCl => "ROCm's OpenCL".to_owned(),
             Self::Triton(None) => "Triton".to_owned(),
             Self::Triton(Some(version)) => format!("Triton {}", clipped(version, 40)),
         }
@@ -67,8 +71,4 @@ impl Compiler {
 fn numbers(version: &str) -> Option<(u32, u32)> {
     let mut numbers = version.split(['.', '+']).map_while(|part| part.parse().ok());
     numbers.next().zip(numbers.next())
-}
-
-fn lists(targets: &str, processor: &str) -> bool {
-    targets.split_whitespace().any(|target| target == processor)
 }

@@ -46,12 +46,13 @@ static TABLE: LazyLock<LibraryTable> = LazyLock::new(|| built_in_table(include_s
 /// A library of ROCm's, or one that runs GPU code on top of it, known by its file name.
 #[derive(Clone, Copy)]
 pub(crate) struct RocmLibrary<'a> {
-    /// The name up to `.so`, less any hash that auditwheel added.
+    /// The name up to `.so`, less any hash that auditwheel added. A DLL has that of its twin on Linux.
     stem: &'a str,
     /// What follows `.so.`.
     version: Option<&'a str>,
     /// Its name has such a hash, so only the wheel that it was renamed for has it.
     pub(crate) is_renamed: bool,
+    pub(crate) is_dll: bool,
 }
 
 /// Whether a release's build of a library has code for a processor.
@@ -72,10 +73,24 @@ pub(crate) fn without_hash(name: &str) -> Option<&str> {
 
 impl<'a> RocmLibrary<'a> {
     pub(crate) fn named(file_name: &'a str) -> Option<Self> {
+        if let Some(name) = file_name.strip_suffix(".dll") {
+            return Self::of_dll(name);
+        }
         let (name, rest) = file_name.split_once(".so").filter(|(name, _)| name.starts_with("lib"))?;
         let stem = without_hash(name).unwrap_or(name);
-        let library = Self { stem, version: rest.strip_prefix('.'), is_renamed: stem != name };
+        let library = Self { stem, version: rest.strip_prefix('.'), is_renamed: stem != name, is_dll: false };
         (library.is_amds() || library.runs_gpu_code()).then_some(library)
+    }
+
+    /// The runtime's have a version in their names, as in `amdhip64_6` and `hiprtc0604`. Some others begin with `lib`.
+    fn of_dll(name: &'a str) -> Option<Self> {
+        let found = pattern!(r"^(?:lib)?(amdhip64|[a-zA-Z_-]*?[a-zA-Z])_?(\d*)$").captures(name)?;
+        let others = TABLE.library.iter().flat_map(|library| &library.files).chain(&TABLE.unlisted).map(String::as_str);
+        let mut stems = RUNTIME.into_iter().chain(others);
+        let stem = stems.find(|stem| stem.trim_start_matches("lib").eq_ignore_ascii_case(&found[1]))?;
+        let version = Some(found.get(2)?.as_str()).filter(|digits| !digits.is_empty());
+        // HIP 5 has no number.
+        Some(Self { stem, version: version.or((stem == HIP).then_some("5")), is_renamed: false, is_dll: true })
     }
 
     /// Whether it is a part of ROCm itself.
@@ -127,6 +142,10 @@ impl<'a> RocmLibrary<'a> {
         if self.is_hip() {
             return Some(version.to_owned());
         }
+        if self.is_dll {
+            let (major, minor) = version.split_at_checked(2).filter(|_| self.is_hiprtc())?;
+            return Some(format!("{}.{}", major.parse::<u32>().ok()?, minor.parse::<u32>().ok()?));
+        }
         // AMD's own builds end in the release: libhsa-runtime64.so.1.14.60303.
         let packed: u32 = version.split('.').nth(2)?.parse().ok().filter(|&packed| packed >= 10_000)?;
         Some(format!("{}.{}.{}", packed / 10_000, packed / 100 % 100, packed % 100))
@@ -145,8 +164,10 @@ impl<'a> RocmLibrary<'a> {
         if !self.runs_gpu_code() {
             return LibrarySupport::HasNoGpuCode;
         }
-        let is_newer_than_we_know =
-            self.soname().is_some() && TABLE.sonames.contains_key(self.stem) && self.hip_sonames().is_none();
+        let is_newer_than_we_know = !self.is_dll
+            && self.soname().is_some()
+            && TABLE.sonames.contains_key(self.stem)
+            && self.hip_sonames().is_none();
         // A distribution chooses its own targets, so AMD's list cannot stand in for its list.
         let has_list = !is_newer_than_we_know && release.basis != Basis::SameVersion;
         let build = TABLE.build.iter().find(|build| has_list && build.releases.contains(&release.row));

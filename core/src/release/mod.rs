@@ -4,6 +4,7 @@ mod compilers;
 mod libraries;
 mod lookup;
 mod naming;
+mod openmp;
 pub(crate) mod overlay;
 mod rules;
 mod tables;
@@ -19,13 +20,15 @@ pub(crate) use libraries::{LibrarySupport, RocmLibrary, without_hash};
 pub use lookup::{ReleaseName, is_rocm_library, look_up_release, releases};
 pub(crate) use lookup::{first_release_with, releases_from};
 pub(crate) use naming::{NEWEST_SONAME, for_soname, named, spans};
-pub(crate) use rules::{Known, LateLibrary, Matcher, Rules, SpirvSearch, UnmatchedGpu, Versions};
+pub(crate) use openmp::{Libgomp, Libomptarget};
+pub(crate) use rules::{DxgRoute, Known, LateLibrary, Matcher, OldGpus, Rules, SpirvSearch, UnmatchedGpu, Versions};
 pub use tables::Table;
 use tables::{Edits, Tables};
 
 use crate::registry::{Feature, Processor, built_in_table};
 
 pub(crate) const LATEST: &str = "latest";
+pub(crate) const MEASURED: &str = "measured with the real runtime on a simulated GPU";
 pub(crate) const DEBIAN_SUFFIX: &str = "-debian";
 
 #[derive(Clone, Debug)]
@@ -92,20 +95,23 @@ struct Row {
     #[serde(default)]
     drop: Edits,
     #[serde(default)]
-    rules: Map<String, Value>,
+    rules: RuleParts,
 }
+
+/// The rules as they are written, by part.
+type RuleParts = HashMap<String, Map<String, Value>>;
 
 static BUILT_IN: LazyLock<Vec<Release>> = LazyLock::new(|| {
     let table: ReleaseTable = built_in_table(include_str!("../../data/releases.toml"));
-    let mut earlier: HashMap<String, (Tables, Map<String, Value>)> = HashMap::new();
+    let mut earlier: HashMap<String, (Tables, RuleParts)> = HashMap::new();
     let release = |row: Row| {
         let (mut tables, mut rules) = row.like.map(|like| earlier[&like].clone()).unwrap_or_default();
         tables.edit(&row.add, true);
         tables.edit(&row.drop, false);
-        rules.extend(row.rules);
+        row.rules.into_iter().for_each(|(part, changes)| rules.entry(part).or_default().extend(changes));
         earlier.insert(row.name.clone(), (tables.clone(), rules.clone()));
-        let rules: Rules = serde_json::from_value(rules.into()).expect("releases.toml has a rule that rules.rs lacks");
-        let siblings = if rules.rocr_takes_siblings { table.siblings.clone() } else { Vec::new() };
+        let rules: Rules = serde_json::from_value(Value::from_iter(rules)).expect("releases.toml has an unknown rule");
+        let siblings = if rules.rocr.takes_siblings { table.siblings.clone() } else { Vec::new() };
         let Row { name, aliases, evidence, source, .. } = row;
         let (listed, row, basis) = (row.listed.unwrap_or(true), name.clone(), Basis::OwnRow);
         Release { name, row, basis, aliases, listed, evidence, source, tables, rules, siblings }
@@ -153,23 +159,23 @@ impl Release {
         title(&self.name)
     }
 
-    /// What a verdict by these rules rests on.
-    pub(crate) fn evidence(&self) -> String {
+    /// What its rules for Linux rest on: how they were found, and in what.
+    pub(crate) fn evidence(&self) -> (&'static str, String) {
         let how = match self.evidence {
-            Evidence::Measured => "measured with the real runtime on a simulated GPU",
+            Evidence::Measured => MEASURED,
             Evidence::Source => "from its source",
             Evidence::Near => "from source that is close to that release",
             Evidence::Inferred => "inferred from nearby releases",
         };
         let build = if self.is_debian() { "" } else { " for AMD's build" };
-        format!("Judged for {} on Linux, {how}. Evidence{build}: {}.", self.title(), self.source)
+        (how, format!("Evidence{build}: {}.", self.source))
     }
 
     /// Whether this runtime, as opposed to LLVM, gives `processor` the feature.
     pub(crate) fn gives(&self, processor: &Processor, feature: Feature) -> bool {
         let withheld = match feature {
-            Feature::Sramecc => &self.rules.without_sramecc,
-            Feature::Xnack => &self.rules.without_xnack,
+            Feature::Sramecc => &self.rules.rocr.without_sramecc,
+            Feature::Xnack => &self.rules.rocr.without_xnack,
         };
         processor.has(feature) && !withheld.contains(&processor.name)
     }

@@ -43,7 +43,7 @@ pub(crate) fn named(releases: &[Release], text: &str) -> Result<Release, Questio
 
 /// The newest of AMD's numbered releases that a file can link with, if it links `libamdhip64.so.{soname}`.
 pub(crate) fn for_soname(releases: &[Release], soname: Option<u32>) -> Release {
-    let can_link = |release: &&Release| soname.is_none_or(|soname| release.rules.hip_soname == soname);
+    let can_link = |release: &&Release| soname.is_none_or(|soname| release.rules.hip.soname == soname);
     let newest = releases.iter().filter(|release| release.is_numbered_by_amd()).rfind(can_link);
     match (newest, soname.unwrap_or(NEWEST_SONAME)) {
         (Some(release), _) => release.clone(),
@@ -77,7 +77,7 @@ fn nearest(releases: &[Release], name: String, wanted: (u32, u32), hip_soname: u
         numbered.iter().min_by_key(|&&(version, _)| distance(version)).map(|&(_, release)| release)
     };
     let mut release = Release { name, basis: Basis::Nearest, ..row.expect("releases.toml has `latest`").clone() };
-    release.rules.hip_soname = hip_soname;
+    release.rules.hip.soname = hip_soname;
     release
 }
 

@@ -79,23 +79,6 @@ fn a_major_number_stands_for_each_of_its_releases() {
 }
 
 #[test]
-fn on_windows_only_a_processors_own_code_is_a_yes() {
-    let dll = fixture("packages/windows.dll");
-    assert_gists(&dll, &[("gfx1030", "loads")]);
-    for words in ["gfx1031".to_owned(), format!("gfx1031 {AS_GFX1030}")] {
-        let lacking = verdict(&dll, &words);
-        assert_eq!((lacking.outcome, fixes(&lacking)), (Outcome::Fails, vec!["--offload-arch=gfx1031"]), "{words}");
-    }
-}
-
-#[test]
-fn openmp_is_no_yes_until_its_loader_is_replayed() {
-    assert_gists(&fixture("openmp-llvm"), &[("gfx1030", "depends loader-not-replayed")]);
-    assert_gists(&fixture("openmp-gcc.xz"), &[("gfx906", "depends loader-not-replayed")]);
-    assert_eq!(verdict(&fixture("openmp-llvm"), "gfx1100").outcome, Outcome::Fails);
-}
-
-#[test]
 fn a_host_library_that_the_dynamic_linker_may_refuse_is_no_yes() {
     let refused = verdict(&fixture("libfreebsd.so"), "gfx1100");
     assert_eq!((gist(&refused).as_str(), fixes(&refused)), ("fails host-binary-refused", vec![]));

@@ -179,14 +179,6 @@ fn a_release_and_an_override_come_together_where_neither_is_enough() {
 }
 
 #[test]
-fn gcc_is_told_its_own_flag() {
-    assert_eq!(
-        fixes(&verdict(&fixture("openmp-gcc.xz"), "gfx1100"))[0],
-        "-foffload-options=amdgcn-amdhsa=-march=gfx1100"
-    );
-}
-
-#[test]
 fn the_first_fix_keeps_the_discrete_card() {
     for verdict in verdicts(&fixture("libradeon.so"), "gfx1036,RX-7900-XTX together 6.3") {
         assert_eq!(fixes(&verdict)[0], "HIP_VISIBLE_DEVICES=1");

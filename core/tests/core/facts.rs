@@ -1,9 +1,9 @@
 //! What a program can learn of an answer without reading its sentences.
 
-use gfxfit_core::{Agent, Code, Outcome, Question, QuestionErrorKind, RuntimeReport, check};
+use gfxfit_core::{Agent, Code, Question, QuestionErrorKind, RuntimeReport};
 use serde_json::{Value, json};
 
-use crate::support::{fixture, gist, question, read, repository_file, verdict, verdicts};
+use crate::support::{fixture, question, read, repository_file, verdict, verdicts};
 use crate::synth::{bundle, library, object};
 
 fn actions(bytes: &[u8], words: &str) -> Vec<Value> {
@@ -83,17 +83,6 @@ fn a_name_a_paste_a_log_and_a_live_host_give_one_machine() {
         assert_eq!((gpus, parsed.machines().len(), parsed.rocm()), (vec!["gfx1100".to_owned()], 1, Some("6.3")));
         assert_eq!(parsed.check(&read(&object("gfx1100"))).unwrap().passed(), Some(true));
     }
-}
-
-#[test]
-fn windows_in_the_text_rules_out_overrides_and_linux_binaries() {
-    let ask = |bytes: &[u8], text| check(&read(bytes), &Question::about(text)).unwrap().verdicts.remove(0);
-    let (loose, linux) = (object("gfx1030"), fixture("libradeon.so"));
-    assert_eq!(gist(&ask(&loose, "RX 6800, Windows 11")), "loads");
-    assert!(ask(&loose, "RX 6700 XT, Windows 11").fixes.iter().all(|fix| fix.safety.is_none()));
-    assert!(ask(&loose, "RX 6700 XT, Windows 11 with WSL2").fixes[0].safety.is_some());
-    assert_eq!(gist(&ask(&linux, "RX 6800 on Windows")), "depends linux-binary");
-    assert_eq!(ask(&linux, "RX 6800, Windows 11, WSL").outcome, Outcome::Loads);
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::sync::Mutex;
 
 use gfxfit_core::{Extract, Extraction, Inventory, Problem, ProblemKind, Question, Reader, plan_extraction};
 
-use crate::support::{assert_gists, assert_mentions, counts, fixture, gist, read, verdict, warnings};
+use crate::support::{assert_gists, assert_mentions, counts, fixture, gist, read, verdict};
 use crate::synth::{patched, position, tar};
 
 const PACKAGES: [&str; 20] = [
@@ -105,7 +105,7 @@ fn windows_files_and_static_archives_hold_bundles() {
         let inventory = read(&package(name));
         assert_eq!((counts(&inventory).join(", "), kinds(&inventory)), ("gfx1030 1 2, gfx1100 1 2".into(), vec![]));
         let on_windows = name.starts_with("windows");
-        assert_eq!(warnings(&verdict(&package(name), "gfx1100")) == ["windows-binary"], on_windows, "{name}");
+        assert_eq!(verdict(&package(name), "gfx1100").os == gfxfit_core::Os::Windows, on_windows, "{name}");
         assert!(on_windows || inventory.binaries()[0].path == "input!a-name-of-more-than-15-bytes.o", "{name}");
     }
     assert_eq!(counts(&read(&package("offload.bin"))), counts(&read(&fixture("gfx1030.hsaco"))));

@@ -3,7 +3,9 @@
 use std::collections::HashMap;
 use std::io::Read;
 
-use gfxfit_core::{Inventory, Question, Reader, Verdict, check};
+use gfxfit_core::{Inventory, Os, Question, Reader, TargetId, Verdict, check, targets};
+
+pub(crate) type Row = HashMap<String, String>;
 
 pub(crate) fn repository_file(path: &str) -> Vec<u8> {
     std::fs::read(format!("{}/../{path}", env!("CARGO_MANIFEST_DIR"))).unwrap_or_else(|error| panic!("{path}: {error}"))
@@ -20,8 +22,30 @@ pub(crate) fn without_xz(packed: &[u8]) -> Vec<u8> {
     bytes
 }
 
+/// An archive's files, by their names with no folder.
+pub(crate) fn untarred(archive: &[u8]) -> HashMap<String, Vec<u8>> {
+    let mut files = HashMap::new();
+    for entry in tar::Archive::new(archive).entries().unwrap() {
+        let (mut entry, mut bytes) = (entry.unwrap(), Vec::new());
+        entry.read_to_end(&mut bytes).unwrap();
+        files.insert(entry.path().unwrap().file_name().unwrap().to_str().unwrap().to_owned(), bytes);
+    }
+    files
+}
+
+/// The simulator takes a feature that is left out to be off.
+pub(crate) fn with_every_feature(gpus: &str) -> String {
+    let complete = |gpu: &str| {
+        let target: TargetId = gpu.parse().unwrap();
+        let features = targets(&[target.processor()], None).unwrap().remove(0).features;
+        let unstated = features.iter().filter(|feature| !gpu.contains(*feature));
+        unstated.fold(gpu.to_owned(), |gpu, feature| format!("{gpu}:{feature}-"))
+    };
+    gpus.split(',').map(complete).collect::<Vec<_>>().join(",")
+}
+
 /// The rows of a tab-separated table, by the names in its first line.
-pub(crate) fn table(bytes: &[u8]) -> Vec<HashMap<String, String>> {
+pub(crate) fn table(bytes: &[u8]) -> Vec<Row> {
     let mut lines = str::from_utf8(bytes).unwrap().lines().map(|line| line.split('\t').map(str::to_owned));
     let names: Vec<String> = lines.next().unwrap().collect();
     lines.map(|values| names.iter().cloned().zip(values).collect()).collect()
@@ -44,13 +68,16 @@ pub(crate) fn counts(inventory: &Inventory) -> Vec<String> {
         .collect()
 }
 
-/// A question written like a command line: `gfx1036,gfx1100 together 6.3 hsa HSA_XNACK=1`. The GPUs come first.
+/// A question written like a command line: `gfx1036,gfx1100 together 6.3 wsl hsa HSA_XNACK=1`. The GPUs come first,
+/// and `v14` is the loader's version.
 pub(crate) fn question(words: &str) -> Question {
     let mut words = words.split(' ');
     let mut question = Question::about(words.next().unwrap());
     for word in words {
         match word.parse() {
             Ok(loader) => question.loader = Some(loader),
+            Err(_) if word.parse::<Os>().is_ok() => question.os = word.parse().ok(),
+            Err(_) if word.starts_with('v') => question.loader_version = word[1..].parse().ok(),
             Err(_) if word == "together" => question.together = true,
             Err(_) if word.contains('=') => question.env.push(word.to_owned()),
             Err(_) => question.rocm = Some(word.to_owned()),

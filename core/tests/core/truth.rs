@@ -1,13 +1,10 @@
 //! Replays what real runtimes answered on a simulated GPU. tests/simgpu/truth/README.md describes the tables.
 
 use std::collections::{BTreeMap, HashMap};
-use std::io::Read;
 
-use gfxfit_core::{Inventory, Loader, Note, Outcome, Question, StepKind, TargetId, Verdict, check, targets};
+use gfxfit_core::{Inventory, Loader, Note, Outcome, Question, StepKind, TargetId, Verdict, check};
 
-use crate::support::{read, repository_file, table, without_xz};
-
-type Row = HashMap<String, String>;
+use crate::support::{Row, read, repository_file, table, untarred, with_every_feature, without_xz};
 
 /// The tables say that such code loads, and not that it then runs.
 const DOUBTS_AFTER_LOADING: [&str; 4] = ["override-unsafe", "foreign-code", "late-library", "compressed-v1"];
@@ -22,27 +19,13 @@ fn rows(names: &[&str]) -> Vec<Row> {
 }
 
 /// Each case's file, by the case's name.
-fn case_files() -> HashMap<String, Vec<u8>> {
-    let archive = unpacked("cases.tar.xz");
-    let mut files = HashMap::new();
-    for entry in tar::Archive::new(&archive[..]).entries().unwrap() {
-        let (mut entry, mut bytes) = (entry.unwrap(), Vec::new());
-        entry.read_to_end(&mut bytes).unwrap();
-        files.insert(entry.path().unwrap().file_name().unwrap().to_str().unwrap().to_owned(), bytes);
-    }
+pub(crate) fn case_files() -> HashMap<String, Vec<u8>> {
+    let files = untarred(&unpacked("cases.tar.xz"));
     rows(&["cases.tsv"]).into_iter().map(|row| (row["case"].clone(), files[&row["file"]].clone())).collect()
 }
 
-/// The simulator takes a feature that is left out to be off.
-fn with_every_feature(gpu: &str) -> String {
-    let target: TargetId = gpu.parse().unwrap();
-    let features = targets(&[target.processor()], None).unwrap().remove(0).features;
-    let unstated = features.iter().filter(|feature| !gpu.contains(*feature));
-    unstated.fold(gpu.to_owned(), |gpu, feature| format!("{gpu}:{feature}-"))
-}
-
 fn question(row: &Row, loader: Loader) -> Question {
-    let mut question = Question::about(row["gpus"].split(',').map(with_every_feature).collect::<Vec<_>>().join(","));
+    let mut question = Question::about(with_every_feature(&row["gpus"]));
     question.together = true;
     question.rocm = Some(row["runtime"].replace("2026-07-source", "10.0"));
     question.loader = Some(loader);

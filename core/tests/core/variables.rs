@@ -153,7 +153,7 @@ fn a_misspelt_variable_is_a_warning_and_one_that_is_not_replayed_a_doubt() {
     let pasted = ask("GPU: RX 6800\nHSA_OVERIDE_GFX_VERSION=10.3.0 ./app", "").unwrap().verdicts.remove(0);
     assert_eq!((pasted.outcome, warnings(&pasted)), (Outcome::Loads, vec!["variable-ignored"]));
     assert_mentions(&pasted.warnings[0].message, &["Did you mean HSA_OVERRIDE_GFX_VERSION?"]);
-    assert_eq!(gist(&verdict(&bundle("gfx1030"), "gfx1030 6.3 GPU_DEVICE_ORDINAL=1")), "depends depends-on-variable");
+    assert_eq!(gist(&verdict(&bundle("gfx1030"), "gfx1030 6.3 GPU_ENABLE_PAL=1")), "depends depends-on-variable");
 }
 
 #[test]

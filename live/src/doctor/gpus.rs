@@ -1,6 +1,6 @@
 //! The host's GPUs, from the best source that has any.
 
-use gfxfit_core::{Agent, Gpu, ParsedQuestion, Question, QuestionError, RuntimeReport, SkippedGpu};
+use gfxfit_core::{Agent, Gpu, Os, ParsedQuestion, Question, QuestionError, RuntimeReport, SkippedGpu};
 use serde::{Deserialize, Serialize};
 
 use super::{DeviceAccess, Platform, System};
@@ -88,6 +88,11 @@ pub(crate) struct JudgedHost {
 impl JudgedHost {
     pub(crate) fn of(system: &System, host: &Host) -> Self {
         let (mut report, mut question) = (host.runtime_report(), Question::default());
+        question.os = match system.platform {
+            Platform::Linux => None,
+            Platform::Wsl1 | Platform::Wsl2 { .. } => Some(Os::Wsl),
+            Platform::Windows => Some(Os::Windows),
+        };
         if system.platform == Platform::Windows {
             question.gpus = examined(system, host).into_iter().map(|gpu| gpu.agent.processor).collect();
             return Self { report: None, question };

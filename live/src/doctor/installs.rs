@@ -176,11 +176,11 @@ fn of_wsl(system: &System, host: &Host) -> Vec<Finding> {
     if let Some(suited) = suited.filter(|suited| suited.wins && host.agents.is_empty()) {
         let needs_variable =
             suited.files.iter().any(|name| name.starts_with("librocdxg")) && !host.env.contains_key(DXG_DETECTION);
-        let fix = match needs_variable {
-            true => Fix::setting(DXG_DETECTION, "1", "Have the runtime look for the driver of Windows."),
-            false => wsl_build(),
-        };
-        findings.push(Finding::new(Error, RuntimeFailed, "WSL passes a GPU through, but the runtime lists none.", fix));
+        let finding =
+            |fix| Finding::new(Error, RuntimeFailed, "WSL passes a GPU through, but the runtime lists none.", fix);
+        let ask =
+            Fix::setting(DXG_DETECTION, "1", "Before ROCm 7.13, it looks for the driver of Windows only if told to.");
+        findings.push(if needs_variable { finding(ask).or(wsl_build()) } else { finding(wsl_build()) });
     }
     findings
 }

@@ -10,8 +10,8 @@ pub(super) fn findings(system: &System, gpus: &[ExaminedGpu]) -> Vec<Finding> {
     let unseen = Finding::new(
         Warning,
         PartlyExamined,
-        "On Windows, gfxfit sees which AMD cards you have and which GPUs your programs were built for. It cannot see \
-         the driver or the HIP SDK, nor whether they support your card.",
+        "On Windows, gfxfit judges your programs for your AMD cards by rules that were read in HIP's source. It cannot \
+         see which driver or HIP SDK is installed, so it takes the newest that a program can use.",
         Fix::command(
             &["gfxfit", "explain", "LOG"],
             "If a program fails, save what it prints in a file, and give that in place of LOG.",

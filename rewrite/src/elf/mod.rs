@@ -14,16 +14,13 @@ pub(crate) use self::tables::{Elf, Extent};
 use crate::bundle;
 use crate::contents::Contents;
 use crate::error::{Failure, Result, keep_unless};
+use crate::host_signs::{ASKS_FOR_GPU, ELSEWHERE};
 use crate::storage::Storage;
 
 pub(crate) fn edited(old: Contents, edit: &HostEdit, storage: &dyn Storage) -> Result<Contents> {
     let mut elf = Elf::parse(old)?;
     keep_unless(!elf.sections.is_empty(), "it has no section headers")?;
-    if edit.must_not_ask_for_gpu && host_code::asks_for_gpu(&elf)? {
-        return Err(Failure::Kept(
-            "its host code asks which GPU it has and may choose kernels by that, so only an identical GPU's code will do",
-        ));
-    }
+    keep_unless(!edit.must_not_ask_for_gpu || !host_code::asks_for_gpu(&elf)?, ASKS_FOR_GPU)?;
     if edit.clears_stack {
         keep_unless(!host_code::runs_code_on_stack(&elf)?, "it needs its executable stack, for nested functions")?;
         let stack = elf.segments.iter_mut().find(|segment| segment.p_type == PT_GNU_STACK);
@@ -36,13 +33,9 @@ pub(crate) fn edited(old: Contents, edit: &HostEdit, storage: &dyn Storage) -> R
 }
 
 fn with_new_bundles(elf: Elf, edit: &HostEdit, storage: &dyn Storage) -> Result<Elf> {
-    const ELSEWHERE: &str = "its bundles lie among its own data, where its code may find them by offset";
     let fatbin = elf.section_named(".hip_fatbin").ok_or(Failure::Kept(ELSEWHERE))?;
     let (place, address) = (elf.sections[fatbin].in_file(), elf.sections[fatbin].sh_addr);
-    let (inside, outside): (Vec<_>, Vec<_>) =
-        edit.bundles.iter().partition(|it| place.start <= it.offset && it.offset + it.size <= place.end);
-    keep_unless(outside.iter().all(|bundle| bundle.new.is_none()), ELSEWHERE)?;
-
+    let inside = bundle::within(&place, &edit.bundles)?;
     let addresses: Vec<u64> = inside.iter().map(|bundle| address + (bundle.offset - place.start)).collect();
     let references = References::find(&elf, fatbin, &addresses)?;
     let packed = bundle::repack(&elf.contents.slice(place.clone()), place.start, &inside, storage)?;

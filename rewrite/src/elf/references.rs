@@ -12,12 +12,9 @@ use super::host_code;
 use super::tables::{Elf, Extent, has_flag, records};
 use crate::contents::Patches;
 use crate::error::{Failure, Result, keep_unless};
+use crate::host_signs::{FOUND_OTHERWISE, NO_WRAPPER, WRAPPER_HEAD};
 
-const FOUND_OTHERWISE: &str = "its own code finds a bundle by its address, and may go by offsets within it";
-const NO_WRAPPER: &str = "it does not hand each of its bundles to HIP in the usual way";
 pub(super) const SHT_RELR: u32 = 19;
-/// `HIPF`, then version 1.
-const WRAPPER_HEAD: u64 = 0x1_4849_5046;
 const WORD: u64 = 8;
 const ADDEND: u64 = 16;
 pub(super) const SYMBOL_VALUE: u64 = 8;

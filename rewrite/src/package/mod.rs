@@ -104,14 +104,14 @@ impl<'a> MemberEdits<'a> {
         let (Edit::Rewrite(edit) | Edit::Copy(_, edit)) = &member.edit else {
             return Ok(FileChange::kept(member, &member.reason));
         };
-        let contents = match or_kept(file::edited(old, member, edit, self.storage))? {
-            Ok(contents) => contents,
+        let edited = match or_kept(file::edited(old, member, edit, self.storage))? {
+            Ok(edited) => edited,
             Err(why) => return Ok(FileChange::kept(member, why)),
         };
-        let change = FileChange::written(member, contents.size());
+        let change = FileChange::written(member, &edited);
         match &member.edit {
-            Edit::Copy(path, _) => new.copies.push((name_in_package(path).to_owned(), contents)),
-            _ => (new.contents, new.has_changed) = (contents, true),
+            Edit::Copy(path, _) => new.copies.push((name_in_package(path).to_owned(), edited.contents)),
+            _ => (new.contents, new.has_changed) = (edited.contents, true),
         }
         Ok(change)
     }

@@ -39,11 +39,8 @@ pub(crate) fn supervise() -> io::Result<()> {
         match &request {
             ChildRequest::Configure(given) => configuration = given.clone(),
             ChildRequest::Image => {
-                let needs_fresh_worker = |used: Option<Loader>| match used {
-                    // A program registers its fat binaries before HIP starts.
-                    Some(Loader::Hip) => true,
-                    Some(Loader::HipModule | Loader::Hsa) | None => false,
-                };
+                // A program registers its fat binaries before HIP starts.
+                let needs_fresh_worker = |used: Option<Loader>| used == Some(Loader::Hip);
                 running.take_if(|(worker, used)| needs_fresh_worker(*used) || worker.send(&request, &bytes).is_err());
                 image = bytes;
             }

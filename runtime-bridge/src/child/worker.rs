@@ -102,6 +102,7 @@ impl Runtimes {
                 Loader::Hip => opened(&mut self.hip, hip)?.load_fat_binary(device, image, &kernels)?,
                 Loader::HipModule => opened(&mut self.hip, hip)?.load_module(device, image, &kernels)?,
                 Loader::Hsa => opened(&mut self.hsa, hsa)?.load(device, image, &kernels)?,
+                Loader::OpenMp | Loader::Libgomp | Loader::OpenCl => gfxfit_live::require_drivable(loader)?,
             },
             RuntimeCall::Launch(dispatch) => match (&self.hsa, &self.hip) {
                 (Some(hsa), _) => hsa.launch(dispatch, buffers)?,

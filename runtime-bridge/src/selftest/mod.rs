@@ -32,6 +32,7 @@ impl Session {
         requires_generic: bool,
     ) -> Result<Verification, Failure> {
         let loader = request.loader.unwrap_or(if host.hip_library.is_some() { Loader::HipModule } else { Loader::Hsa });
+        gfxfit_live::require_drivable(loader)?;
         let mut test = Verification { results: Vec::new(), ..Verification::empty(host.usable()?) };
         let mut lacks_generic_cases = false;
         for (device, agent) in host.agents.iter().enumerate() {
@@ -67,10 +68,7 @@ impl Session {
         let (required, others): (Vec<&GpuResult>, Vec<_>) = test.results.iter().partition(|result| is_required(result));
         let failed = required.iter().filter(|result| result.passed() != Some(true)).count();
         let unexplained = others.iter().filter(|result| !result.predicted.is_no()).count();
-        let without_hip = match loader {
-            Loader::Hip | Loader::HipModule => "",
-            Loader::Hsa => ", through HSA and not HIP",
-        };
+        let without_hip = if loader.is_hip() { "" } else { ", through HSA and not HIP" };
         let (gpus, predicted_failures) = (host.title() + without_hip, others.len());
         let specific = required.iter().filter(|result| result.case.as_deref() == Some(SPECIFIC)).count();
         (test.passed, test.message) = match failed {
@@ -147,11 +145,7 @@ fn cases(host: &Host, device: usize, loader: Loader) -> (Vec<SelftestCase>, Opti
     };
     let processor = &host.agents[device].processor;
     let Some(own) = object(processor) else { return (Vec::new(), Some("is skipped: there is no kernel for it")) };
-    let takes_bundles = match loader {
-        Loader::Hip | Loader::HipModule => true,
-        Loader::Hsa => false,
-    };
-    if !takes_bundles {
+    if !loader.is_hip() {
         let bare = SelftestCase { name: SPECIFIC, image: own.bytes.clone(), own };
         return (vec![bare], Some("skips the generic cases: they are bundles, which HSA does not take"));
     }

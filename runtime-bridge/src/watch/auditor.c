@@ -19,7 +19,8 @@
 
 /* Every variable that bears on ROCm begins with one of these. No other is logged, since it may be a secret. */
 static const char *const PREFIXES[] = {"HSA_",      "HIP",         "ROC",           "GPU_",           "CUDA_VISIBLE_",
-                                       "AMD_COMGR", "LOADER_USE_", "TRITON_OVERRIDE", "LD_LIBRARY_PATH"};
+                                       "AMD_COMGR", "LOADER_USE_", "TRITON_OVERRIDE", "LD_LIBRARY_PATH",
+                                       "OMP_TARGET_OFFLOAD", "OMP_DEFAULT_DEVICE"};
 
 static char log_path[PATH_MAX];
 /* A fork keeps it, as it keeps the libraries. An exec gets another. */

@@ -20,13 +20,14 @@ const PROCESSES_JUDGED: usize = 6;
 
 impl WatchedRun {
     /// Whether a loaded library seems to have no code for the GPU. It takes a few milliseconds, and only a
-    /// [report](Self::report) is sure.
+    /// [report](Self::report) is sure. OpenMP succeeds on the CPU too, so it is always in doubt.
     pub fn seems_to_lack_code(&self) -> bool {
         self.telling_processes().into_iter().filter(|process| process.has_rocm()).any(|process| {
             let system = System { gpus: topology::gpus(), variables: process.variables.clone(), ..System::default() };
             let rocm = process.runtime_folder().and_then(|folder| installs::release(&folder, || None));
             let question = gfxfit_live::screening_question(&system, rocm);
-            question.is_some_and(|question| process.loaded.iter().any(|path| seems_to_lack_code(&question, path)))
+            let lacks_code = |question| process.loaded.iter().any(|path| seems_to_lack_code(question, path));
+            process.offloads() || question.as_ref().is_some_and(lacks_code)
         })
     }
 

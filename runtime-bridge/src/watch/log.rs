@@ -72,7 +72,15 @@ impl Process {
     }
 
     pub(super) fn has_rocm(&self) -> bool {
-        self.loaded.iter().any(|path| is_rocm_library(&name(path)))
+        self.loaded.iter().any(|path| is_rocm_library(&name(path))) || self.offloads()
+    }
+
+    /// Whether OpenMP has looked for an AMD GPU.
+    pub(super) fn offloads(&self) -> bool {
+        let sought = self.loaded.iter().chain(self.unanswered.iter().map(|(wanted, _)| wanted));
+        sought
+            .map(|path| name(path))
+            .any(|it| it.starts_with("libomptarget.") || it.starts_with("libgomp-plugin-amdgcn"))
     }
 
     /// Whether it may have failed for lack of a library that we care about.

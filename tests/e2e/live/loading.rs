@@ -158,3 +158,17 @@ fn a_build_for_the_pools_label_is_stopped_before_the_job() {
     assert_eq!((verified.code, each(results, "agrees")), (1, json!(vec![true; 8])));
     assert!(!each(results, "observed").as_array().unwrap().contains(&json!("loads")));
 }
+
+#[test]
+#[ignore = "needs a real runtime and the simulator: run ./dev test"]
+fn code_of_another_loader_or_system_is_never_tried_through_hip() {
+    for (file, why) in [("openmp-llvm", "cannot drive LLVM's OpenMP"), ("packages/windows.dll", "is a Windows binary")]
+    {
+        let verified = Machine("gfx1030").run(&format!("verify {} --json", text(&fixture(file))));
+        let answer = verified.json();
+        assert!(verified.code != 0 && answer["unverified"].to_string().contains(why), "{answer}");
+        assert!(!each(&answer["results"], "observed").to_string().contains("loads"), "{answer}");
+    }
+    let asked = Machine("gfx1030").run(&format!("verify {} --loader opencl", text(&fixture("gfx1030.hsaco"))));
+    assert!(asked.code == 2 && asked.stderr.contains("cannot drive ROCm's OpenCL"), "{}", asked.stderr);
+}

@@ -134,3 +134,14 @@ fn a_library_that_is_not_found_is_named_and_put_on_the_path_if_it_is_installed()
         json!([["libabsent.so.1"], ["missing-library"]])
     );
 }
+
+#[test]
+#[ignore = "needs a real runtime and the simulator: run ./dev test"]
+fn an_openmp_program_that_succeeds_on_the_cpu_is_found_out() {
+    let program = format!("xz -dc {} >~/omp; chmod +x ~/omp; ~/omp", text(&fixture("openmp-gcc.xz")));
+    let (run, _) = watched("gfx1100", "", &program);
+    // Where libgomp's plugin is installed, the program stops instead.
+    assert_eq!(run.stderr.contains("But OpenMP did not use the GPU."), run.code == 0, "{}", run.stderr);
+    assert!(run.stderr.contains("omp does not load on"), "{}", run.stderr);
+    assert_eq!(watched("gfx1100 OMP_TARGET_OFFLOAD=disabled", "", &program).0.stderr, "");
+}

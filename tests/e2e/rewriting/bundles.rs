@@ -32,6 +32,17 @@ pub(super) fn entries_of(bundle: &[u8]) -> Entries {
     entries
 }
 
+/// The bundles that stand_in.c has printed.
+pub(super) fn each_registered(mut printed: &[u8]) -> Vec<Entries> {
+    let mut bundles = Vec::new();
+    while !printed.is_empty() {
+        let bundle;
+        (bundle, printed) = printed[8..].split_at(number(printed, 0));
+        bundles.push(entries_of(bundle));
+    }
+    bundles
+}
+
 pub(super) fn bundle_of(entries: &Entries) -> Vec<u8> {
     let (mut table, mut bundle) = ([&b"__CLANG_OFFLOAD_BUNDLE__"[..], &entries.len().to_le_bytes()].concat(), vec![0]);
     for (label, payload) in entries {

@@ -4,7 +4,7 @@ use std::fs;
 
 use fastrand::Rng;
 
-use super::bundles::{Entries, bundle_of, entries_of, launchable, number, only, with_gfx1031};
+use super::bundles::{Entries, bundle_of, each_registered, launchable, only, with_gfx1031};
 use super::{Desk, assert_says};
 use crate::support::each;
 
@@ -76,13 +76,7 @@ impl Built {
     pub(super) fn registered(&self) -> Vec<Entries> {
         let printed =
             self.desk.bytes_from(&format!("LD_LIBRARY_PATH=.:hip ./{}", if self.is_program { "it" } else { "main" }));
-        let (mut bundles, mut rest) = (Vec::new(), &printed[..]);
-        while !rest.is_empty() {
-            let bundle;
-            (bundle, rest) = rest[8..].split_at(number(rest, 0));
-            bundles.push(entries_of(bundle));
-        }
-        bundles
+        each_registered(&printed)
     }
 
     /// Twice over the same input, for the same bytes. A pass over the result must then change nothing.

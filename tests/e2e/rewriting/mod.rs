@@ -8,6 +8,7 @@ mod mending;
 mod packages;
 mod page;
 mod runtime;
+mod windows;
 
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -89,9 +89,10 @@ pub(crate) fn CoverageGrid(Props { survey, own, on_open }: &Props) -> Html {
 /// It follows the user's own GPUs where there are any.
 #[component]
 pub(crate) fn ReleaseGrid(Props { survey, own, on_open }: &Props) -> Html {
-    let releases = gfxfit_core::releases();
+    let verdicts = &own.as_ref().unwrap_or(survey).verdicts;
+    let releases = verdicts.first().map(|verdict| verdict.releases.as_slice()).unwrap_or_default();
     let (node, onkeydown) = use_arrow_keys(releases.len());
-    let heading = |name: &str| match name.strip_suffix("-debian") {
+    let heading = |(name, _): &(String, Outcome)| match name.strip_suffix("-debian") {
         Some(version) => html! { <th scope="col"><small>{"Debian"}</small>{version}</th> },
         None => html! { <th scope="col">{name}</th> },
     };
@@ -113,8 +114,8 @@ pub(crate) fn ReleaseGrid(Props { survey, own, on_open }: &Props) -> Html {
     html! {
         <div class="sideways" ref={node} {onkeydown}>
             <table class="matrix">
-                <thead><tr><td></td>{for releases.iter().copied().map(heading)}</tr></thead>
-                <tbody>{for own.as_ref().unwrap_or(survey).verdicts.iter().enumerate().map(row)}</tbody>
+                <thead><tr><td></td>{for releases.iter().map(heading)}</tr></thead>
+                <tbody>{for verdicts.iter().enumerate().map(row)}</tbody>
             </table>
         </div>
     }

@@ -1,6 +1,6 @@
 //! The boxes of the question, and how it was read.
 
-use gfxfit_core::Outcome;
+use gfxfit_core::{Os, Outcome};
 use web_sys::{HtmlInputElement, HtmlSelectElement};
 use yew::prelude::*;
 
@@ -11,11 +11,14 @@ use super::text::notice;
 use crate::state::Field;
 use crate::workspace::{Workspace, use_workspace};
 
-const LOADERS: [(&str, &str); 4] = [
+const LOADERS: [(&str, &str); 7] = [
     ("", "The usual one for the code"),
     ("hip", "HIP, linked into a program"),
     ("hip-module", "HIP, through hipModuleLoadData"),
     ("hsa", "HSA directly"),
+    ("openmp", "LLVM's OpenMP"),
+    ("libgomp", "GCC's OpenMP and OpenACC"),
+    ("opencl", "ROCm's OpenCL"),
 ];
 
 /// Its usual label, and an example.
@@ -23,7 +26,9 @@ fn wording(field: Field) -> (&'static str, &'static str) {
     match field {
         Field::Gpu => ("Your GPU", "RX 7900 XTX, gfx90a, or rocminfo's output"),
         Field::Rocm => ("ROCm release", "Not sure"),
+        Field::Os => ("System", "The file's own"),
         Field::Loader => ("Loader", ""),
+        Field::LoaderVersion => ("For OpenMP, the installed LLVM or GCC", "The program's own, or such as 14"),
         Field::Env => ("Environment variables", "HSA_OVERRIDE_GFX_VERSION=10.3.0"),
         Field::Error => ("An error or a log, to see if the file explains it", "invalid device function"),
         Field::Registry => ("Registry rows, for a target that is not released", "[[target]]"),
@@ -47,6 +52,7 @@ pub(crate) fn question_box(
         || [("", placeholder)].into_iter().chain(gfxfit_core::releases().into_iter().map(|name| (name, name)));
     let options: Vec<_> = match field {
         Field::Rocm => releases().collect(),
+        Field::Os => [("", placeholder)].into_iter().chain(Os::ALL.map(|os| (os.name(), os.title()))).collect(),
         Field::Loader => LOADERS.into(),
         _ => return html! { <TextBox {id} {label} {placeholder} {value} {invalid} {on_change} /> },
     };
@@ -98,13 +104,13 @@ pub(crate) fn QuestionForm(Props { children }: &Props) -> Html {
     let gate = [Field::ExpectTargets, Field::RequireTargets, Field::Include, Field::Exclude];
     html! {
         <section class="card question" aria-label="Your GPU">
-            <div class="fields">{question_box(&workspace, Field::Gpu, None)}{question_box(&workspace, Field::Rocm, None)}</div>
+            <div class="fields">{question_box(&workspace, Field::Gpu, None)}{for [Field::Rocm, Field::Os].map(|field| question_box(&workspace, field, None))}</div>
             {understanding(&workspace, "Name no GPU to see them all.")}
             {children.clone()}
             if has_choice {
                 <label class="tick"><input type="checkbox" checked={together} {onchange} />{"These GPUs are in one machine, in this order"}</label>
             }
-            {question_fold(&workspace, "Variables, loader, an error you saw", &[Field::Env, Field::Loader, Field::Error, Field::Registry])}
+            {question_fold(&workspace, "Variables, loader, an error you saw", &[Field::Env, Field::Loader, Field::LoaderVersion, Field::Error, Field::Registry])}
             {question_fold(&workspace, "For packagers: expected targets, which files", &gate)}
         </section>
     }

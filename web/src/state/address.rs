@@ -125,7 +125,7 @@ impl QuestionText {
             let is_planned = field == Field::Gpu
                 && view == View::Plan
                 && gfxfit_core::analysis::plan(&self.question(), None).is_ok();
-            match is_plain(&self[field]) && (is_planned || [Field::Rocm, Field::Loader].contains(&field)) {
+            match is_plain(&self[field]) && (is_planned || [Field::Rocm, Field::Os, Field::Loader].contains(&field)) {
                 true => shared.question[field].clone_from(&self[field]),
                 false => shared.left_out.push(field),
             }
@@ -134,7 +134,7 @@ impl QuestionText {
     }
 
     fn restated(&self, asked: &Asked) -> Shared {
-        let Question { gpus, together, rocm, env, error, .. } = asked.parsed.restated();
+        let Question { gpus, together, rocm, env, error, loader_version, .. } = asked.parsed.restated();
         let (mut question, mut left_out) = (Self::default(), Vec::new());
         let typed = self[Field::Gpu].trim();
         (question[Field::Gpu], question.together) = match says_only_gpus(typed, asked) {
@@ -146,6 +146,8 @@ impl QuestionText {
         question[Field::Rocm] =
             rocm.filter(|rocm| self.is_filled(Field::Rocm) || in_text.as_ref() != Some(rocm)).unwrap_or_default();
         question[Field::Loader].clone_from(&self[Field::Loader]);
+        question[Field::LoaderVersion] = loader_version.unwrap_or_default();
+        question[Field::Os].clone_from(&self[Field::Os]);
         question[Field::Env] = scrubbed(&env.concat());
         question[Field::Error] = error.unwrap_or_default();
         for field in [Field::ExpectTargets, Field::RequireTargets] {
@@ -223,13 +225,15 @@ mod tests {
             (include_str!("../../../tests/pastes/rocminfo.txt"), include_str!("../../../tests/pastes/old-log.txt"));
         let (overridden, with_release) =
             (include_str!("../../../tests/pastes/rocminfo-override.txt"), format!("{rocminfo}\nROCm 6.2"));
-        let choices: [(Field, &[&str]); 8] = [
+        let choices: [(Field, &[&str]); 10] = [
             (
                 Field::Gpu,
                 &["", "6700xt", "RX 7900 XTX with ROCm 6", "gfx1036, gfx1201", rocminfo, overridden, &with_release],
             ),
             (Field::Rocm, &["", "", "6.4.0", "7", "7.2.4-debian"]),
+            (Field::Os, &["", "", "wsl"]),
             (Field::Loader, &["", "", "hsa"]),
+            (Field::LoaderVersion, &["", "", "14"]),
             (
                 Field::Env,
                 &[

@@ -2,7 +2,7 @@
 
 use std::ops::{Index, IndexMut};
 
-use gfxfit_core::{Gpu, Loader, ParsedQuestion, Question, QuestionError};
+use gfxfit_core::{Gpu, Loader, Os, ParsedQuestion, Question, QuestionError};
 
 use super::View;
 
@@ -11,7 +11,9 @@ use super::View;
 pub(crate) enum Field {
     Gpu,
     Rocm,
+    Os,
     Loader,
+    LoaderVersion,
     Env,
     Error,
     ExpectTargets,
@@ -22,10 +24,12 @@ pub(crate) enum Field {
 }
 
 impl Field {
-    pub(crate) const ALL: [Self; 10] = [
+    pub(crate) const ALL: [Self; 12] = [
         Self::Gpu,
         Self::Rocm,
+        Self::Os,
         Self::Loader,
+        Self::LoaderVersion,
         Self::Env,
         Self::Error,
         Self::ExpectTargets,
@@ -40,7 +44,9 @@ impl Field {
         match self {
             Self::Gpu => "gpu",
             Self::Rocm => "rocm",
+            Self::Os => "os",
             Self::Loader => "loader",
+            Self::LoaderVersion => "loader-version",
             Self::Env => "env",
             Self::Error => "error",
             Self::ExpectTargets => "expect-targets",
@@ -57,7 +63,7 @@ impl View {
     pub(crate) fn fields(self) -> &'static [Field] {
         match self {
             Self::Check => &Field::ALL,
-            Self::Explain => &[Field::Gpu, Field::Rocm, Field::Env, Field::Error, Field::Registry],
+            Self::Explain => &[Field::Gpu, Field::Rocm, Field::Os, Field::Env, Field::Error, Field::Registry],
             Self::Plan => &[Field::Gpu, Field::Rocm, Field::Include, Field::Exclude, Field::Registry],
             Self::Targets => &[Field::Registry],
             Self::Host | Self::Fleet | Self::Runs | Self::Glossary => &[],
@@ -141,6 +147,8 @@ impl QuestionText {
         question.together = self.together;
         question.rocm = filled(Field::Rocm);
         question.loader = self[Field::Loader].parse().ok();
+        question.loader_version = filled(Field::LoaderVersion);
+        question.os = self[Field::Os].parse().ok();
         question.env.extend(filled(Field::Env));
         question.error = filled(Field::Error);
         question.registry = filled(Field::Registry);
@@ -172,6 +180,9 @@ impl QuestionText {
     fn parse(&self) -> Result<ParsedQuestion, QuestionError> {
         if self.is_filled(Field::Loader) {
             self[Field::Loader].parse::<Loader>()?;
+        }
+        if self.is_filled(Field::Os) {
+            self[Field::Os].parse::<Os>()?;
         }
         self.question().parse()
     }
@@ -206,6 +217,7 @@ impl Asked {
     pub(crate) fn for_other_gpus(&self) -> Question {
         let (mut question, restated) = (self.about_files(), self.parsed.about_every_gpu().restated());
         (question.rocm, question.env) = (restated.rocm, restated.env);
+        (question.os, question.loader_version) = (restated.os, restated.loader_version);
         question
     }
 }
@@ -225,7 +237,9 @@ pub(super) mod tests {
         let wrong = [
             (Field::Gpu, "7900xtz"),
             (Field::Rocm, "six"),
+            (Field::Os, "dos"),
             (Field::Loader, "nope"),
+            (Field::LoaderVersion, "new"),
             (Field::Env, "--offload-arch=gfx1031"),
             (Field::ExpectTargets, "gfx1o30"),
             (Field::Include, "[a"),

@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use super::{Concern, libraries};
 use crate::compat::audits::{Evidence, evidence};
 use crate::compat::replay::{Judgement, Load, Scenario, Trial};
-use crate::compat::subject::{Content, Group, GroupShape, OtherLoader, Role, Shape, Subject};
+use crate::compat::subject::{Content, Group, GroupShape, Role, Shape, Subject};
 use crate::compat::{Outcome, kernels};
 use crate::file_path::FilePath;
 use crate::registry::Processor;
@@ -23,10 +23,7 @@ pub(super) fn concerns<'s>(
     scenario: &Scenario<'_>,
     judgement: &Judgement,
 ) -> Vec<Concern<'s>> {
-    // Where worlds differ in what they load, the first that loads anything speaks for them.
-    let Some(trial) = judgement.trials().find(|trial| trial.loads().any(|(.., load)| load.refusal.is_none())) else {
-        return Vec::new();
-    };
+    let Some(trial) = judgement.loading_trial() else { return Vec::new() };
     let loaded = LoadedCode { subject, scenario, trial, real: scenario.real(scenario.gpu) };
     let mut concerns = Vec::from_iter(loaded.under_override());
     concerns.extend(loaded.too_heavy());
@@ -34,8 +31,6 @@ pub(super) fn concerns<'s>(
     for group_shape in 0..trial.group_shapes.len() {
         concerns.extend(loaded.quirks(group_shape));
     }
-    concerns.extend(loaded.other_loaders());
-    concerns.extend(loaded.loose_code_on_windows());
     if !scenario.is_rebuilt {
         concerns.extend(subject.alternatives.iter().filter_map(|&group| loaded.thin_coverage(group)));
     }
@@ -69,7 +64,7 @@ impl<'s> LoadedCode<'s, '_> {
         let (variable, (safety, why)) = (variable.to_owned(), assess(self.real, pretended));
         match safety {
             Safety::Unsafe => self.by_instructions(variable, pretended, why),
-            Safety::KernelDependent if !libraries::unseen(self.subject, self.scenario.release).is_empty() => {
+            Safety::KernelDependent if !libraries::unseen(self.subject, self.scenario).is_empty() => {
                 Some(Concern::UnseenKernels { variable, why })
             }
             _ => None,
@@ -91,8 +86,7 @@ impl<'s> LoadedCode<'s, '_> {
 
     fn has_unseen_code(&self) -> bool {
         let compiles = |group_shape: &GroupShape| matches!(group_shape.role, Role::Compiled(_));
-        !libraries::unseen(self.subject, self.scenario.release).is_empty()
-            || self.subject.group_shapes.iter().any(compiles)
+        !libraries::unseen(self.subject, self.scenario).is_empty() || self.subject.group_shapes.iter().any(compiles)
     }
 
     /// A library may be there for other GPUs, and never be called on this one. So only a whole input of stubs is a no.
@@ -136,7 +130,7 @@ impl<'s> LoadedCode<'s, '_> {
     }
 
     fn late_library(&self, group_shape: usize) -> Option<Concern<'s>> {
-        let is_voided = |load: &Load| match self.scenario.rules().late_library_voided_by {
+        let is_voided = |load: &Load| match self.scenario.rules().hip.late_library_voided_by {
             LateLibrary::AnyGpu => !load.unmatched.is_empty(),
             LateLibrary::FirstGpu => load.unmatched.contains(&0),
             LateLibrary::Nothing => false,
@@ -153,28 +147,6 @@ impl<'s> LoadedCode<'s, '_> {
             let (safety, why) = assess(self.real, code);
             (safety == Safety::Unsafe).then(|| Concern::ForeignCode { group_shape, code: code.name.clone(), why })
         })
-    }
-
-    fn other_loaders(&self) -> impl Iterator<Item = Concern<'s>> {
-        let in_doubt = self.subject.other_loaders.iter().filter(|&(&(loader, group_shape), _)| {
-            self.loads(group_shape).next().is_some()
-                && (loader != OtherLoader::Windows || !self.suits_windows(group_shape))
-        });
-        in_doubt.map(|(&(loader, _), files)| Concern::OtherLoader { loader, files })
-    }
-
-    /// A bundle or a code object does not say which system it is for, so the machine does.
-    fn loose_code_on_windows(&self) -> Option<Concern<'s>> {
-        let has_host_code = || self.subject.is_for_windows() || self.subject.linux_binaries().next().is_some();
-        let is_in_doubt = || !(0..self.trial.group_shapes.len()).all(|group_shape| self.suits_windows(group_shape));
-        let concern = Concern::OtherLoader { loader: OtherLoader::Windows, files: &[] };
-        (self.scenario.runs_windows && !has_host_code() && is_in_doubt()).then_some(concern)
-    }
-
-    /// Any loader takes a processor's own entry. Generics, and Linux's variables, are another matter.
-    fn suits_windows(&self, group_shape: usize) -> bool {
-        self.built_for(group_shape).all(|code| code.name == self.real.name)
-            && self.scenario.env == self.scenario.env.without_rocrs()
     }
 
     /// A GPU counts as covered when any code objects of its own are there, so a near miss has to be told.

@@ -5,14 +5,18 @@ use indexmap::IndexSet;
 use super::{Concern, programs};
 use crate::compat::Outcome;
 use crate::compat::replay::{Judgement, Scenario};
-use crate::compat::subject::{Fit, SiblingBuild, Subject};
-use crate::release::{LibrarySupport, Release};
+use crate::compat::subject::{Affected, Fit, LinkProblem, SiblingBuild, Subject};
+use crate::machine::Os;
+use crate::release::{Known, LibrarySupport, Release, RocmLibrary};
 
 pub(super) fn concerns<'s>(
     subject: &'s Subject<'s>,
     scenario: &Scenario<'_>,
     judgement: &Judgement,
 ) -> Vec<Concern<'s>> {
+    if scenario.os == Os::Windows {
+        return of_dlls(subject, scenario);
+    }
     let (linking, release) = (&subject.linking, scenario.release);
     let problems = linking.problems.iter().filter(|problem| is_used(problem.build.as_ref(), release));
     let problems = problems.filter(|problem| !programs::is_moved(problem.what, scenario));
@@ -37,9 +41,29 @@ pub(super) fn concerns<'s>(
     concerns
 }
 
-/// The libraries with GPU code that the input links on this release and does not include.
-pub(in crate::compat) fn unseen<'s>(subject: &Subject<'s>, release: &Release) -> IndexSet<&'s str> {
-    let used = subject.linking.outside.iter().filter(|need| is_used(need.build.as_ref(), release));
+/// A library is for fewer GPUs on Windows than on Linux, and never for more.
+fn of_dlls<'s>(subject: &'s Subject<'s>, scenario: &Scenario<'_>) -> Vec<Concern<'s>> {
+    let (release, processor) = (scenario.release, &scenario.real(scenario.gpu).name);
+    let is_built = |name: &str| {
+        release.rules.windows.library_gpus.has(processor) == Known::Yes
+            && RocmLibrary::named(name).is_some_and(|it| it.coverage(release, processor) == LibrarySupport::Built)
+    };
+    let in_doubt = subject.outside_dlls.iter().filter(|(name, _)| !is_built(name));
+    let mut concerns: Vec<_> = in_doubt.map(|(name, files)| Concern::DllNotChecked { name, files }).collect();
+    let is_of_folder = |problem: &&Affected<'_, LinkProblem<'_>>| {
+        matches!(problem.what, LinkProblem::NoKernelFolder { .. } | LinkProblem::Deleted(_) | LinkProblem::NoCode)
+            && !programs::is_moved(problem.what, scenario)
+    };
+    concerns.extend(subject.linking.problems.iter().filter(is_of_folder).map(Concern::Link));
+    concerns
+}
+
+/// The libraries with GPU code that the input links on this release and system, and does not include.
+pub(in crate::compat) fn unseen<'s>(subject: &Subject<'s>, scenario: &Scenario<'_>) -> IndexSet<&'s str> {
+    if scenario.os == Os::Windows {
+        return subject.outside_dlls.keys().copied().collect();
+    }
+    let used = subject.linking.outside.iter().filter(|need| is_used(need.build.as_ref(), scenario.release));
     used.filter(|need| need.what.library.runs_gpu_code()).map(|need| need.what.name).collect()
 }
 

@@ -3,12 +3,13 @@
 
 mod code;
 mod libraries;
+mod loaders;
 mod programs;
 
 pub(super) use self::libraries::unseen as unseen_libraries;
-use super::Outcome;
 use super::replay::{Judgement, Scenario};
-use super::subject::{Affected, LinkProblem, OtherLoader, OutsideLibrary, Subject};
+use super::subject::{Affected, LinkProblem, OutsideLibrary, Subject};
+use super::{Loader, Outcome};
 use crate::file_path::FilePath;
 use crate::release::{Basis, Compiler};
 
@@ -84,8 +85,27 @@ pub(crate) enum Concern<'s> {
     },
     /// The machine runs Windows, where a Linux binary takes WSL.
     LinuxBinary,
-    OtherLoader {
-        loader: OtherLoader,
+    /// AMD made no release with this number for Windows.
+    NoWindowsRelease,
+    /// Under WSL, the input's own ROCr needs librocdxg, which it does not bring.
+    DxgLibraryNotSeen,
+    /// There are no rules for this version of it, or for it on this system.
+    LoaderNotKnown {
+        group_shape: usize,
+        loader: Loader,
+    },
+    /// OpenMP has to compile the program's bitcode.
+    JitImage {
+        group_shape: usize,
+    },
+    /// Unless the program chooses, OpenMP uses `gpu`, on which it would end.
+    FailingDefault {
+        group_shape: usize,
+        gpu: usize,
+    },
+    /// AMD's build of the library for Windows is not known to have the GPU.
+    DllNotChecked {
+        name: &'s str,
         files: &'s [&'s FilePath],
     },
     /// The release has no library of this name, or too old a one.
@@ -105,7 +125,7 @@ impl<'s> Concern<'s> {
     /// The files that have it, where it comes of what they link.
     pub(crate) fn files(&self) -> &[&'s FilePath] {
         match self {
-            Self::OtherLoader { files, .. } => files,
+            Self::DllNotChecked { files, .. } => files,
             Self::NeedsOtherRelease(need) | Self::LibraryLacksGpu { need, .. } | Self::LibraryNotChecked(need) => {
                 &need.files
             }
@@ -124,6 +144,11 @@ impl<'s> Concern<'s> {
             | Self::CompilerNotChecked { .. }
             | Self::CatalogueNotRead { .. }
             | Self::KernelFolderMoved { .. }
+            | Self::NoWindowsRelease
+            | Self::DxgLibraryNotSeen
+            | Self::LoaderNotKnown { .. }
+            | Self::JitImage { .. }
+            | Self::FailingDefault { .. }
             | Self::LinuxBinary => &[],
         }
     }
@@ -136,6 +161,9 @@ impl<'s> Concern<'s> {
             | Self::CompiledAtLoad { group_shape }
             | Self::CompilerNotChecked { group_shape, .. }
             | Self::CatalogueNotRead { group_shape }
+            | Self::LoaderNotKnown { group_shape, .. }
+            | Self::JitImage { group_shape }
+            | Self::FailingDefault { group_shape, .. }
             | Self::CompressedV1 { group_shape } => Some(group_shape),
             Self::FewCodeObjects { group, .. } => Some(subject.groups[group].group_shape),
             _ => None,
@@ -165,7 +193,8 @@ impl<'s> Concern<'s> {
         match self {
             Self::NearestRelease | Self::UnseenKernels { .. } | Self::LibraryNotChecked(_) | Self::LinuxBinary => true,
             Self::CompilerNotChecked { .. } | Self::CatalogueNotRead { .. } | Self::KernelFolderMoved { .. } => true,
-            Self::OtherLoader { loader, .. } => *loader != OtherLoader::Windows,
+            Self::NoWindowsRelease | Self::DxgLibraryNotSeen | Self::LoaderNotKnown { .. } => true,
+            Self::DllNotChecked { .. } => true,
             Self::UnseenInstructions { .. } => true,
             Self::Link(_) | Self::AllStubs { .. } => !self.is_fatal(),
             _ => false,
@@ -188,8 +217,7 @@ impl<'s> Assessment<'s> {
         concerns.extend(code::concerns(subject, scenario, &judgement));
         concerns.extend(programs::concerns(subject, scenario, &judgement));
         concerns.extend((scenario.release.basis == Basis::Nearest).then_some(Concern::NearestRelease));
-        let needs_wsl = scenario.runs_windows && subject.linux_binaries().next().is_some();
-        concerns.extend(needs_wsl.then_some(Concern::LinuxBinary));
+        concerns.extend(loaders::concerns(scenario, &judgement));
         let outcome = match judgement.outcome {
             _ if concerns.iter().any(Concern::is_fatal) => libraries::fatal_outcome(subject, &judgement, &concerns),
             Outcome::Loads if !concerns.is_empty() => Outcome::Depends,

@@ -49,7 +49,7 @@ fn folder_variable(folder: &str, scenario: &Scenario<'_>) -> Option<&'static str
 }
 
 fn comgr_cache<'s>(subject: &'s Subject<'s>, scenario: &Scenario<'_>, trial: &Trial) -> Option<Concern<'s>> {
-    if !scenario.rules().cache_mixes_up_bundles || scenario.env.switch(COMGR_CACHE) == Some(false) {
+    if !scenario.rules().hip.cache_mixes_up_bundles || scenario.env.switch(COMGR_CACHE) == Some(false) {
         return None;
     }
     let compressed_in = |group: &Group<'_>| -> usize {

@@ -171,12 +171,11 @@ impl ContentEdit {
     /// The error says why the bundles of such a file cannot be changed.
     fn of_bundles(binary: &Binary, bundles: Vec<BundleEdit>) -> Result<Self, &'static str> {
         match binary.kind {
-            FileKind::Library | FileKind::Program if binary.offload.is_none() => {
+            FileKind::Library | FileKind::Program | FileKind::Windows if binary.offload.is_none() => {
                 Ok(Self::Host(HostEdit { bundles, clears_stack: false, must_not_ask_for_gpu: false }))
             }
             FileKind::Bundle if binary.code_objects.is_empty() => Ok(Self::Bundles(bundles)),
             FileKind::Object => Err("it has yet to be linked"),
-            FileKind::Windows => Err("gfxfit does not rewrite Windows binaries"),
             _ => Err("what finds its code may go by offsets that gfxfit does not know"),
         }
     }

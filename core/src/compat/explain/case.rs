@@ -6,7 +6,7 @@ use crate::compat::Shell;
 use crate::compat::question::{ParsedQuestion, known_product};
 use crate::machine::environment::{CUDA_VISIBLE, HIP_VISIBLE, OVERRIDE, ROCR_VISIBLE};
 use crate::machine::paste::OfferKind;
-use crate::machine::{Gpu, Machine};
+use crate::machine::{Gpu, Machine, Os};
 use crate::registry::{Processor, TargetId, Version};
 
 pub(super) struct Case {
@@ -20,22 +20,22 @@ pub(super) struct Case {
 impl Case {
     pub(super) fn new(mut question: ParsedQuestion, clues: Clues) -> Self {
         let mut signs = clues.recognised.signs.clone();
-        // WSL's logs have Windows' paths in them, and so may a report from Linux.
-        let is_linux = signs.contains(&Sign::Wsl) || signs.contains(&Sign::Linux);
-        let is_told = question.machines.iter().any(|machine| machine.runs_windows);
-        let runs_windows = !is_linux && (is_told || signs.contains(&Sign::Windows));
-        _ = if runs_windows { signs.insert(Sign::Windows) } else { signs.remove(&Sign::Windows) };
-        if runs_windows {
+        let os =
+            question.os.unwrap_or_else(|| shown_os(&signs, question.machines.iter().find_map(|machine| machine.os)));
+        for (sign, system) in [(Sign::Windows, Os::Windows), (Sign::Wsl, Os::Wsl)] {
+            _ = if os == system { signs.insert(sign) } else { signs.remove(&sign) };
+        }
+        if os == Os::Windows {
             question.env = question.env.without_rocrs();
         }
+        question.os = Some(os);
         for machine in &mut question.machines {
-            machine.runs_windows = runs_windows;
             // What a log calls a card is not repeated.
             machine.gpus.iter_mut().for_each(|gpu| gpu.product = known_product(gpu));
         }
         let mut case = Self { question, clues, signs };
         if let Some(gpus) = case.with_logged_gpus() {
-            case.question.machines = vec![Machine { gpus, runs_windows, ..Machine::default() }];
+            case.question.machines = vec![Machine { gpus, ..Machine::default() }];
         }
         case
     }
@@ -156,5 +156,17 @@ impl Case {
         ];
         let places: Vec<&str> = places.into_iter().filter(|&(sign, _)| self.has(sign)).map(|(_, it)| it).collect();
         (!places.is_empty()).then(|| format!("The program is taken to run {}.", places.join(", ")))
+    }
+}
+
+/// WSL's logs have Windows' paths in them, and so may a report from Linux. `named` is the one that came with the GPUs.
+fn shown_os(signs: &Signs, named: Option<Os>) -> Os {
+    let has = |sign| signs.contains(&sign);
+    match named {
+        _ if has(Sign::Wsl) => Os::Wsl,
+        Some(Os::Wsl) => Os::Wsl,
+        _ if has(Sign::Linux) => Os::Linux,
+        _ if has(Sign::Windows) => Os::Windows,
+        named => named.unwrap_or_default(),
     }
 }

@@ -1,14 +1,13 @@
 //! Verdicts on a program that is known only by the targets that a log lists for it.
 
 use super::case::Case;
-use super::tables::Sign;
 use crate::compat::question::ParsedQuestion;
 use crate::compat::subject::{Shape, Subject};
 use crate::compat::{Action, Code, Fix, Verdict};
 use crate::inventory::Inventory;
-use crate::machine::Machine;
 use crate::machine::environment::OVERRIDE;
 use crate::machine::paste::OfferKind;
+use crate::machine::{Machine, Os};
 use crate::registry::overrides::assess;
 use crate::registry::{EntryId, Processor, Safety, TargetId};
 use crate::release;
@@ -20,7 +19,8 @@ const CODE_OBJECT_VERSION: u8 = 4;
 /// The processors of each family that builds most often have, the commonest first.
 const OFTEN_BUILT: [&str; 8] = ["gfx1030", "gfx1100", "gfx1102", "gfx1151", "gfx1150", "gfx1201", "gfx900", "gfx1010"];
 /// A log with a list has got past these, so a verdict that stops at one was given the wrong release or variables.
-const BEFORE_ANY_CODE: [Code; 6] = [
+const BEFORE_ANY_CODE: [Code; 7] = [
+    Code::GpuUnknownToPlatform,
     Code::GpuUnknownToRuntime,
     Code::GpuUnknownToHip,
     Code::GpuTooOld,
@@ -46,7 +46,7 @@ pub(super) fn verdicts(case: &Case) -> Vec<Verdict> {
         OfferKind::Supported | OfferKind::Images | OfferKind::Build => "This build",
     };
     if offer.kind == OfferKind::Supported {
-        let alone = |gpu| Machine { gpus: vec![gpu], runs_windows: case.has(Sign::Windows), ..Machine::default() };
+        let alone = |gpu| Machine { gpus: vec![gpu], ..Machine::default() };
         question.machines = case.question.gpus().cloned().map(alone).collect();
         question.env = question.env.for_any_gpu();
     }
@@ -93,20 +93,19 @@ fn entry_id(target: &TargetId) -> String {
     format!("hipv4-{}{target}", EntryId::USUAL_TRIPLE)
 }
 
-fn judge(case: &Case, name: &str, ids: Vec<String>, question: ParsedQuestion) -> Vec<Verdict> {
+fn judge(case: &Case, name: &str, ids: Vec<String>, mut question: ParsedQuestion) -> Vec<Verdict> {
     let shape = Shape::compiled(ids.into_iter(), CODE_OBJECT_VERSION, &question.registry);
     let inventory = Inventory::default();
+    // A program that has come as far as its code has been given the GPU.
+    question.os = question.os.filter(|&os| os != Os::Wsl);
+    question.machines.iter_mut().for_each(|machine| machine.os = None);
     let mut verdicts = crate::compat::answer(&Subject::of_shape(name, shape, &inventory), &[], question).verdicts;
     verdicts.iter_mut().for_each(|verdict| suit_to_user(verdict, case));
     verdicts
 }
 
-/// The replay knows neither that the runtime is Windows', which has no override, nor who built the program.
+/// The replay does not know who built the program.
 pub(super) fn suit_to_user(verdict: &mut Verdict, case: &Case) {
-    if case.has(Sign::Windows) {
-        verdict.fixes.retain(|fix| fix.variables().all(|(name, _)| !name.starts_with("HSA_")));
-        verdict.warnings.retain(|warning| warning.code != Code::OverrideWithheld);
-    }
     let compiles = |fix: &Fix| fix.actions.iter().any(|action| matches!(action, Action::Rebuild { .. }));
     if case.is_prebuilt() && verdict.fixes.iter().any(compiles) {
         verdict.fixes.retain(|fix| !compiles(fix));

@@ -48,6 +48,7 @@ fn on_one_gpu(
     // A message with no status is put down to a refusal only if it is one about code.
     let lacks_code = |refusal: &Refusal| match refusal.cause {
         Cause::NoKernelFiles { .. } | Cause::KernelFilesMissing { .. } if could_be(Code::NoKernelFiles) => true,
+        Cause::LibgompLacksGpu { .. } if could_be(Code::GpuPassedOver) => true,
         _ => names.is_empty() && could_be(Code::NoCodeForGpu),
     };
     let (gpu, judgement) = (&scenario.host[scenario.gpu].target, scenario.judge());
@@ -61,7 +62,7 @@ fn on_one_gpu(
     let gives_it = |scenario: &Scenario<'_>| {
         let judged = scenario.judge();
         judged.typical_trial().refusals().any(|refusal| match &refusal.status {
-            Some(status) => names.contains(&status.as_str()) || lacks_code(refusal),
+            Some(status) => seen.iter().any(|error| error.is_told_by(status)) || lacks_code(refusal),
             None => (lacks_code(refusal) || could_be(Code::NeedsOtherHip)) && refusal.outcome.is_no(),
         })
     };

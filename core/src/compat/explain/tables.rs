@@ -161,6 +161,13 @@ impl KnownError {
         self.causes().find(|cause| cause.needs.is_empty() && !cause.rule.is_some_and(is_of_some_gpus))
     }
 
+    /// Whether it is what a verdict predicts: a status by its name, and OpenMP's or OpenCL's by its words.
+    pub(super) fn is_told_by(&self, status: &str) -> bool {
+        let (is_words, words) = (status.contains(' ') || status.starts_with("CL_"), status.to_lowercase());
+        let overlaps = |phrase: &String| phrase.contains(&words) || words.contains(phrase);
+        self.name.as_deref() == Some(status) || (is_words && self.phrases.iter().any(overlaps))
+    }
+
     pub(super) fn could_be(&self, code: Code) -> bool {
         self.causes().any(|cause| cause.code == code)
     }

@@ -4,8 +4,10 @@ use std::rc::Rc;
 
 use super::Action;
 use super::rebuild::Rebuild;
+use crate::compat::Loader;
 use crate::compat::replay::Scenario;
 use crate::compat::subject::{Role, Subject};
+use crate::file_path::FilePath;
 use crate::machine::environment::{self, COMGR_CACHE, HIP_VISIBLE, XNACK};
 use crate::registry::Processor;
 use crate::release::{Compiler, Release};
@@ -16,8 +18,10 @@ pub(super) enum Change<'a> {
     Unset(String),
     Xnack(bool),
     NoComgrCache,
-    /// With HIP's indexes of the discrete GPUs.
-    HideIntegrated(Vec<usize>),
+    /// Set it to 1. The sentence says what that does.
+    TurnOn(&'static str, &'static str),
+    /// With a variable, and the indexes of the discrete GPUs as that counts them.
+    HideIntegrated(&'static str, Vec<usize>),
     /// Indexes as the variable counts them.
     ShowOnly {
         variable: &'static str,
@@ -27,9 +31,13 @@ pub(super) enum Change<'a> {
         variable: String,
         pretended: &'a Processor,
     },
+    /// Put the ROCr that the input brings out of the way, so that it gets the installed one.
+    MoveRocr(&'a FilePath),
+    /// Run it with the OpenMP runtime of this version.
+    Runtime(Loader, u32),
     /// Bring back the files that it has lost.
     Reinstall(&'a Release),
-    /// With all the releases that would do, where that is the only change.
+    /// With a clause on all the releases that would do, where that is the only change.
     Release(&'a Release, Option<String>),
     /// Run `gfxfit mend`. Its repairs are tried by a search of their own.
     Mend {
@@ -68,6 +76,8 @@ impl<'a> Change<'a> {
         match self {
             Self::Unset(name) => scenario.env.set(name, None),
             Self::Release(release, _) => scenario.release = release,
+            Self::MoveRocr(_) => scenario.shipped_rocr = None,
+            Self::Runtime(_, version) => scenario.loader_version = Some(*version),
             Self::Reinstall(_) => {
                 for group_shape in scenario.group_shapes.to_mut() {
                     if let Role::Tensile(files) = &mut group_shape.role {
@@ -109,12 +119,15 @@ impl<'a> Change<'a> {
 
     pub(super) fn cost(&self) -> Cost {
         match self {
-            Self::Unset(_) | Self::Xnack(_) | Self::NoComgrCache | Self::HideIntegrated(_) | Self::ShowOnly { .. } => {
-                Cost::Variable
-            }
-            Self::Reinstall(_) => Cost::Reinstall,
+            Self::Unset(_)
+            | Self::Xnack(_)
+            | Self::NoComgrCache
+            | Self::TurnOn(..)
+            | Self::HideIntegrated(..)
+            | Self::ShowOnly { .. } => Cost::Variable,
+            Self::Reinstall(_) | Self::MoveRocr(_) => Cost::Reinstall,
             Self::Override { .. } => Cost::Override,
-            Self::Release(..) => Cost::Release,
+            Self::Release(..) | Self::Runtime(..) => Cost::Release,
             Self::Mend { .. } => Cost::Mend,
             Self::Triton { .. } | Self::Install(..) | Self::Relink(_) => Cost::OtherBuild,
             Self::Rebuild(_) => Cost::Rebuild,
@@ -126,8 +139,8 @@ impl<'a> Change<'a> {
         Some(match self {
             Self::Xnack(on) => (XNACK, u8::from(*on).to_string()),
             Self::NoComgrCache => (COMGR_CACHE, "0".to_owned()),
-            Self::HideIntegrated(discrete) => (HIP_VISIBLE, listed(discrete)),
-            Self::ShowOnly { variable, gpus } => (variable, listed(gpus)),
+            Self::TurnOn(variable, _) => (variable, "1".to_owned()),
+            Self::HideIntegrated(variable, gpus) | Self::ShowOnly { variable, gpus } => (variable, listed(gpus)),
             Self::Override { variable, pretended } => (variable, pretended.version?.to_string()),
             _ => return None,
         })
@@ -148,13 +161,20 @@ impl<'a> Change<'a> {
             Self::Unset(name) => Action::UnsetVariable { name: name.clone() },
             Self::Xnack(_)
             | Self::NoComgrCache
-            | Self::HideIntegrated(_)
+            | Self::TurnOn(..)
+            | Self::HideIntegrated(..)
             | Self::ShowOnly { .. }
             | Self::Override { .. } => {
                 let (name, value) = self.assignment().unwrap_or_default();
                 Action::SetVariable { name: name.to_owned(), value }
             }
             Self::Release(release, _) => Action::UseRelease { rocm: release.name.clone() },
+            Self::MoveRocr(path) => {
+                // A package has yet to be unpacked, and nobody knows where.
+                let path = path.members().last().map_or_else(|| path.to_string(), |member| format!("FOLDER/{member}"));
+                Action::Command { arguments: ["mv", "--", &path, &format!("{path}.old")].map(str::to_owned).into() }
+            }
+            Self::Runtime(_, version) => Action::UseLoader { version: *version },
             Self::Mend { arguments, .. } => Action::Command { arguments: arguments.clone() },
             Self::Rebuild(rebuild) => rebuild.action(subject),
             Self::Reinstall(release)

@@ -75,6 +75,12 @@ pub enum Action {
         /// As verdicts name releases.
         rocm: String,
     },
+    /// Run the program with the OpenMP runtime of another LLVM or GCC.
+    #[non_exhaustive]
+    UseLoader {
+        /// Its major version.
+        version: u32,
+    },
     /// Install the input again, or another build of it.
     #[non_exhaustive]
     Install {

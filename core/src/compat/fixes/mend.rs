@@ -9,6 +9,7 @@ use crate::compat::edits::{ContentEdit, Edit, FileEdit, Mending, Repair};
 use crate::compat::replay::Scenario;
 use crate::compat::subject::Subject;
 use crate::file_path::FilePath;
+use crate::machine::Os;
 use crate::release::{Release, for_soname};
 
 /// More than this is no longer something to paste.
@@ -25,6 +26,9 @@ pub(super) fn find<'a>(subject: &Subject<'_>, scenario: &Scenario<'_>) -> Option
     let needs_release = subject.shipped_release.is_none()
         && (scenario.release.name != default_release.name
             || mending.repairs.iter().any(|(repair, _)| matches!(repair, Repair::Repack(_))));
+    let usual_os =
+        if subject.is_built_for(Os::Windows) && !subject.is_built_for(Os::Linux) { Os::Windows } else { Os::Linux };
+    let needs_os = scenario.os != usual_os;
     let gpu = scenario.host[scenario.gpu].target.to_string();
     let command = |path: &FilePath| {
         let shown = if path.as_str().starts_with('-') { format!("./{path}") } else { path.to_string() };
@@ -32,10 +36,11 @@ pub(super) fn find<'a>(subject: &Subject<'_>, scenario: &Scenario<'_>) -> Option
         let is_the_input = *path == subject.inventory.given_path() && subject.inventory.folder_around(path).is_none();
         let mut words = vec!["gfxfit", "mend", &shown, "--gpu", &gpu];
         words.extend(["--rocm", &scenario.release.name].into_iter().filter(|_| needs_release));
+        words.extend(["--os", scenario.os.name()].into_iter().filter(|_| needs_os));
         words.extend(if is_the_input { vec!["--to", &copy] } else { vec!["--in-place"] });
         words.into_iter().map(str::to_owned).collect()
     };
-    let mut message = Some(message(&mending));
+    let mut message = Some(message(&mending, subject.is_built_for(Os::Windows)));
     let change = |path| Change::Mend { arguments: command(path), message: message.take() };
     Some(paths_to_give(subject, &files)?.iter().map(change).collect())
 }
@@ -67,9 +72,13 @@ fn paths_to_give(subject: &Subject<'_>, files: &[FileEdit]) -> Option<IndexSet<F
     (outermost.len() <= MOST_COMMANDS).then_some(outermost)
 }
 
-fn message(mending: &Mending) -> String {
+fn message(mending: &Mending, is_for_windows: bool) -> String {
     let stack = (!mending.stacks.is_empty()).then(|| format!("{}, unless it needs one", Mending::STACK_EFFECT));
     let effects: IndexSet<String> = mending.repairs.iter().map(|(repair, _)| repair.effect()).chain(stack).collect();
     let notes: String = mending.notes().iter().map(|note| format!(" {note}")).collect();
-    format!("Rewrite it, with no compiler: it {}.{notes} AMD does not support the result.", list(effects, "and"))
+    let signature = if is_for_windows { " A signed file loses its signature." } else { "" };
+    format!(
+        "Rewrite it, with no compiler: it {}.{notes}{signature} AMD does not support the result.",
+        list(effects, "and")
+    )
 }

@@ -3,6 +3,7 @@
 mod change;
 mod fix;
 mod mend;
+mod openmp;
 mod rebuild;
 mod remedy;
 mod search;
@@ -58,7 +59,7 @@ impl<'a> FoundFixes<'a> {
         let mut search = FixSearch { subject, scenario, withheld: self.withheld.clone() };
         let again = |changes: &Changes<'a>| match &changes[..] {
             // The one was tried on every GPU that it leaves, and the other changes the files for all twins.
-            [Change::HideIntegrated(_)] | [Change::Mend { .. }, ..] => Some(changes.clone()),
+            [Change::HideIntegrated(..)] | [Change::Mend { .. }, ..] => Some(changes.clone()),
             _ => search.complete(changes.iter().filter_map(|change| change.aimed_at(scenario)).collect()),
         };
         Self { fixes: self.fixes.iter().filter_map(again).collect(), withheld: search.withheld }

@@ -5,18 +5,26 @@ use std::rc::Rc;
 use words::list;
 
 use super::Action;
+use crate::compat::Loader;
 use crate::compat::replay::Scenario;
-use crate::compat::subject::{Content, EntryShape, Group, Object, OtherLoader, Role, Shape, Subject};
-use crate::inventory::{Header, OffloadModel};
+use crate::compat::subject::{Content, EntryShape, Group, Object, OpenMpProgram, Role, Shape, Subject};
+use crate::inventory::Header;
 use crate::registry::{EntryId, Processor, Registry, TargetId};
+use crate::release::{Libgomp, Libomptarget};
 
 /// The oldest that current compilers write.
 const OLDEST_VERSION: u8 = 4;
+/// One that every OpenMP runtime takes.
+const OPENMP_VERSION: u8 = 5;
 
 #[derive(Clone, PartialEq)]
 pub(super) enum Rebuild {
     /// Build for this processor, in place of any entry that it has.
     ForProcessor(String),
+    /// Build it with this version of the loader's own compiler, and run it with that version's runtime.
+    WithCompiler(Loader, u32),
+    /// Have the compiler finish OpenMP's bitcode.
+    WithoutJit,
     CodeObjectVersion(u8),
     CompressedVersion(u16),
     Uncompressed,
@@ -36,10 +44,16 @@ pub(super) enum Rebuild {
 impl Rebuild {
     pub(super) fn apply(&self, scenario: &mut Scenario<'_>) {
         let registry = scenario.registry;
+        if matches!(self, Self::WithCompiler(..)) {
+            scenario.loader_version = None;
+        }
         for group_shape in scenario.group_shapes.to_mut() {
             match self {
                 Self::ForProcessor(name) => {
-                    let Some(processor) = registry.named(name) else { continue };
+                    let gcc =
+                        group_shape.openmp.filter(|_| group_shape.loader == Loader::Libgomp).map(|it| it.compiler);
+                    let can_be_built = gcc.is_none_or(|version| Libgomp::of(version).may_have(name));
+                    let Some(processor) = registry.named(name).filter(|_| can_be_built) else { continue };
                     match &mut group_shape.role {
                         Role::Required => {}
                         // No flag changes what a compiler can do.
@@ -51,6 +65,28 @@ impl Rebuild {
                         _ => group_shape.shapes.truncate(1),
                     }
                     group_shape.shapes.iter_mut().for_each(|shape| retarget(shape, processor, registry));
+                }
+                Self::WithCompiler(loader, version) if group_shape.loader == *loader => {
+                    group_shape.openmp = group_shape.openmp.map(|program| program.rebuilt_with(*version));
+                    let written =
+                        Libomptarget::of(Some(*version)).code_objects.last().filter(|_| *loader == Loader::OpenMp);
+                    if let Some(&written) = written {
+                        group_shape
+                            .shapes
+                            .iter_mut()
+                            .for_each(|it| Self::CodeObjectVersion(written).reshape(it, registry));
+                    }
+                }
+                Self::WithoutJit if group_shape.openmp.is_some() => {
+                    for shape in &mut group_shape.shapes {
+                        let Shape::Input(Some(target)) = shape else { continue };
+                        let header =
+                            registry.named(&target.processor).map(|it| Header::built_for(target, it, OPENMP_VERSION));
+                        *shape =
+                            header.map_or(shape.clone(), |header| Shape::Bare(Content::Object(Object::fresh(header))));
+                    }
+                    group_shape.openmp =
+                        group_shape.openmp.map(|it| OpenMpProgram { compiler: it.compiler.or(it.runtime), ..it });
                 }
                 _ => group_shape.shapes.iter_mut().for_each(|shape| self.reshape(shape, registry)),
             }
@@ -123,10 +159,16 @@ impl Rebuild {
         let command = |words: &[&str]| Action::Command { arguments: words.iter().map(|&word| word.into()).collect() };
         let file = file_argument(subject);
         match self {
-            Self::ForProcessor(name) if is_from_gcc(subject) => {
+            Self::ForProcessor(name) if goes_through(subject, Loader::Libgomp) => {
                 flag(format!("-foffload-options=amdgcn-amdhsa=-march={name}"))
             }
+            Self::ForProcessor(name) if goes_through(subject, Loader::OpenCl) => flag(format!("-mcpu={name}")),
             Self::ForProcessor(name) => flag(format!("--offload-arch={name}")),
+            Self::WithCompiler(loader, version) => {
+                let compiler = loader.compiler(*version).to_ascii_lowercase().replace(' ', "-");
+                Action::Rebuild { flags: Vec::new(), env: vec![format!("CC={compiler}")] }
+            }
+            Self::WithoutJit => flag("-fno-openmp-target-jit".into()),
             Self::CodeObjectVersion(version) => flag(format!("-mcode-object-version={version}")),
             Self::CompressedVersion(version) => {
                 Action::Rebuild { flags: Vec::new(), env: vec![format!("COMPRESSED_BUNDLE_FORMAT_VERSION={version}")] }
@@ -151,6 +193,13 @@ impl Rebuild {
                 .flat_map(|shape| shape.targets(scenario.registry))
         };
         match self {
+            Self::ForProcessor(name) if scenario.group_shapes.iter().any(|it| it.loader == Loader::Libgomp) => {
+                for_gcc(name, scenario)
+            }
+            Self::WithCompiler(loader, version) => {
+                format!("Rebuild with {}, and run it with that version's runtime.", loader.compiler(*version))
+            }
+            Self::WithoutJit => "Rebuild so that the program holds machine code.".to_owned(),
             Self::ForProcessor(name) => {
                 // clang refuses gfx90a beside gfx90a:xnack+.
                 let replaced: std::collections::BTreeSet<_> = targets()
@@ -190,8 +239,18 @@ impl Rebuild {
     }
 }
 
-fn is_from_gcc(subject: &Subject<'_>) -> bool {
-    subject.other_loaders.keys().any(|(loader, _)| *loader == OtherLoader::OpenMp(OffloadModel::GccOpenMp))
+fn goes_through(subject: &Subject<'_>, loader: Loader) -> bool {
+    subject.group_shapes.iter().any(|group_shape| group_shape.loader == loader)
+}
+
+/// GCC builds for one target, and a distribution builds its device libraries for only a few.
+fn for_gcc(name: &str, scenario: &Scenario<'_>) -> String {
+    let generic = scenario.registry.named(name).and_then(|processor| processor.generic.as_ref());
+    let compilers = || scenario.group_shapes.iter().filter_map(|group_shape| group_shape.openmp?.compiler);
+    let oldest = Libgomp::first_with(name, compilers().max());
+    let generic = generic.filter(|generic| Libgomp::of(oldest).may_have(generic));
+    let hint = generic.map(|generic| format!(" If GCC has no library for that, use {generic}.")).unwrap_or_default();
+    format!("Rebuild for {name}: GCC takes one target.{hint}")
 }
 
 /// The input's path as a command takes it, if it is one file on disk.

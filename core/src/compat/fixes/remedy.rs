@@ -1,14 +1,17 @@
 //! The one change that most directly answers what is wrong.
 
 use super::change::Change;
+use super::openmp;
 use super::rebuild::Rebuild;
 use crate::compat::concerns::{Assessment, Concern};
 use crate::compat::replay::{Cause, Scenario, Trial};
 use crate::compat::subject::{Content, Shape};
 use crate::compat::{Loader, Outcome};
-use crate::machine::environment::{FORCE_SPIRV, HIP_VISIBLE, KPACK_DISABLE};
+use crate::machine::environment::{
+    DEFAULT_DEVICE, DXG_DETECTION, FORCE_SPIRV, HIP_VISIBLE, KPACK_DISABLE, PRE_VEGA, ROCR_VISIBLE, TARGET_OFFLOAD,
+};
 use crate::registry::Feature;
-use crate::release::{Compiler, Known};
+use crate::release::{Compiler, Known, Libgomp};
 
 pub(super) fn remedy<'a>(scenario: &Scenario<'a>, assessment: &Assessment<'_>) -> Option<Change<'a>> {
     let trial = assessment.judgement.typical_trial();
@@ -25,10 +28,11 @@ fn for_concern<'a>(scenario: &Scenario<'a>, trial: &Trial, concern: &Concern<'_>
     let rebuild = || Change::Rebuild(Rebuild::ForProcessor(scenario.real(scenario.gpu).name.clone()));
     match concern {
         Concern::UnsafeOverride { .. } | Concern::LibraryLacksGpu { .. } | Concern::AllStubs { .. } => unset_override(),
-        Concern::WorkgroupTooLarge { .. }
-        | Concern::ForeignCode { .. }
-        | Concern::CompiledAtLoad { .. }
-        | Concern::OtherLoader { .. } => Some(unset_override().unwrap_or_else(rebuild)),
+        Concern::WorkgroupTooLarge { .. } | Concern::ForeignCode { .. } | Concern::CompiledAtLoad { .. } => {
+            Some(unset_override().unwrap_or_else(rebuild))
+        }
+        Concern::JitImage { .. } => Some(Change::Rebuild(Rebuild::WithoutJit)),
+        Concern::FailingDefault { .. } => Some(Change::ShowOnly { variable: ROCR_VISIBLE, gpus: vec![scenario.gpu] }),
         Concern::LateLibrary { usable, .. } => Some(Change::ShowOnly { variable: HIP_VISIBLE, gpus: usable.clone() }),
         Concern::CompressedV1 { .. } => Some(Change::Rebuild(Rebuild::CompressedVersion(2))),
         Concern::NeedsOtherRelease(_) => Some(Change::Relink(scenario.release)),
@@ -42,14 +46,18 @@ fn for_concern<'a>(scenario: &Scenario<'a>, trial: &Trial, concern: &Concern<'_>
         | Concern::FewCodeObjects { .. }
         | Concern::LibraryNotChecked(_)
         | Concern::LinuxBinary
+        | Concern::NoWindowsRelease
+        | Concern::DxgLibraryNotSeen
+        | Concern::LoaderNotKnown { .. }
+        | Concern::DllNotChecked { .. }
         | Concern::Link(_) => None,
     }
 }
 
 fn for_refusal<'a>(scenario: &Scenario<'a>, trial: &Trial) -> Option<Change<'a>> {
     let (group_shape, shape, load) = trial.decisive()?;
-    let (shape, rules, real) =
-        (&scenario.group_shapes[group_shape].shapes[shape], scenario.rules(), scenario.real(scenario.gpu));
+    let (loader, group_shape) = (trial.group_shapes[group_shape].loader, &scenario.group_shapes[group_shape]);
+    let (shape, rules, real) = (&group_shape.shapes[shape], scenario.rules(), scenario.real(scenario.gpu));
     let overridden_by = trial.active_override(scenario).map(|(variable, _)| variable.to_owned());
     let rebuild = match &load.refusal.as_ref()?.cause {
         Cause::MalformedOverride { variable } | Cause::OverrideChangesMajor { variable, .. } => {
@@ -69,8 +77,46 @@ fn for_refusal<'a>(scenario: &Scenario<'a>, trial: &Trial) -> Option<Change<'a>>
                 real: &scenario.registry.named(&real.name)?.name,
             });
         }
+        Cause::OffloadDisabled => return Some(Change::Unset(TARGET_OFFLOAD.to_owned())),
+        Cause::NoDefaultDevice { .. } => return Some(Change::Unset(DEFAULT_DEVICE.to_owned())),
+        Cause::SharedMemoryNeedsXnack => return Some(Change::Xnack(true)),
+        Cause::DxgNotSought => return Some(Change::TurnOn(DXG_DETECTION, "Have ROCr look for the driver of Windows.")),
+        Cause::OpenClHidesGpu => {
+            return Some(Change::TurnOn(PRE_VEGA, "Have OpenCL list a GPU that is older than Vega."));
+        }
+        Cause::RocrNotForWsl => return Some(Change::MoveRocr(scenario.shipped_rocr?.path)),
+        Cause::LinksOtherOpenMp { linked, .. } => return Some(Change::Runtime(loader, *linked)),
+        Cause::OpenMpOfOtherCompiler { compiler, .. } => return Some(openmp::matching_runtime(loader, *compiler)),
+        Cause::RequirementNotMet { .. } => return openmp::later_libgomp(scenario, group_shape, |it| it.shared_memory),
+        Cause::LibgompLacksGpu { .. } => {
+            let gpu = &trial.agent.as_ref()?.isa.processor;
+            let is_built_for_it = shape
+                .targets(scenario.registry)
+                .iter()
+                .any(|it| it.processor == *gpu || Some(&it.processor) == real.generic.as_ref());
+            let compiler_has_it = group_shape.openmp.is_none_or(|it| Libgomp::of(it.compiler).may_have(gpu));
+            return match is_built_for_it || compiler_has_it {
+                true => openmp::later_libgomp(scenario, group_shape, |it| it.may_have(gpu)),
+                false => openmp::for_processor(gpu, group_shape),
+            };
+        }
+        Cause::OpenMpLacksTarget { target, .. } if loader == Loader::Libgomp => {
+            return openmp::later_libgomp(scenario, group_shape, |it| it.may_have(target));
+        }
+        Cause::OpenMpSeesOnlyGeneric { .. } | Cause::OpenMpLacksTarget { .. } => {
+            return openmp::later_llvm(scenario, group_shape);
+        }
+        Cause::OpenMpRefusesVersion { .. }
+            if shape.targets(scenario.registry).iter().all(|it| it.processor != real.name) =>
+        {
+            return openmp::later_llvm(scenario, group_shape);
+        }
+        Cause::OpenMpRefusesVersion { .. } => Rebuild::CodeObjectVersion(5),
         Cause::KpackDisabled => return Some(Change::Unset(KPACK_DISABLE.to_owned())),
         Cause::SpirvForced => return Some(Change::Unset(FORCE_SPIRV.to_owned())),
+        Cause::OtherGpuCrashesHip { .. } if !loader.is_hip() => {
+            return Some(Change::ShowOnly { variable: ROCR_VISIBLE, gpus: vec![scenario.gpu] });
+        }
         Cause::SpoiledBy { usable, .. }
         | Cause::OtherGpuCrashesHip { usable, .. }
         | Cause::GetsOtherGpusCode { usable, .. } => {
@@ -92,16 +138,17 @@ fn for_refusal<'a>(scenario: &Scenario<'a>, trial: &Trial) -> Option<Change<'a>>
         | Cause::OtherProcessor { .. }
         | Cause::NoKernelFiles { .. }
         | Cause::GenericNotSought { .. }
-        | Cause::TargetUnknownToRelease { .. } => Rebuild::ForProcessor(real.name.clone()),
+        | Cause::GenericNotOnWindows { .. }
+        | Cause::TargetUnknownToRelease { .. } => return openmp::for_processor(&real.name, group_shape),
+        // GCC chooses the version by the target.
+        Cause::VersionNotRead { .. } if loader == Loader::Libgomp => {
+            return openmp::for_processor(&real.name, group_shape);
+        }
         Cause::VersionNotRead { .. } => {
-            let versions = if trial.group_shapes[group_shape].loader == Loader::Hsa {
-                &rules.rocr_code_objects
-            } else {
-                &rules.hip_code_objects
-            };
+            let versions = if loader.goes_through_clr() { &rules.hip.code_objects } else { &rules.rocr.code_objects };
             Rebuild::CodeObjectVersion(u8::try_from(*versions.yes.last()?).ok()?)
         }
-        Cause::CompressionNotRead { .. } if rules.compressed_bundles.has(2) == Known::Yes => {
+        Cause::CompressionNotRead { .. } if rules.hip.compressed_bundles.has(2) == Known::Yes => {
             Rebuild::CompressedVersion(2)
         }
         Cause::CompressionNotRead { .. } | Cause::CompressedBundleTooLarge => Rebuild::Uncompressed,
@@ -111,7 +158,7 @@ fn for_refusal<'a>(scenario: &Scenario<'a>, trial: &Trial) -> Option<Change<'a>>
         Cause::NotMachineCode if shape.content(load.entry) == Some(&Content::Bitcode) => {
             Rebuild::WithoutRelocatableCode
         }
-        Cause::BundleGivenToHsa => {
+        Cause::BundleNotTaken => {
             let as_module = Scenario { loader: Some(Loader::HipModule), ..scenario.clone() }.judge();
             let (Shape::Bundle(bundle), Some((.., load))) = (shape, as_module.typical_trial().decisive()) else {
                 return None;
@@ -121,6 +168,8 @@ fn for_refusal<'a>(scenario: &Scenario<'a>, trial: &Trial) -> Option<Change<'a>>
         }
         // No one change mends these, though another release or an override may.
         Cause::NoBuildForRelease { .. }
+        | Cause::ForOtherSystem { .. }
+        | Cause::GpuUnknownToPlatform
         | Cause::OldGpuStopsRuntime { .. }
         | Cause::GpuUnknownToRocr { .. }
         | Cause::GpuUnknownToHip { .. }
@@ -134,6 +183,7 @@ fn for_refusal<'a>(scenario: &Scenario<'a>, trial: &Trial) -> Option<Change<'a>>
         | Cause::ArchiveLacksCode { .. }
         | Cause::LdsTooLarge { .. }
         | Cause::CompilerNeedsLaterHip(_)
+        | Cause::OpenMpNeedsLaterRocr { .. }
         | Cause::AwaitsLinking
         | Cause::Unread
         | Cause::Truncated

@@ -11,7 +11,7 @@ use crate::compat::concerns::{Assessment, Concern};
 use crate::compat::replay::Scenario;
 use crate::compat::subject::Subject;
 use crate::compat::{Code, Note, Outcome};
-use crate::machine::environment::{self, OVERRIDE, ROCR_VISIBLE};
+use crate::machine::environment::{self, HIP_VISIBLE, OVERRIDE, ROCR_VISIBLE};
 use crate::registry::differences::Differences;
 use crate::registry::overrides::assess;
 use crate::registry::{Processor, Safety};
@@ -43,7 +43,11 @@ impl<'a> FixSearch<'_, 'a> {
         let amd: Vec<(&str, bool)> = amd.map(|judged| (judged.0.name.as_str(), will_do(judged))).collect();
         let nearest =
             nearest_first(elsewhere, self.scenario.release).find(|release| amd.contains(&(&release.name, true)))?;
-        Some(vec![Change::Release(nearest, Some(spans(amd)))])
+        let is_in_doubt = |(release, outcome): &(&Release, Outcome)| {
+            *outcome == Outcome::Depends && amd.contains(&(&release.name, true))
+        };
+        let verb = if elsewhere.iter().any(is_in_doubt) { "its own code loads" } else { "it loads" };
+        Some(vec![Change::Release(nearest, Some(format!("{verb} with ROCm {}", spans(amd))))])
     }
 
     pub(super) fn on_one_release(&mut self, first: &[Change<'a>]) -> Vec<Changes<'a>> {
@@ -75,7 +79,10 @@ impl<'a> FixSearch<'_, 'a> {
         }
         let on = |gpu: usize| Scenario { gpu, ..scenario.clone() };
         let ordinal = |&gpu: &usize| Some(on(gpu).judge().typical_trial().agent.as_ref()?.ordinal);
-        let hide = Change::HideIntegrated(discrete.iter().map(ordinal).collect::<Option<_>>()?);
+        let hide = match scenario.group_shapes.iter().all(|group_shape| scenario.loader_of(group_shape).is_hip()) {
+            true => Change::HideIntegrated(HIP_VISIBLE, discrete.iter().map(ordinal).collect::<Option<_>>()?),
+            false => Change::HideIntegrated(ROCR_VISIBLE, discrete.clone()),
+        };
         let is_cured = |&gpu: &usize| {
             let mut scenario = on(gpu);
             hide.apply(&mut scenario);

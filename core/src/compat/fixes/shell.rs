@@ -36,6 +36,19 @@ impl Shell {
         }
     }
 
+    /// One argument of a command.
+    pub(super) fn word(self, text: &str) -> String {
+        let is_plain = !text.is_empty() && text.chars().all(|it| it.is_ascii_alphanumeric() || r"._-+:/\".contains(it));
+        match self {
+            Self::PowerShell if is_plain => text.to_owned(),
+            // PowerShell takes the typographic quotes for its own.
+            Self::PowerShell => format!("'{}'", words::pattern!("['‘’‚‛]").replace_all(text, "$0$0")),
+            Self::Posix | Self::Systemd | Self::Docker => {
+                shlex::try_quote(text).map_or("FILE".to_owned(), String::from)
+            }
+        }
+    }
+
     fn set(self, name: &str, value: &str) -> String {
         // Lists of devices are common, and a comma means nothing to a shell.
         let is_plain = value.chars().all(|it| it.is_ascii_alphanumeric() || ".,-".contains(it));

@@ -3,10 +3,12 @@
 use words::short_list;
 
 use super::change::Change;
-use super::{Action, Fix};
+use super::{Action, Fix, Shell};
+use crate::compat::Loader;
 use crate::compat::audits::{NOT_SHOWN, nothing_in_the_way};
 use crate::compat::replay::Scenario;
 use crate::compat::subject::Subject;
+use crate::machine::Os;
 use crate::machine::environment::{self, HIP_VISIBLE};
 use crate::registry::overrides::assess;
 use crate::registry::{Processor, Safety};
@@ -27,11 +29,11 @@ impl FixWording<'_> {
             Change::Override { pretended, .. } => Some(self.safety(pretended).0),
             _ => None,
         });
-        Fix {
+        let fix = Fix {
             text: changes.chunk_by(share_a_line).map(line).collect::<Vec<_>>().join("\n"),
             message: changes
                 .iter()
-                .map(|change| self.message(change))
+                .map(|change| self.message(change, changes))
                 .collect::<Vec<_>>()
                 .join(" ")
                 .trim_end()
@@ -39,7 +41,8 @@ impl FixWording<'_> {
             safety,
             actions: changes.iter().map(|change| change.action(self.subject)).collect(),
             packages: self.packages.clone(),
-        }
+        };
+        if self.scenario.os == Os::Windows { Fix { text: fix.text_for(Shell::PowerShell), ..fix } } else { fix }
     }
 
     /// For a CUDA build. What is not here cannot be tried, so this one fix is offered untried.
@@ -75,23 +78,38 @@ impl FixWording<'_> {
             (Action::UnsetVariable { name }, _) => format!("unset {name}"),
             (Action::UseRelease { rocm }, _) => format!("ROCm {rocm}"),
             (Action::Rebuild { flags, env }, _) => [env, flags].concat().join(" "),
+            (Action::UseLoader { version }, Change::Runtime(loader, _)) => loader.with_version(Some(version)),
+            (Action::UseLoader { version }, _) => version.to_string(),
             (Action::Command { arguments }, _) => {
-                let quoted = |argument: &String| shlex::try_quote(argument).map_or("FILE".to_owned(), String::from);
-                arguments.iter().map(quoted).collect::<Vec<_>>().join(" ")
+                let shell = if self.scenario.os == Os::Windows { Shell::PowerShell } else { Shell::Posix };
+                arguments.iter().map(|argument| shell.word(argument)).collect::<Vec<_>>().join(" ")
             }
         }
     }
 
-    fn message(&self, change: &Change<'_>) -> String {
+    fn message(&self, change: &Change<'_>, changes: &[Change<'_>]) -> String {
         match change {
             Change::Unset(name) => format!("Unset {name}."),
             Change::Xnack(on) => format!("Turn XNACK {} for the process.", if *on { "on" } else { "off" }),
             Change::NoComgrCache => "Turn off the cache in which ROCm keeps unpacked bundles.".to_owned(),
-            Change::HideIntegrated(_) => {
+            Change::TurnOn(_, effect) => (*effect).to_owned(),
+            Change::MoveRocr(_) => "Put its own ROCr out of the way, so that it gets the one of AMD's ROCm for WSL, \
+                which must be installed."
+                .to_owned(),
+            Change::Runtime(Loader::Libgomp, version) => {
+                format!(
+                    "Run it with the libgomp and the amdgcn plugin of GCC {version}, from LD_LIBRARY_PATH if need be."
+                )
+            }
+            Change::Runtime(_, version) => format!("Install the OpenMP offload runtime of LLVM {version}."),
+            Change::HideIntegrated(..) => {
                 format!("Use the discrete {}, and hide the integrated {}.", self.gpus(false), self.gpus(true))
             }
             Change::ShowOnly { variable: HIP_VISIBLE, .. } => {
                 format!("Hide the GPUs that the code was not built for.{}", self.lost_card())
+            }
+            Change::ShowOnly { .. } if !changes.iter().any(|it| matches!(it, Change::Override { .. })) => {
+                format!("Hide the other GPUs, so that the program takes this one.{}", self.lost_card())
             }
             Change::ShowOnly { .. } => {
                 format!("Hide the other GPUs, since the override would apply to them too.{}", self.lost_card())
@@ -101,7 +119,7 @@ impl FixWording<'_> {
             Change::Release(release, _) if release.name == LATEST => {
                 "Use a ROCm built from current source. It loads with no numbered release that gfxfit knows.".to_owned()
             }
-            Change::Release(_, Some(spans)) => format!("Use another release: it loads with ROCm {spans}."),
+            Change::Release(_, Some(clause)) => format!("Use another release: {clause}."),
             Change::Release(release, None) => {
                 format!("Move to ROCm {}, the nearest release with which this fix works.", release.name)
             }

@@ -9,7 +9,7 @@ pub use self::parsed::ParsedQuestion;
 pub(super) use self::restated::known_product;
 use super::{Action, Fix, Loader};
 use crate::inventory::Filter;
-use crate::machine::RuntimeReport;
+use crate::machine::{Os, RuntimeReport};
 use crate::question_error::QuestionError;
 
 /// Which GPUs to judge, and on what. Every field is text as people give it, and the default asks about every GPU.
@@ -25,6 +25,10 @@ pub struct Question {
     pub rocm: Option<String>,
     /// By default, the loader that `error` names, or else the one that each piece of code normally goes through.
     pub loader: Option<Loader>,
+    /// The version of the LLVM or the GCC whose OpenMP runtime is installed, such as `14`. By default, the program's own.
+    pub loader_version: Option<String>,
+    /// By default, Windows for a Windows binary, or else the system that `gpus` names, or else Linux.
+    pub os: Option<Os>,
     /// Environment variables, as `NAME=VALUE` or as a shell, a unit file or a Dockerfile sets and unsets them.
     pub env: Vec<String>,
     /// The text of a registry file, whose rows are laid over the built-in ones.
@@ -73,6 +77,7 @@ impl Question {
                 Action::SetVariable { name, value } => question.env.push(format!("{name}={value}")),
                 Action::UnsetVariable { name } => question.env.push(format!("unset {name}")),
                 Action::UseRelease { rocm } => question.rocm = Some(rocm.clone()),
+                Action::UseLoader { version } => question.loader_version = Some(version.to_string()),
                 Action::Install { .. } | Action::Rebuild { .. } | Action::Command { .. } => return None,
             }
         }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use words::{list, short_list};
+use words::{clipped, list, pattern, short_list};
 
 use super::Question;
 use crate::compat::Loader;
@@ -12,7 +12,7 @@ use crate::inventory::Filter;
 use crate::machine::environment::{Environment, OVERRIDE};
 use crate::machine::paste::releases::{self, Releases};
 use crate::machine::paste::{Paste, Text, variables};
-use crate::machine::{self, Description, Gpu, Machine, RuntimeReport, overrides};
+use crate::machine::{self, Description, Gpu, Machine, Os, RuntimeReport, overrides};
 use crate::question_error::{QuestionError, QuestionErrorKind};
 use crate::registry::{Registry, Version};
 use crate::release::{self, Release, overlay};
@@ -26,6 +26,8 @@ pub struct ParsedQuestion {
     pub(crate) release: Option<Release>,
     pub(crate) env: Environment,
     pub(crate) loader: Option<Loader>,
+    pub(crate) loader_version: Option<u32>,
+    pub(crate) os: Option<Os>,
     pub(crate) error: Option<Arc<Paste>>,
     pub(crate) filter: Filter,
     pub(crate) target_list: Option<TargetList>,
@@ -75,6 +77,9 @@ impl ParsedQuestion {
         descriptions.iter_mut().chain([&mut log]).for_each(|text| mentioned.extend(std::mem::take(&mut text.releases)));
         typed_variables.iter().for_each(|text| mentioned.named.extend(releases::in_fix(text)));
 
+        if question.os.is_some() {
+            descriptions.iter_mut().for_each(|description| description.os = None);
+        }
         let mut understood = Vec::new();
         let mut machines = machine::machines(descriptions, question.together || host.is_some(), &mut understood);
         machines.iter_mut().flat_map(|it| &mut it.gpus).for_each(|gpu| gpu.learn_override_from(&log.named.gpus));
@@ -98,6 +103,8 @@ impl ParsedQuestion {
             filter: question.filter()?,
             target_list: TargetList::of(question, &registry)?,
             loader: question.loader,
+            loader_version: question.loader_version.as_deref().map(major_version).transpose()?,
+            os: question.os,
             registry,
             releases,
             machines,
@@ -114,6 +121,15 @@ impl ParsedQuestion {
             None => Ok(self),
         }
     }
+}
+
+/// Of `14`, `14.2.0`, `gcc-14` or `LLVM 22`.
+fn major_version(text: &str) -> Result<u32, QuestionError> {
+    let found = pattern!(r"(?i)^\s*(?:gcc|gfortran|llvm|clang)?[ -]?(\d{1,2})(?:\.[\d.]*)?\s*$").captures(text);
+    found.and_then(|found| found[1].parse().ok()).ok_or_else(|| {
+        let message = format!("“{}” is no version of LLVM or GCC: write one like 14 or 22.1", clipped(text, 40));
+        QuestionError::new(QuestionErrorKind::Option, message)
+    })
 }
 
 fn choose_release(

@@ -10,13 +10,16 @@ impl ParsedQuestion {
     /// the same verdicts and can be shown to anyone. The other fields are left empty.
     pub fn restated(&self) -> Question {
         let gpus: Vec<String> = self.gpus().map(name).collect();
-        let system = if self.machines.iter().any(|machine| machine.runs_windows) { " on Windows" } else { "" };
+        let named = self.machines.iter().find_map(|machine| machine.os);
+        let system = named.map(|os| format!(" on {}", os.title())).unwrap_or_default();
         let variables: Vec<String> = self.by_place().shown().collect();
         Question {
-            gpus: Vec::from_iter((!gpus.is_empty()).then(|| gpus.join(",") + system)),
+            gpus: Vec::from_iter((!gpus.is_empty()).then(|| gpus.join(",") + &system)),
             together: self.machines.iter().any(|machine| machine.gpus.len() > 1),
             rocm: self.rocm().map(str::to_owned),
             loader: self.loader,
+            loader_version: self.loader_version.map(|version| version.to_string()),
+            os: self.os,
             env: Vec::from_iter((!variables.is_empty()).then(|| variables.join(" "))),
             error: self.error.as_deref().and_then(|log| explain::restated(log, &self.registry)),
             ..Question::default()
@@ -27,7 +30,8 @@ impl ParsedQuestion {
     #[must_use]
     pub fn about_every_gpu(&self) -> Self {
         let env = if self.machines.is_empty() { self.env.clone() } else { self.env.for_any_gpu() };
-        Self { machines: Vec::new(), env, ..self.clone() }
+        let os = self.os.or_else(|| self.machines.iter().find_map(|machine| machine.os));
+        Self { machines: Vec::new(), env, os, ..self.clone() }
     }
 
     /// A list of names has no topology nodes, so an override for one node goes by its GPU's place in the list.

@@ -72,6 +72,12 @@ impl Replay<'_> {
         }
     }
 
+    /// Whether LLVM, as opposed to this runtime, would say that code for `target` is for the agent's processor.
+    pub(super) fn is_meant_for(&self, target: &TargetId, agent: &PresentedGpu) -> bool {
+        let generic = self.registry.named(&agent.isa.processor).and_then(|processor| processor.generic.as_ref());
+        target.processor == agent.isa.processor || Some(&target.processor) == generic
+    }
+
     /// That something is not there is certain only if everything was read.
     pub(super) fn absence(&self, cause: Cause, status: Option<&str>) -> Refusal {
         if self.input_is_incomplete {
@@ -81,7 +87,7 @@ impl Replay<'_> {
         }
     }
 
-    fn no_code_among(&self, shapes: &[Shape]) -> Cause {
+    pub(super) fn no_code_among(&self, shapes: &[Shape]) -> Cause {
         Cause::NoCode { offered: shapes.iter().flat_map(|shape| shape.targets(self.registry)).collect() }
     }
 }

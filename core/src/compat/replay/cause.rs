@@ -2,11 +2,25 @@
 
 use crate::compat::{Outcome, StepKind};
 use crate::inventory::Damage;
+use crate::machine::Os;
 use crate::registry::{Feature, TargetId};
 use crate::release::Compiler;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Cause {
+    ForOtherSystem {
+        system: Os,
+    },
+    /// Both are versions of LLVM.
+    LinksOtherOpenMp {
+        linked: u32,
+        installed: u32,
+    },
+    /// In this cause and the others, `runtime` is the version of the loader's LLVM or GCC.
+    OpenMpOfOtherCompiler {
+        compiler: u32,
+        runtime: Option<u32>,
+    },
     NeedsOtherHip {
         soname: u32,
     },
@@ -37,8 +51,42 @@ pub(crate) enum Cause {
     Hidden {
         variable: &'static str,
     },
+    /// On Windows or under WSL.
+    GpuUnknownToPlatform,
+    RocrNotForWsl,
+    DxgNotSought,
+    OpenClHidesGpu,
+    OffloadDisabled,
+    /// OpenMP has only so many.
+    NoDefaultDevice {
+        devices: usize,
+    },
+    LibgompLacksGpu {
+        runtime: Option<u32>,
+    },
+    RequirementNotMet {
+        directive: &'static str,
+        runtime: Option<u32>,
+    },
+    SharedMemoryNeedsXnack,
 
-    BundleGivenToHsa,
+    /// Only HIP takes one.
+    BundleNotTaken,
+    OpenMpNeedsLaterRocr {
+        runtime: Option<u32>,
+    },
+    OpenMpSeesOnlyGeneric {
+        generic: String,
+        runtime: Option<u32>,
+    },
+    OpenMpRefusesVersion {
+        version: Option<u8>,
+        runtime: Option<u32>,
+    },
+    OpenMpLacksTarget {
+        target: String,
+        runtime: Option<u32>,
+    },
     CompressionNotRead {
         version: u16,
     },
@@ -122,6 +170,9 @@ pub(crate) enum Cause {
         target: TargetId,
         feature: Feature,
     },
+    GenericNotOnWindows {
+        generic: String,
+    },
     NoMetadata,
 
     OtherProcessor {
@@ -159,6 +210,25 @@ pub(crate) struct Refusal {
     pub(crate) step: StepKind,
     pub(crate) outcome: Outcome,
     pub(crate) status: Option<String>,
+    pub(crate) instead: Option<Instead>,
+}
+
+/// Where an OpenMP program runs in place of the GPU, with no message.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Instead {
+    Cpu,
+    AnotherGpu,
+}
+
+impl Refusal {
+    pub(crate) fn with(self, instead: Instead) -> Self {
+        Self { instead: Some(instead), ..self }
+    }
+
+    /// With a loader's own message, if it is a definite "no".
+    pub(crate) fn saying(self, status: &str) -> Self {
+        Self { status: (self.outcome == Outcome::Fails).then(|| status.to_owned()), ..self }
+    }
 }
 
 impl Cause {
@@ -167,17 +237,25 @@ impl Cause {
         matches!(self, Self::Truncated | Self::Damaged(_) | Self::Stripped)
     }
 
+    /// Whether ROCr does not start at all.
+    pub(crate) fn stops_the_runtime(&self) -> bool {
+        matches!(
+            self,
+            Self::MalformedOverride { .. } | Self::OverrideChangesMajor { .. } | Self::OldGpuStopsRuntime { .. }
+        )
+    }
+
     /// A definite "no". Where releases.toml leaves the status unsettled, none is given.
     pub(crate) fn fails(self, step: StepKind, status: Option<&str>) -> Refusal {
         let status = status.filter(|&status| status != "unsettled").map(str::to_owned);
-        Refusal { cause: self, step, outcome: Outcome::Fails, status }
+        Refusal { cause: self, step, outcome: Outcome::Fails, status, instead: None }
     }
 
     pub(crate) fn leaves_open(self, step: StepKind) -> Refusal {
-        Refusal { cause: self, step, outcome: Outcome::Depends, status: None }
+        Refusal { cause: self, step, outcome: Outcome::Depends, status: None, instead: None }
     }
 
     pub(crate) fn leaves_unknown(self, step: StepKind) -> Refusal {
-        Refusal { cause: self, step, outcome: Outcome::Unknown, status: None }
+        Refusal { cause: self, step, outcome: Outcome::Unknown, status: None, instead: None }
     }
 }

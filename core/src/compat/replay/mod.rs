@@ -1,33 +1,30 @@
 //! The runtime's own steps, replayed: see the GPU, choose an entry, read its ISA, match the agent, link.
 
-mod agents;
 mod alternatives;
 mod cause;
 mod devices;
 mod gates;
-mod kpack;
-mod load;
-mod no_entry;
+mod loaders;
+mod platforms;
 mod programs;
-mod select;
 mod trial;
 mod world;
 
 use std::borrow::Cow;
 use std::ops::Deref;
 
-pub(crate) use agents::PresentedGpu;
-pub(crate) use cause::{Cause, Refusal};
+pub(crate) use cause::{Cause, Instead, Refusal};
+pub(crate) use devices::PresentedGpu;
 use devices::{Devices, ordinals};
-pub(crate) use load::Load;
+pub(crate) use loaders::Load;
 pub(crate) use trial::Trial;
 pub(crate) use world::Fact;
 use world::{Explored, World};
 
-use super::subject::GroupShape;
+use super::subject::{GroupShape, ShippedRocr};
 use super::{Loader, Outcome};
-use crate::machine::Gpu;
 use crate::machine::environment::Environment;
+use crate::machine::{Gpu, Os};
 use crate::registry::{Processor, Registry};
 use crate::release::{Release, Rules, Table};
 
@@ -39,10 +36,17 @@ pub(crate) struct Scenario<'a> {
     pub(crate) host: Cow<'a, [Gpu]>,
     /// The one being judged.
     pub(crate) gpu: usize,
-    pub(crate) runs_windows: bool,
+    pub(crate) os: Os,
+    /// The machine runs Windows and the input is for Linux, so it is judged under WSL though nobody said so.
+    pub(crate) assumes_wsl: bool,
+    /// Variables were given that only ROCr reads, and this system has none.
+    pub(crate) ignores_variables: bool,
     pub(crate) env: Environment,
     /// `None` leaves each group its usual loader.
     pub(crate) loader: Option<Loader>,
+    /// `None` leaves each OpenMP program its usual runtime.
+    pub(crate) loader_version: Option<u32>,
+    pub(crate) shipped_rocr: Option<ShippedRocr<'a>>,
     pub(crate) group_shapes: Cow<'a, [GroupShape]>,
     /// Some of the input was not read, so code that was not seen may yet be there.
     pub(crate) input_is_incomplete: bool,
@@ -76,6 +80,10 @@ impl Scenario<'_> {
             .expect("a GPU is only ever made from a row of the registry")
     }
 
+    pub(crate) fn loader_of(&self, group_shape: &GroupShape) -> Loader {
+        self.loader.unwrap_or(group_shape.loader)
+    }
+
     /// A GPU's KFD topology node. Unless we were told, one CPU node is taken to come first.
     pub(crate) fn node(&self, gpu: usize) -> u32 {
         self.host[gpu].node.unwrap_or_else(|| u32::try_from(gpu + 1).unwrap_or(u32::MAX))
@@ -87,6 +95,11 @@ impl Judgement {
     pub(crate) fn typical_trial(&self) -> &Trial {
         let rank = |trial: &&Trial| (trial.outcome != self.outcome, trial.outcome == Outcome::Loads);
         self.trials().min_by_key(rank).unwrap_or(&self.worlds[0].result)
+    }
+
+    /// Where worlds differ in what they load, the first that loads anything speaks for them.
+    pub(crate) fn loading_trial(&self) -> Option<&Trial> {
+        self.trials().find(|trial| trial.loads().any(|(.., load)| load.refusal.is_none()))
     }
 
     pub(crate) fn trials(&self) -> impl Iterator<Item = &Trial> {
@@ -118,7 +131,7 @@ impl<'a> Deref for Replay<'a> {
 
 impl Replay<'_> {
     fn lists(&self, table: Table, name: &str) -> bool {
-        let unsettled = || self.rules().unsettled_targets.iter().any(|target| target == name);
+        let unsettled = || self.rules().targets.unsettled.iter().any(|target| target == name);
         self.release.tables.has(table, name) || (unsettled() && self.world.assume(Fact::RuntimeKnowsNewTarget))
     }
 }

@@ -1,12 +1,10 @@
 //! What a program does before it hands a loader anything: it looks in a catalogue, or it runs a compiler.
 
+use super::loaders::Loads;
 use super::{Cause, Load, PresentedGpu, Replay};
 use crate::compat::StepKind;
 use crate::compat::subject::{GroupShape, KernelFiles};
 use crate::release::Compiler;
-
-/// Each shape's index, and how it fared.
-type Loads = Vec<(usize, Load)>;
 
 impl Replay<'_> {
     /// `loads` has every shape of the folder.
@@ -18,7 +16,7 @@ impl Replay<'_> {
         agent: &PresentedGpu,
     ) -> Loads {
         let (elsewhere, own) = (group_shape.shapes.len() - 1, &agent.isa.processor);
-        let is_sibling = |other: &String| self.rules().hip_takes_siblings && self.release.takes_sibling(other, own);
+        let is_sibling = |other: &String| self.rules().hip.takes_siblings && self.release.takes_sibling(other, own);
         let of_sibling = || files.missing.iter().find(|(other, _)| is_sibling(other)).map(|(_, missing)| missing);
         let Some(missing) = files.missing.get(own).or_else(of_sibling) else {
             let cause = Cause::NoKernelFiles {

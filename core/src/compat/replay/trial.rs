@@ -1,5 +1,8 @@
 //! Everything in the input on one GPU, and how the single loads add up.
 
+use std::collections::HashMap;
+
+use super::loaders::{Loads, refuse_all};
 use super::{Cause, Devices, Fact, Load, PresentedGpu, Refusal, Replay, Scenario};
 use crate::compat::subject::{Fit, GroupShape, Role, Shape};
 use crate::compat::{Loader, Outcome, StepKind};
@@ -7,7 +10,7 @@ use crate::registry::Processor;
 
 /// One replay of the whole input, in one world.
 pub(crate) struct Trial {
-    /// The GPU as ROCr presents it, if it does.
+    /// The GPU as the platform presents it, if it does.
     pub(crate) agent: Option<PresentedGpu>,
     /// One for each group shape.
     pub(crate) group_shapes: Vec<GroupTrial>,
@@ -59,18 +62,19 @@ impl Trial {
 
 impl Replay<'_> {
     pub(super) fn trial(&self) -> Trial {
-        let listing = self.rocr_listing();
-        let hip = listing.as_ref().map_err(Cause::clone).and_then(|listing| self.hip_devices(listing));
-        let rocr = listing.map(|listing| self.rocr_devices(&listing));
+        let listing = self.listing();
+        let mut devices = HashMap::new();
         let try_group = |group_shape: &GroupShape| {
-            let loader = self.loader.unwrap_or(group_shape.loader);
-            let loads = self.load_group(group_shape, loader, if loader == Loader::Hsa { &rocr } else { &hip });
+            let loader = self.loader_of(group_shape);
+            let devices = devices.entry(loader).or_insert_with(|| self.devices_of(loader, &listing));
+            let loads = self.load_group(group_shape, loader, devices);
             GroupTrial { loader, outcome: Outcome::of_all(loads.iter().map(|(_, load)| load.outcome())), loads }
         };
         let mut group_shapes: Vec<GroupTrial> = self.group_shapes.iter().map(try_group).collect();
         self.silence_what_has_no_code(&mut group_shapes);
         let outcome = Outcome::of_all(group_shapes.iter().map(|group_shape| group_shape.outcome));
-        Trial { agent: rocr.ok().map(|mut rocr| rocr.agents.swap_remove(rocr.ours)), group_shapes, outcome }
+        let listed = listing.ok().map(|listing| self.devices(&listing, &listing.gpus));
+        Trial { agent: listed.map(|mut listed| listed.agents.swap_remove(listed.ours)), group_shapes, outcome }
     }
 
     /// That a compiler is ready does not make a library whose own code all fails load "in part".
@@ -85,45 +89,27 @@ impl Replay<'_> {
         }
     }
 
-    fn load_group(
-        &self,
-        group_shape: &GroupShape,
-        loader: Loader,
-        devices: &Result<Devices, Cause>,
-    ) -> Vec<(usize, Load)> {
-        let refuse_all =
-            |refusal: Refusal| (0..group_shape.shapes.len()).map(|shape| (shape, refusal.clone().into())).collect();
+    fn load_group(&self, group_shape: &GroupShape, loader: Loader, devices: &Result<Devices, Refusal>) -> Loads {
+        let refuse = |cause: Cause| refuse_all(group_shape, &cause.fails(StepKind::Start, None));
+        if let Some(system) = group_shape.system.filter(|&system| system != self.os.programs()) {
+            // A package may have binaries for both systems.
+            let has_own = self.group_shapes.iter().any(|other| other.system == Some(self.os.programs()));
+            return if has_own { Vec::new() } else { refuse(Cause::ForOtherSystem { system }) };
+        }
         if let Some(build) = &group_shape.build {
             match build.fit(self.release) {
                 Fit::Another => return Vec::new(),
                 Fit::Exact => {}
                 Fit::Nearest if self.world.assume(Fact::NearestBuildIsUsed) => {}
-                Fit::Nearest | Fit::None => {
-                    return refuse_all(Cause::NoBuildForRelease { builds: build.names() }.fails(StepKind::Start, None));
-                }
+                Fit::Nearest | Fit::None => return refuse(Cause::NoBuildForRelease { builds: build.names() }),
             }
         }
         if group_shape.role == Role::LinkerInputs {
             return self.own_linker_inputs(&group_shape.shapes);
         }
-        if let Some(soname) = group_shape.hip_soname.filter(|&soname| soname != self.rules().hip_soname) {
-            return refuse_all(Cause::NeedsOtherHip { soname }.fails(StepKind::Start, None));
+        if let Some(soname) = group_shape.hip_soname.filter(|&soname| soname != self.rules().hip.soname) {
+            return refuse(Cause::NeedsOtherHip { soname });
         }
-        let devices = match devices {
-            Ok(devices) => devices,
-            Err(cause) => return refuse_all(self.device_refusal(cause.clone(), loader)),
-        };
-        let agent = &devices.agents[devices.ours];
-        let loads = || group_shape.shapes.iter().map(|shape| self.load(shape, loader, devices)).enumerate().collect();
-        match &group_shape.role {
-            Role::Required => loads(),
-            Role::Runtime => vec![(0, Load::default())],
-            Role::Tensile(files) => self.through_catalogues(group_shape, files, loads(), agent),
-            Role::Compiled(compiler) => self.cached_or_compiled(group_shape, compiler, loads(), agent),
-            Role::PerGpu { is_optional: true } => self.optional_alternatives(group_shape, loads(), agent),
-            Role::Alternatives | Role::PerGpu { is_optional: false } | Role::LinkerInputs => {
-                self.own_alternatives(group_shape, loads(), agent)
-            }
-        }
+        self.through(loader, group_shape, devices)
     }
 }

@@ -27,6 +27,10 @@ pub(crate) enum Fact {
     NearestBuildIsUsed,
     KpackFallsThrough,
     KpackChoosesPerGpu,
+    /// Whether Windows or WSL offers a GPU with this processor.
+    PlatformHasGpu(String),
+    WindowsTakesGeneric(String),
+    WslBuildReadsOverride,
 }
 
 /// One way that the unstated facts could be.

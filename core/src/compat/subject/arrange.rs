@@ -9,11 +9,15 @@ use indexmap::{IndexMap, IndexSet};
 
 use super::group::Arrangement;
 use super::per_gpu::{self, Family};
+use super::platform::system_of;
 use super::tensile::{self, Tensile};
-use super::{GroupShape, Loadable, Owner, Owners, Role, SiblingBuild, compilers, kpack, runtime};
+use super::{
+    GroupShape, Loadable, OpenMpProgram, Owner, Owners, Role, SiblingBuild, compilers, kpack, openmp, runtime,
+};
 use crate::compat::Loader;
 use crate::file_path::FilePath;
-use crate::inventory::{Binary, Bundle, FileKind, Inventory, TritonKernel};
+use crate::inventory::{Binary, Bundle, FileKind, Inventory, OtherFile, TritonKernel};
+use crate::machine::Os;
 use crate::release::{Compiler, RocmLibrary};
 
 /// What the whole input says about its files, whichever of them a filter has left.
@@ -27,13 +31,15 @@ pub(super) struct Layout<'a> {
     triton_kernels: HashMap<FilePath, &'a TritonKernel>,
     cached_folders: HashSet<FilePath>,
     library_names: HashSet<&'a str>,
+    libgomp: Option<u32>,
 }
 
 impl<'a> Layout<'a> {
     pub(super) fn of(whole: &'a Inventory) -> Self {
         let top = whole.holding_folder();
         let sonames = whole.host_files().filter_map(|file| file.facts.soname.as_deref());
-        let names = whole.names().map(FilePath::file_name).filter(|name| name.contains(".so"));
+        let names =
+            whole.names().map(FilePath::file_name).filter(|name| name.contains(".so") || name.ends_with(".dll"));
         let owners = Owners::of(whole);
         Self {
             builds: super::siblings::builds(whole, &owners, &top),
@@ -43,6 +49,7 @@ impl<'a> Layout<'a> {
             triton_kernels: whole.triton_kernels(),
             cached_folders: compilers::cached_folders(whole),
             library_names: names.chain(sonames).collect(),
+            libgomp: openmp::installed_libgomp(whole),
             top,
         }
     }
@@ -56,7 +63,9 @@ pub(super) fn arrange<'a>(inventory: &'a Inventory, layout: &Layout<'a>) -> Arra
     if arrangement.groups.is_empty() && judged.iter().all(|binary| binary.kind == FileKind::Bitcode) {
         if let Some(hip) = given_hip(inventory).filter(|_| layout.tensile.without_folder.is_empty()) {
             // The question is then whether the runtime itself works on the GPU.
-            arrangement.add(hip, vec![hip], GroupShape::new(Role::Runtime, Loader::Hip), vec![Loadable::Elsewhere]);
+            let system = hip.as_str().ends_with(".dll").then_some(Os::Windows);
+            let group_shape = GroupShape { system, ..GroupShape::new(Role::Runtime, Loader::Hip) };
+            arrangement.add(hip, vec![hip], group_shape, vec![Loadable::Elsewhere]);
             return arrangement;
         }
         judged.splice(..0, of_runtime.into_iter().filter(|binary| !inventory.was_found(&binary.path)));
@@ -68,27 +77,57 @@ pub(super) fn arrange<'a>(inventory: &'a Inventory, layout: &Layout<'a>) -> Arra
         let group_shape = GroupShape::new(Role::Required, Loader::HipModule);
         arrangement.add(&binary.path, vec![&binary.path], group_shape, vec![Loadable::Broken(problem)]);
     }
+    // Many libraries can use OpenCL, so beside other GPU code that says nothing about the program.
+    if arrangement.groups.is_empty() {
+        let links_opencl = |file: &&OtherFile| is_program_or_library(file.kind) && links_opencl(&file.needs);
+        for file in inventory.other_files().iter().filter(links_opencl).filter(|it| !inventory.was_found(&it.path)) {
+            let compiled = GroupShape::new(Role::Compiled(Compiler::OpenCl), Loader::OpenCl);
+            let group_shape = GroupShape { system: system_of(file.kind), ..compiled };
+            arrangement.add(&file.path, vec![&file.path], group_shape, vec![Loadable::Elsewhere]);
+        }
+    }
     arrangement
+}
+
+fn is_program_or_library(kind: FileKind) -> bool {
+    matches!(kind, FileKind::Program | FileKind::Library | FileKind::Windows)
+}
+
+fn links_opencl(needs: &[String]) -> bool {
+    needs.iter().any(|name| name.starts_with("libOpenCL.so") || name == "OpenCL.dll")
+}
+
+/// The one that a host binary hands the code objects that lie raw in its data.
+fn loader_of_raw_code(binary: &Binary) -> Loader {
+    let links_rocm = binary.needs.iter().any(|name| RocmLibrary::named(name).is_some());
+    match binary.kind {
+        _ if links_opencl(&binary.needs) && binary.bundles.is_empty() && !links_rocm => Loader::OpenCl,
+        FileKind::Windows => Loader::HipModule,
+        _ => Loader::Hsa,
+    }
 }
 
 /// The groups of files that use the GPU with no code of their own: they compile it, or leave it to ROCm's libraries.
 fn without_own_code<'a>(inventory: &'a Inventory, layout: &Layout<'a>) -> Arrangement<'a> {
     let mut arrangement = Arrangement::default();
-    let mut add = |path: &FilePath, file: &'a FilePath, role| {
-        let build = layout.builds.get(file).cloned();
-        let group_shape = GroupShape { build, ..GroupShape::new(role, Loader::HipModule) };
+    let mut add = |path: &FilePath, file: &'a FilePath, group_shape: GroupShape| {
+        let group_shape = GroupShape { build: layout.builds.get(file).cloned(), ..group_shape };
         arrangement.add(path, vec![file], group_shape, vec![Loadable::Elsewhere]);
     };
     for backend in compilers::triton_backends(inventory) {
         let (folder, triton) = compilers::triton(backend, &layout.owners);
-        add(&folder.or_dot(), backend, Role::Compiled(triton));
+        add(&folder.or_dot(), backend, GroupShape::new(Role::Compiled(triton), Loader::HipModule));
     }
     for file in inventory.other_files().iter().filter(|file| runtime::library_named(file.path.file_name()).is_none()) {
         let needs = || file.needs.iter().filter_map(|name| Some((name.as_str(), RocmLibrary::named(name)?)));
+        // What an ELF file links is the dynamic linker's matter.
+        let hip_soname = hip_soname(&file.needs).filter(|_| file.kind == FileKind::Windows);
+        let own =
+            |role| GroupShape { system: system_of(file.kind), hip_soname, ..GroupShape::new(role, Loader::HipModule) };
         if needs().any(|(_, library)| library.is_hiprtc()) {
-            add(&file.path, &file.path, Role::Compiled(Compiler::Hiprtc));
+            add(&file.path, &file.path, own(Role::Compiled(Compiler::Hiprtc)));
         } else if needs().any(|(name, library)| library.runs_gpu_code() && !layout.library_names.contains(name)) {
-            add(&file.path, &file.path, Role::Runtime);
+            add(&file.path, &file.path, own(Role::Runtime));
         }
     }
     arrangement
@@ -112,7 +151,7 @@ enum SharedGroup<'b> {
     /// With its folder.
     Tensile(FilePath),
     /// With its archive.
-    PerGpu(FilePath, &'b Family, Option<u32>),
+    PerGpu(FilePath, &'b Family, Option<Os>, Option<u32>),
 }
 
 struct Sorter<'a, 'b> {
@@ -182,22 +221,33 @@ impl<'a, 'b> Sorter<'a, 'b> {
                 raw.push(Loadable::Object(object));
             }
         }
-        for module in &binary.modules {
-            self.share(&linker_inputs, binary, Loadable::Input(module.target.as_ref()));
+        let openmp = OpenMpProgram::of(binary, layout.libgomp).filter(|_| is_program_or_library(binary.kind));
+        for module in binary.modules.iter().map(|module| Loadable::Input(module.target.as_ref())) {
+            // OpenMP compiles these when the program starts.
+            if openmp.is_some() { raw.push(module) } else { self.share(&linker_inputs, binary, module) }
         }
         if let Some(family) = layout.families.get(path) {
-            let family = SharedGroup::PerGpu(archive_of(path), family, hip_soname(binary));
+            let family =
+                SharedGroup::PerGpu(archive_of(path), family, system_of(binary.kind), hip_soname(&binary.needs));
             required.drain(..).for_each(|loadable| self.share(&family, binary, loadable));
         }
 
         let own = |role, loader| GroupShape {
-            hip_soname: hip_soname(binary),
+            system: system_of(binary.kind),
+            hip_soname: hip_soname(&binary.needs),
             build: layout.builds.get(path).cloned(),
             ..GroupShape::new(role, loader)
         };
-        let loader = if binary.kind.is_host_code() { Loader::Hip } else { Loader::HipModule };
+        // Before LLVM 15, an object file had its OpenMP code in a bundle.
+        let is_old_openmp = binary.offload.is_some() && binary.bundles.iter().all(Bundle::is_for_openmp);
+        let loader = match binary.kind.is_host_code() {
+            true if is_old_openmp => Loader::OpenMp,
+            true => Loader::Hip,
+            false => Loader::HipModule,
+        };
         self.arrangement.add(path, vec![path], own(Role::Required, loader), required);
-        self.arrangement.add(path, vec![path], own(Role::Alternatives, Loader::Hsa), raw);
+        let (loader, openmp) = (openmp.map_or_else(|| loader_of_raw_code(binary), |it| it.0), openmp.map(|it| it.1));
+        self.arrangement.add(path, vec![path], GroupShape { openmp, ..own(Role::Alternatives, loader) }, raw);
     }
 
     fn home_of(&self, path: &FilePath) -> Home<'b> {
@@ -244,8 +294,8 @@ impl<'a, 'b> Sorter<'a, 'b> {
                 SharedGroup::Loose(_) => by_name(Role::Alternatives),
                 SharedGroup::LinkerInputs(_) => by_name(Role::LinkerInputs),
                 SharedGroup::Aotriton(_) => by_name(Role::PerGpu { is_optional: false }),
-                SharedGroup::PerGpu(_, &Family { is_optional, .. }, hip_soname) => {
-                    GroupShape { hip_soname, ..GroupShape::new(Role::PerGpu { is_optional }, Loader::Hip) }
+                SharedGroup::PerGpu(_, &Family { is_optional, .. }, system, hip_soname) => {
+                    GroupShape { system, hip_soname, ..GroupShape::new(Role::PerGpu { is_optional }, Loader::Hip) }
                 }
                 SharedGroup::TritonCache(_) => {
                     loadables.push(Loadable::Elsewhere);
@@ -272,6 +322,6 @@ pub(super) fn archive_of(path: &FilePath) -> FilePath {
     path.packages().rfind(|package| !is_static_archive(package)).unwrap_or_default()
 }
 
-fn hip_soname(binary: &Binary) -> Option<u32> {
-    binary.needs.iter().find_map(|name| runtime::hip_soname(name))
+fn hip_soname(needs: &[String]) -> Option<u32> {
+    needs.iter().find_map(|name| runtime::hip_soname(name))
 }

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use words::pattern;
 
 use super::group::Arrangement;
-use super::{Owner, Subject, runtime};
+use super::{Owner, Subject, platform, runtime};
 use crate::file_path::FilePath;
 use crate::limits::GPU_PACKAGES;
 use crate::problem::Problem;
@@ -84,6 +84,7 @@ impl<'a> Subject<'a> {
             owners: self.owners.clone(),
             cuda_files: self.cuda_files.iter().copied().filter(|file| own.contains(file)).collect(),
             shipped_release: runtime::release_among(self.inventory, |file| files.contains(file)).or_else(around_it),
+            shipped_rocr: platform::shipped_rocr(self.inventory, |file| files.contains(file)),
             ..Self::arranged(name.to_owned(), self.inventory, arrangement, linking)
         }
     }

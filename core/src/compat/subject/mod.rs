@@ -11,6 +11,7 @@ mod group;
 mod installed;
 mod kpack;
 mod linking;
+mod openmp;
 mod owners;
 mod per_gpu;
 mod platform;
@@ -26,8 +27,9 @@ pub(crate) use group::{Group, Loadable};
 pub(crate) use installed::InstalledPackage;
 pub(crate) use kpack::KpackShape;
 pub(crate) use linking::{Absence, Affected, LinkProblem, Linking, OutsideLibrary};
+pub(crate) use openmp::OpenMpProgram;
 pub(crate) use owners::{Owner, Owners};
-pub(crate) use platform::OtherLoader;
+pub(crate) use platform::ShippedRocr;
 pub(super) use runtime::shipped_release;
 pub(crate) use shape::{BundleShape, Content, EntryShape, GroupShape, Object, Role, Shape};
 pub(crate) use siblings::{Fit, SiblingBuild};
@@ -40,9 +42,10 @@ use self::group::Arrangement;
 use super::replay::Trial;
 use super::{Loader, Note};
 use crate::file_path::FilePath;
-use crate::inventory::{Binary, CodeObject, FileKind, Inventory};
+use crate::inventory::{Binary, CodeObject, FileKind, Inventory, OtherFile};
+use crate::machine::Os;
 use crate::problem::Problem;
-use crate::release::Release;
+use crate::release::{Compiler, Release};
 
 pub(crate) struct Subject<'a> {
     /// What sentences call the input.
@@ -63,12 +66,13 @@ pub(crate) struct Subject<'a> {
     /// The group shapes that no library has, so that they cannot be opened after HIP has started.
     pub(crate) only_in_programs: BTreeSet<usize>,
     pub(crate) linking: Linking<'a>,
-    pub(crate) other_loaders: platform::OtherLoaders<'a>,
+    pub(crate) outside_dlls: platform::OutsideDlls<'a>,
     pub(crate) owners: Rc<Owners<'a>>,
     /// The files that are built for NVIDIA's GPUs.
     pub(crate) cuda_files: Vec<&'a FilePath>,
     /// The release of the runtime that the input brings with it, if it does and says which.
     pub(crate) shipped_release: Option<String>,
+    pub(crate) shipped_rocr: Option<ShippedRocr<'a>>,
     /// The HIP to judge by if no release is given: the one that its links call for.
     pub(crate) hip_soname: Option<u32>,
     /// If no release is given, it is judged on the release of each of these.
@@ -98,9 +102,22 @@ impl<'a> Subject<'a> {
             cuda_files: platform::cuda_files(judged, whole, &layout.owners),
             owners: layout.owners.into(),
             shipped_release: runtime::shipped_release(whole),
+            shipped_rocr: platform::shipped_rocr(whole, |_| true),
             caveats: caveats::caveats(judged),
             ..Self::arranged(name, judged, arrangement, linking)
         }
+    }
+
+    /// A program may open OpenCL by name, and then only the question can tell that it builds kernels from source.
+    pub(crate) fn assume_opencl_source(&mut self) {
+        let is_source = |file: &&OtherFile| file.kind.is_host_code() || file.path.as_str().ends_with(".cl");
+        let file = self.inventory.other_files().iter().find(is_source);
+        let Some(file) = file.filter(|_| self.groups.is_empty()) else { return };
+        let (mut arrangement, role) = (Arrangement::default(), Role::Compiled(Compiler::OpenCl));
+        let group_shape =
+            GroupShape { system: platform::system_of(file.kind), ..GroupShape::new(role, Loader::OpenCl) };
+        arrangement.add(&file.path, vec![&file.path], group_shape, vec![Loadable::Elsewhere]);
+        (self.group_shapes, self.groups) = (arrangement.group_shapes.into_iter().collect(), arrangement.groups);
     }
 
     /// A fat binary that is known only by description.
@@ -129,10 +146,11 @@ impl<'a> Subject<'a> {
             problems: Vec::new(),
             alternatives: (0..groups.len()).filter(is_a_choice).collect(),
             only_in_programs: only_in_programs(inventory, &groups),
-            other_loaders: platform::other_loaders(inventory, &groups),
+            outside_dlls: platform::outside_dlls(inventory, &groups),
             owners: Rc::default(),
             cuda_files: Vec::new(),
             shipped_release: None,
+            shipped_rocr: None,
             hip_soname: hip_soname(&linking, &group_shapes),
             builds: group_shapes.iter().filter_map(|group_shape| group_shape.build.clone()).collect(),
             caveats: Vec::new(),
@@ -175,16 +193,13 @@ impl<'a> Subject<'a> {
         }
     }
 
-    /// Whether all of its GPU code that is linked into anything is in Windows binaries.
-    pub(crate) fn is_for_windows(&self) -> bool {
-        let mut kinds = self.inventory.binaries().iter().map(|binary| binary.kind).filter(|kind| kind.is_host_code());
-        kinds.next() == Some(FileKind::Windows) && kinds.all(|kind| kind == FileKind::Windows)
-    }
-
-    /// Those that have GPU code or link ROCm.
-    pub(crate) fn linux_binaries(&self) -> impl Iterator<Item = &'a FilePath> {
-        let with_code = self.inventory.host_files().filter(|file| file.has_gpu_code).map(|file| file.path);
-        with_code.chain(self.linking.outside.iter().flat_map(|need| need.files.iter().copied()))
+    /// Whether it has binaries for that system that use the GPU. A wheel's name tells too.
+    pub(crate) fn is_built_for(&self, system: Os) -> bool {
+        let by_other_signs = match system {
+            Os::Linux | Os::Wsl => !self.linking.outside.is_empty(),
+            Os::Windows => self.inventory.given_path().as_str().ends_with("-win_amd64.whl"),
+        };
+        by_other_signs || self.group_shapes.iter().any(|group_shape| group_shape.system == Some(system.programs()))
     }
 
     /// The code objects that load in a trial of this subject's own shapes, or would if Triton let them.

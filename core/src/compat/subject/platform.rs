@@ -1,4 +1,4 @@
-//! Code that goes through a loader which gfxfit does not replay.
+//! Which systems the input is built for, and what Windows and WSL need of it.
 
 use std::collections::{HashMap, HashSet};
 
@@ -6,40 +6,50 @@ use indexmap::IndexMap;
 
 use super::{Group, Owner, Owners, compilers};
 use crate::file_path::FilePath;
-use crate::inventory::{Binary, FileKind, Inventory, OffloadModel};
+use crate::inventory::{FileKind, Inventory};
+use crate::machine::Os;
 use crate::release::RocmLibrary;
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) enum OtherLoader {
-    Windows,
-    OpenMp(OffloadModel),
-    OpenCl,
+/// The system of a host binary.
+pub(super) fn system_of(kind: FileKind) -> Option<Os> {
+    kind.is_host_code().then_some(if kind == FileKind::Windows { Os::Windows } else { Os::Linux })
 }
 
-/// By loader and group shape, the files that use it.
-pub(super) type OtherLoaders<'a> = IndexMap<(OtherLoader, usize), Vec<&'a FilePath>>;
+/// By name, the GPU libraries that Windows binaries import and the input does not include, each with those binaries.
+pub(crate) type OutsideDlls<'a> = IndexMap<&'a str, Vec<&'a FilePath>>;
 
-pub(super) fn other_loaders<'a>(inventory: &'a Inventory, groups: &[Group<'_>]) -> OtherLoaders<'a> {
-    let binaries = inventory.binaries().iter();
-    let loaders: HashMap<&'a FilePath, OtherLoader> =
-        binaries.filter_map(|binary| Some((&binary.path, loader_of(binary)?))).collect();
-    let mut files = OtherLoaders::new();
-    for group in groups {
-        if let Some((&path, &loader)) = loaders.get_key_value(&group.path) {
-            files.entry((loader, group.group_shape)).or_default().push(path);
-        }
+pub(super) fn outside_dlls<'a>(inventory: &'a Inventory, groups: &[Group<'a>]) -> OutsideDlls<'a> {
+    let with_code = inventory.binaries().iter().map(|file| (&file.path, file.kind, &file.needs));
+    let files = with_code.chain(inventory.other_files().iter().map(|file| (&file.path, file.kind, &file.needs)));
+    let imports: HashMap<_, _> =
+        files.filter(|(_, kind, _)| *kind == FileKind::Windows).map(|it| (it.0, it.2)).collect();
+    let included: HashSet<String> = imports.keys().map(|path| path.file_name().to_ascii_lowercase()).collect();
+    let is_outside = |name: &&String| {
+        RocmLibrary::named(name).is_some_and(RocmLibrary::runs_gpu_code)
+            && !included.contains(&name.to_ascii_lowercase())
+    };
+    let mut dlls = OutsideDlls::new();
+    for &file in groups.iter().flat_map(|group| &group.files).filter(|_| !imports.is_empty()) {
+        let names = imports.get(file).into_iter().flat_map(|names| names.iter()).filter(is_outside);
+        names.for_each(|name| dlls.entry(name).or_default().push(file));
     }
-    files
+    dlls
 }
 
-fn loader_of(binary: &Binary) -> Option<OtherLoader> {
-    let links_opencl = binary.needs.iter().any(|name| name.starts_with("libOpenCL.so"));
-    let links_rocm = || binary.needs.iter().any(|name| RocmLibrary::named(name).is_some());
-    match binary.offload {
-        Some(model) => Some(OtherLoader::OpenMp(model)),
-        None if binary.kind == FileKind::Windows => Some(OtherLoader::Windows),
-        None => (links_opencl && binary.bundles.is_empty() && !links_rocm()).then_some(OtherLoader::OpenCl),
-    }
+/// A ROCr that the input brings with it. AMD's build for WSL does not count, and is known by what it links.
+#[derive(Clone, Copy)]
+pub(crate) struct ShippedRocr<'a> {
+    pub(crate) path: &'a FilePath,
+    /// So is librocdxg, through which it can reach a GPU under WSL.
+    pub(crate) has_dxg_library: bool,
+}
+
+pub(super) fn shipped_rocr(inventory: &Inventory, is_wanted: impl Fn(&FilePath) -> bool) -> Option<ShippedRocr<'_>> {
+    let mut files = inventory.host_files().filter(|file| is_wanted(file.path) && !inventory.is_installed(file.path));
+    let rocr = files.find(|file| RocmLibrary::named(file.path.file_name()).is_some_and(RocmLibrary::is_rocr))?;
+    let is_for_wsl = rocr.needs.iter().any(|name| name.starts_with("libdxcore.so"));
+    let has_dxg_library = inventory.names().any(|path| path.file_name().starts_with("librocdxg.so"));
+    (!is_for_wsl).then_some(ShippedRocr { path: rocr.path, has_dxg_library })
 }
 
 /// Less those of a package that serves AMD too, even if a filter has left that part out of `judged`.

@@ -35,9 +35,9 @@ pub(super) fn release_among(inventory: &Inventory, is_wanted: impl Fn(&FilePath)
         .chain(links)
         .chain(sonames)
         .filter_map(|(path, name)| Some((path, library_named(name)?)))
-        .filter(|(path, library)| (library.is_hip() || library.is_rocr()) && is_wanted(path))
+        .filter(|(path, library)| tells_release(*library) && is_wanted(path))
         .collect();
-    if runtimes.is_empty() {
+    if runtimes.iter().all(|(_, library)| library.is_hiprtc()) {
         return None;
     }
     let told_by = |is_wanted: fn(RocmLibrary<'_>) -> bool| -> Vec<String> {
@@ -56,7 +56,7 @@ pub(super) fn release_among(inventory: &Inventory, is_wanted: impl Fn(&FilePath)
     let mentioned = |path: &FilePath| Some(mention.captures(path.below(&top).as_str())?[1].to_owned());
     let by_package = package_names.filter_map(mentioned).collect();
 
-    let best = [by_hip, told_by(|library| library.is_rocr()), by_package, by_major]
+    let best = [by_hip, told_by(|library| !library.is_hip()), by_package, by_major]
         .into_iter()
         .find(|told| !told.is_empty())?;
     // Two runtimes, as in an image with several environments, leave it open.
@@ -66,4 +66,9 @@ pub(super) fn release_among(inventory: &Inventory, is_wanted: impl Fn(&FilePath)
         runtimes.iter().all(|(path, _)| path.parent().with_slashes().ends_with("usr/lib/x86_64-linux-gnu"));
     let suffix = if is_debians && best[0].contains('.') { DEBIAN_SUFFIX } else { "" };
     (minors.len() == 1).then(|| format!("{}{suffix}", best[0]))
+}
+
+/// On Windows, only hiprtc has the minor number in its name.
+fn tells_release(library: RocmLibrary<'_>) -> bool {
+    library.is_hip() || library.is_rocr() || (library.is_dll && library.is_hiprtc())
 }

@@ -2,9 +2,10 @@
 
 use std::rc::Rc;
 
-use super::{KernelFiles, KpackShape, SiblingBuild};
+use super::{KernelFiles, KpackShape, OpenMpProgram, SiblingBuild};
 use crate::compat::Loader;
 use crate::inventory::{Bundle, CodeObject, Damage, Entry, Header, Payload};
+use crate::machine::Os;
 use crate::problem::ProblemKind;
 use crate::registry::{EntryId, Registry, TargetId};
 use crate::release::Compiler;
@@ -15,7 +16,11 @@ pub(crate) struct GroupShape {
     pub(crate) role: Role,
     /// The one that this code normally goes through.
     pub(crate) loader: Loader,
-    /// The N of the `libamdhip64.so.N` that its file links.
+    /// The one that its file is built for, if that is a host binary.
+    pub(crate) system: Option<Os>,
+    /// Where its shapes are an OpenMP program's images.
+    pub(crate) openmp: Option<OpenMpProgram>,
+    /// The N of the `libamdhip64.so.N` or the `amdhip64_N.dll` that its file links.
     pub(crate) hip_soname: Option<u32>,
     /// Where its file is one of several that are built for different releases.
     pub(crate) build: Option<SiblingBuild>,
@@ -24,7 +29,7 @@ pub(crate) struct GroupShape {
 
 impl GroupShape {
     pub(super) fn new(role: Role, loader: Loader) -> Self {
-        Self { role, loader, hip_soname: None, build: None, shapes: Vec::new() }
+        Self { role, loader, system: None, openmp: None, hip_soname: None, build: None, shapes: Vec::new() }
     }
 }
 
@@ -53,6 +58,7 @@ pub(crate) enum Shape {
     Bare(Content),
     Bundle(BundleShape),
     Kpack(KpackShape),
+    /// Something that a linker or a JIT compiler has yet to finish.
     Input(Option<TargetId>),
     /// Stands for code that is not among the files. In a group that has it, it is the last shape.
     Elsewhere,

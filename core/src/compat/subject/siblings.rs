@@ -77,7 +77,7 @@ impl SiblingBuild {
         let is_for =
             |build: &ReleaseNumbers, (major, minor)| build.0 == major && build.1.is_none_or(|own| own == minor);
         let exact = self.all.iter().rfind(|build| release.all_numbers().any(|numbers| is_for(build, numbers)));
-        let linkable = || self.all.iter().filter(|build| build.0.min(NEWEST_SONAME) == release.rules.hip_soname);
+        let linkable = || self.all.iter().filter(|build| build.0.min(NEWEST_SONAME) == release.rules.hip.soname);
         let nearest = linkable().rfind(|&&build| build <= (major, Some(minor))).or_else(|| linkable().next());
         let chosen = [(exact, Fit::Exact), (nearest, Fit::Nearest), (self.all.last(), Fit::None)]
             .into_iter()

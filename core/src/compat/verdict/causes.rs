@@ -9,9 +9,10 @@ use crate::compat::replay::Cause;
 use crate::compat::{Code, Loader, Note};
 use crate::inventory::{Breaks, Damage};
 use crate::mach::flags::{ELFOSABI_AMDGPU_MESA3D, ELFOSABI_AMDGPU_PAL};
-use crate::machine::environment::{FORCE_SPIRV, KPACK_DISABLE};
+use crate::machine::Os;
+use crate::machine::environment::{DEFAULT_DEVICE, DXG_DETECTION, FORCE_SPIRV, KPACK_DISABLE, TARGET_OFFLOAD, XNACK};
 use crate::registry::{Feature, TargetId};
-use crate::release::{Rules, Versions};
+use crate::release::{Known, Rules, Versions};
 
 /// Enough to name every target of most libraries.
 const TARGETS_LISTED: usize = 12;
@@ -21,7 +22,14 @@ impl Wording<'_> {
     pub(super) fn cause(&self, cause: &Cause, loader: Loader) -> Note {
         let note = |code| Note::new(code, sentence(&self.clause(cause, loader)));
         match cause {
-            Cause::NeedsOtherHip { soname } => note(Code::NeedsOtherHip).with_libraries([hip_library(*soname)]),
+            Cause::ForOtherSystem { system: Os::Windows } => note(Code::WindowsBinary),
+            Cause::ForOtherSystem { .. } => note(Code::LinuxBinary),
+            Cause::LinksOtherOpenMp { .. }
+            | Cause::OpenMpOfOtherCompiler { .. }
+            | Cause::OpenMpNeedsLaterRocr { .. }
+            | Cause::OpenMpSeesOnlyGeneric { .. }
+            | Cause::OpenMpLacksTarget { .. } => note(Code::OpenMpVersion),
+            Cause::NeedsOtherHip { soname } => note(Code::NeedsOtherHip).with_libraries([self.hip_library(*soname)]),
             Cause::NoBuildForRelease { .. } => note(Code::NoBuildForRelease),
             Cause::MalformedOverride { variable } => note(Code::MalformedOverride).with_variable(variable),
             Cause::OverrideChangesMajor { variable, gpu } => {
@@ -35,8 +43,16 @@ impl Wording<'_> {
             | Cause::GetsOtherGpusCode { gpu, .. }
             | Cause::SpoiledBy { gpu, .. } => note(Code::SpoiledByOtherGpu).with_device(*gpu),
             Cause::TooManyKindsOfGpu => note(Code::SpoiledByOtherGpu),
+            Cause::GpuUnknownToPlatform => note(Code::GpuUnknownToPlatform),
+            Cause::RocrNotForWsl => note(Code::WslRuntime),
+            Cause::DxgNotSought => note(Code::WslRuntime).with_variable(DXG_DETECTION),
+            Cause::OpenClHidesGpu | Cause::LibgompLacksGpu { .. } => note(Code::GpuPassedOver),
+            Cause::OffloadDisabled => note(Code::OffloadDisabled).with_variable(TARGET_OFFLOAD),
+            Cause::NoDefaultDevice { .. } => note(Code::OffloadDisabled).with_variable(DEFAULT_DEVICE),
+            Cause::RequirementNotMet { .. } => note(Code::RequirementNotMet),
+            Cause::SharedMemoryNeedsXnack => note(Code::RequirementNotMet).with_variable(XNACK),
 
-            Cause::BundleGivenToHsa => note(Code::BundleGivenToHsa),
+            Cause::BundleNotTaken => note(Code::BundleGivenToHsa),
             Cause::CompressionNotRead { .. } => note(Code::CompressionNotRead),
             Cause::CompressedBundleTooLarge => note(Code::BundleTooLarge),
             Cause::TableTooLong => note(Code::BundleTableTooLong),
@@ -68,9 +84,12 @@ impl Wording<'_> {
             Cause::Damaged(_) => note(Code::Damaged),
             Cause::NotMachineCode => note(Code::NotMachineCode),
             Cause::NotForRocm { .. } => note(Code::NotForRocm),
-            Cause::VersionNotRead { .. } => note(Code::CodeObjectVersion),
+            Cause::VersionNotRead { .. } | Cause::OpenMpRefusesVersion { .. } => note(Code::CodeObjectVersion),
             Cause::MachUnknownToUs { .. } => note(Code::UnknownMach),
             Cause::TargetUnknownToRelease { target } => note(Code::TargetUnknownToRuntime).with_targets([target]),
+            Cause::GenericNotOnWindows { generic } => {
+                note(Code::TargetUnknownToRuntime).with_targets([&TargetId::plain(generic)])
+            }
             Cause::NoMetadata => note(Code::NoMetadata),
 
             Cause::OtherProcessor { code } => note(Code::NoCodeForGpu).with_targets([code]),
@@ -94,9 +113,21 @@ impl Wording<'_> {
     fn clause(&self, cause: &Cause, loader: Loader) -> String {
         let (rocm, processor, real) = (self.rocm(), self.processor(), self.real());
         match cause {
+            Cause::ForOtherSystem { system } => {
+                format!("it is built for {}, and does not run {}", system.title(), self.scenario.os.place())
+            }
+            Cause::LinksOtherOpenMp { linked, installed } => {
+                format!(
+                    "it links libomptarget.so.{linked}.1, and LLVM {installed} has only libomptarget.so.{installed}.1"
+                )
+            }
+            Cause::OpenMpOfOtherCompiler { compiler, runtime } => {
+                let (runtime, compiler) = (loader.with_version(*runtime), loader.compiler(*compiler));
+                format!("it was built by {compiler}, and {runtime} cannot run that version's programs")
+            }
             Cause::NeedsOtherHip { soname } => {
-                let having = comes_with(self.releases, |release| release.rules.hip_soname == *soname);
-                format!("it links {}, which {rocm} does not have{having}", hip_library(*soname))
+                let having = comes_with(self.releases, |release| release.rules.hip.soname == *soname);
+                format!("it links {}, which {rocm} does not have{having}", self.hip_library(*soname))
             }
             Cause::NoBuildForRelease { builds } => {
                 format!("there is no build for {rocm}, only for {}", list(builds, "and"))
@@ -124,18 +155,64 @@ impl Wording<'_> {
             }
             Cause::GpuUnknownToHip { presented } => {
                 let presented = self.presented(presented);
-                format!("in {rocm}, rocminfo lists {presented}, but HIP does not know it and drops the device")
+                format!(
+                    "in {rocm}, rocminfo lists {presented}, but {} does not know it and drops the device",
+                    loader.title()
+                )
             }
             Cause::OtherGpuCrashesHip { gpu, .. } => {
-                format!("HIP does not know {}, and in {rocm} that crashes it for every GPU", self.device(*gpu))
+                format!(
+                    "{} does not know {}, and in {rocm} that crashes it for every GPU",
+                    loader.title(),
+                    self.device(*gpu)
+                )
             }
             Cause::Hidden { variable } => format!("{} hides this GPU", self.assignment(variable)),
+            Cause::GpuUnknownToPlatform => self.gpu_unknown_to_platform(),
+            Cause::RocrNotForWsl => self.rocr_not_for_wsl(),
+            Cause::DxgNotSought => match self.scenario.env.get(DXG_DETECTION) {
+                Some(_) => {
+                    format!("{} keeps ROCr from looking for the driver of Windows", self.assignment(DXG_DETECTION))
+                }
+                None => format!("under WSL, {rocm} looks for the driver of Windows only if {DXG_DETECTION} is 1"),
+            },
+            Cause::OpenClHidesGpu => self.opencl_hides_gpu(),
+            Cause::OffloadDisabled => format!("{} turns offloading off", self.assignment(TARGET_OFFLOAD)),
+            Cause::NoDefaultDevice { devices } => format!(
+                "{} names no GPU: OpenMP has {} here, counted from 0",
+                self.assignment(DEFAULT_DEVICE),
+                count(*devices, "device")
+            ),
+            Cause::LibgompLacksGpu { runtime } => self.libgomp_lacks_gpu(*runtime),
+            Cause::RequirementNotMet { directive, runtime } => {
+                format!("it requires {directive}, which {} cannot give on an AMD GPU", loader.with_version(*runtime))
+            }
+            Cause::SharedMemoryNeedsXnack => self.shared_memory_needs_xnack(loader),
 
-            Cause::BundleGivenToHsa => {
-                "this is a bundle, and HSA takes only the code object inside. HIP unpacks bundles itself".into()
+            Cause::BundleNotTaken => {
+                let taker = if loader == Loader::Hsa { "HSA" } else { loader.title() };
+                format!("this is a bundle, and {taker} takes only the code object inside. HIP unpacks bundles itself")
+            }
+            Cause::OpenMpNeedsLaterRocr { runtime } => {
+                format!(
+                    "{} finds no GPU with {rocm}, whose ROCr lacks functions that it needs",
+                    loader.with_version(*runtime)
+                )
+            }
+            Cause::OpenMpSeesOnlyGeneric { generic, runtime } => format!(
+                "the code for {processor} is there, but {} compares it only with the last ISA that ROCr lists, \
+                 and in {rocm} that is {generic}",
+                loader.with_version(*runtime)
+            ),
+            Cause::OpenMpRefusesVersion { version, runtime } => {
+                let version = version.map_or("of an unknown version".to_owned(), |it| format!("version {it}"));
+                format!("this is code object {version}, which {} passes over", loader.with_version(*runtime))
+            }
+            Cause::OpenMpLacksTarget { target, runtime } => {
+                format!("the code is for {target}, which {} does not know", loader.with_version(*runtime))
             }
             Cause::CompressionNotRead { version } => {
-                let reading = releases_where(self.releases, |it| it.rules.compressed_bundles.yes.contains(version));
+                let reading = releases_where(self.releases, |it| it.rules.hip.compressed_bundles.yes.contains(version));
                 format!("{rocm} cannot unpack a compressed bundle of version {version}; that needs ROCm {reading}")
             }
             Cause::CompressedBundleTooLarge => {
@@ -176,7 +253,7 @@ impl Wording<'_> {
                 self.device(*gpu)
             ),
             Cause::KpackNotRead => {
-                let reading = releases_where(self.releases, |release| release.rules.reads_kpack);
+                let reading = releases_where(self.releases, |release| release.rules.hip.reads_kpack);
                 format!("the GPU code is kept in kpack archives, which {rocm} cannot read; that needs ROCm {reading}")
             }
             Cause::KpackDisabled => {
@@ -244,6 +321,11 @@ impl Wording<'_> {
             Cause::FeatureUnknownToRelease { target, feature } => {
                 format!("the code is built for {target}, but {}", self.without_feature(&target.processor, *feature))
             }
+            Cause::GenericNotOnWindows { generic } => {
+                let taking = releases_where(self.releases, |it| it.rules.windows.generics.has(generic) == Known::Yes);
+                let later = if taking.is_empty() { taking } else { format!("; that needs ROCm {taking}") };
+                format!("the code is for {generic}, which {rocm} does not load on Windows{later}")
+            }
             Cause::NoMetadata => "the code object has no metadata note, which HIP needs and HSA does not".into(),
 
             Cause::OtherProcessor { code } => self.no_code(std::slice::from_ref(code)),
@@ -299,10 +381,12 @@ impl Wording<'_> {
         let reading = |versions: fn(&Rules) -> &Versions| {
             releases_where(self.releases, |release| versions(&release.rules).yes.contains(&version.into()))
         };
-        let (rocr, hip) = (reading(|rules| &rules.rocr_code_objects), reading(|rules| &rules.hip_code_objects));
-        let goes_to_rocr = loader == Loader::Hsa && !rocr.is_empty();
+        let (rocr, hip) = (reading(|rules| &rules.rocr.code_objects), reading(|rules| &rules.hip.code_objects));
+        let goes_to_rocr = !loader.goes_through_clr() && !rocr.is_empty();
         let remedy = match (goes_to_rocr, hip.is_empty()) {
-            (true, false) if rocr != hip => format!("; that needs ROCm {hip}, or through HSA alone {rocr}"),
+            (true, false) if rocr != hip && loader == Loader::Hsa => {
+                format!("; that needs ROCm {hip}, or through HSA alone {rocr}")
+            }
             (true, _) => format!("; that needs ROCm {rocr}"),
             (false, false) => format!("; that needs ROCm {hip}"),
             (false, true) => String::new(),
@@ -323,10 +407,6 @@ impl Wording<'_> {
     }
 }
 
-fn hip_library(soname: u32) -> String {
-    format!("libamdhip64.so.{soname}")
-}
-
 fn plain_targets(processors: &[String]) -> Vec<TargetId> {
     processors.iter().map(TargetId::plain).collect()
 }
@@ -339,7 +419,7 @@ fn not_for_rocm(os_abi: u8, is_64_bit: bool) -> String {
     let meant_for = match os_abi {
         _ if !is_64_bit => "an R600 GPU".to_owned(),
         ELFOSABI_AMDGPU_PAL => "PAL, the graphics driver".to_owned(),
-        ELFOSABI_AMDGPU_MESA3D => "Mesa".to_owned(),
+        ELFOSABI_AMDGPU_MESA3D => "Mesa, whose own OpenCL is the only one that could load it".to_owned(),
         other => format!("OS ABI {other}"),
     };
     format!("the code object was built for {meant_for}. ROCm takes only the triple amdgcn-amd-amdhsa")

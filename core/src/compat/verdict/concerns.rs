@@ -1,7 +1,7 @@
 //! Concerns in words.
 
 use indexmap::{IndexMap, IndexSet};
-use words::{clipped, count, number, short_list};
+use words::{clipped, count, list, number, short_list};
 
 use super::Case;
 use super::reasons::{REASONS_LISTED, short_name};
@@ -9,11 +9,12 @@ use super::wording::comes_with;
 use crate::compat::Code;
 use crate::compat::audits;
 use crate::compat::concerns::Concern;
-use crate::compat::subject::{Absence, LinkProblem, OtherLoader, OutsideLibrary};
-use crate::compat::{Note, Outcome};
-use crate::inventory::OffloadModel;
+use crate::compat::subject::{Absence, LinkProblem, OutsideLibrary};
+use crate::compat::{Loader, Note, Outcome};
+use crate::machine::Os;
 use crate::machine::environment::COMGR_CACHE;
 use crate::registry::TargetId;
+use crate::release::{Libgomp, Libomptarget};
 
 const MAY_MISBEHAVE: &str = "Kernels may fault, hang or compute wrongly.";
 const LONGEST_NAME: usize = 100;
@@ -181,9 +182,40 @@ impl Case<'_> {
             Concern::LinuxBinary => Phrasing::new(
                 Code::LinuxBinary,
                 "it is built for Linux, and not for Windows",
-                "This is a Linux binary, so on Windows it runs only under WSL. If that is what you use, say WSL.",
+                "This is a Linux binary, so on Windows it runs only under WSL, and it is judged for that. \
+                 If you use WSL, say so.",
             ),
-            Concern::OtherLoader { loader, files } => other_loader(*loader, real, !files.is_empty()),
+            Concern::NoWindowsRelease => Phrasing::new(
+                Code::NearestRelease,
+                "there is no such release for Windows",
+                format!(
+                    "AMD made no {rocm} for Windows. The driver brings HIP there: give the release of the HIP SDK."
+                ),
+            ),
+            Concern::DxgLibraryNotSeen => Phrasing::new(
+                Code::WslRuntime,
+                "its own ROCr needs librocdxg",
+                "It brings its own ROCr, which reaches a GPU under WSL only through librocdxg. That is not among the \
+                 files, so it has to be installed: `ldconfig -p | grep librocdxg` shows whether it is.",
+            ),
+            Concern::LoaderNotKnown { loader, .. } => self.loader_not_known(*loader),
+            Concern::JitImage { .. } => Phrasing::new(
+                Code::CompiledAtLoad,
+                "OpenMP has to compile its bitcode first",
+                "Its GPU code is bitcode, which the runtime compiles as the program starts. That takes `lld` on the \
+                 PATH, and a runtime that was built with the compiler inside. Debian's are not, and stop with \
+                 “no targets are registered”.",
+            ),
+            Concern::FailingDefault { gpu, .. } => {
+                let other = format!("GPU {gpu} ({})", self.scenario.host[*gpu].target.processor);
+                let message = format!(
+                    "Unless the program chooses a device, libgomp uses {other}. It cannot load the code there, and \
+                     ends the program."
+                );
+                Phrasing::new(Code::DefaultDevice, format!("by default it uses {other}, and fails"), message)
+                    .with(|note| note.with_device(*gpu))
+            }
+            Concern::DllNotChecked { .. } => self.dlls_not_checked(),
             Concern::NeedsOtherRelease(need) => self.other_release(&need.what),
             Concern::LibraryLacksGpu { processor, .. } => self.libraries_that_lack(processor),
             Concern::LibraryNotChecked(need) => {
@@ -221,7 +253,46 @@ impl Case<'_> {
         phrasing.with(|note| note.with_libraries([need.name]))
     }
 
+    fn loader_not_known(&self, loader: Loader) -> Phrasing {
+        let (title, os) = (loader.title(), self.scenario.os);
+        if os == Os::Windows || loader == Loader::OpenCl {
+            let name = if loader == Loader::OpenCl { "OpenCL" } else { title };
+            let gist = format!("gfxfit has no rules for {name} {}", os.place());
+            return Phrasing::new(Code::LoaderNotReplayed, &gist, format!("{gist}. It has checked what HIP would."));
+        }
+        let known = match loader {
+            Loader::Libgomp => list(Libgomp::known().filter_map(|runtime| runtime.version), "and"),
+            _ => list(Libomptarget::known().filter_map(|runtime| runtime.version), "and"),
+        };
+        let message = format!(
+            "gfxfit has the rules of {title} for the versions {known}, and this program's compiler or runtime is \
+             another, or a vendor's own. It has checked only what they all do. If the runtime refuses the code, the \
+             program may run on the CPU without a word: OMP_TARGET_OFFLOAD=MANDATORY makes it stop instead."
+        );
+        Phrasing::new(Code::LoaderNotReplayed, "gfxfit has no rules for its version of that runtime", message)
+    }
+
     /// The same words for each such library, so that they come as one reason.
+    fn dlls_not_checked(&self) -> Phrasing {
+        let names = self
+            .concerns
+            .iter()
+            .filter_map(|it| if let Concern::DllNotChecked { name, .. } = it { Some(*name) } else { None });
+        let names: Vec<&str> = names.collect();
+        let (shown, real) = (
+            short_list(names.iter().map(|it| clipped(it, LONGEST_NAME)), 4),
+            &self.scenario.real(self.scenario.gpu).name,
+        );
+        let (it, rocm) = (if names.len() == 1 { "it" } else { "them" }, self.scenario.release.title());
+        let message = format!(
+            "It imports {shown}, and {rocm} is not known to build {it} for {real} on Windows. Give {it} too, with the \
+             folder rocblas\\library."
+        );
+        Phrasing::new(Code::LibrariesNotChecked, format!("{shown} may not be built for {real}"), message)
+            .with(|note| note.with_libraries(names))
+    }
+
+    /// Likewise.
     fn libraries_that_lack(&self, processor: &str) -> Phrasing {
         let (mut libraries, mut needs) = (IndexSet::new(), IndexSet::new());
         for concern in self.concerns {
@@ -249,28 +320,6 @@ impl Case<'_> {
 /// The page shows this too, and has no flags, so it names the whole command.
 fn give_too(what: &str) -> String {
     format!("Give {what} too, or use `gfxfit check --deps`.")
-}
-
-fn other_loader(loader: OtherLoader, gpu: &str, is_in_binary: bool) -> Phrasing {
-    let not_replayed = |name: &str, consequence: &str| {
-        let message = format!("Its GPU code goes through {name}, whose rules gfxfit does not know. {consequence}");
-        Phrasing::new(Code::LoaderNotReplayed, format!("it goes through {name}, which gfxfit cannot judge"), message)
-    };
-    let falls_back = "If that refuses the code, the program may silently run on the CPU. \
-        OMP_TARGET_OFFLOAD=MANDATORY makes it stop instead.";
-    match loader {
-        OtherLoader::OpenMp(OffloadModel::LlvmOpenMp) => not_replayed("LLVM's OpenMP runtime", falls_back),
-        OtherLoader::OpenMp(OffloadModel::GccOpenMp) => not_replayed("GCC's libgomp", falls_back),
-        OtherLoader::OpenCl => not_replayed("OpenCL", "ROCr, the runtime below it, would load the code."),
-        OtherLoader::Windows => Phrasing::new(
-            Code::WindowsBinary,
-            "gfxfit does not have the rules of HIP on Windows",
-            format!(
-                "{}. Linux's rules would load it, but only code for {gpu} itself is certain to load there.",
-                if is_in_binary { "This is a Windows binary" } else { "The machine runs Windows" }
-            ),
-        ),
-    }
 }
 
 /// `file` is the first that has the problem.
@@ -327,6 +376,15 @@ fn link_problem(problem: LinkProblem<'_>, file: &str) -> Phrasing {
             "This MIOpen links neither hiprtc nor comgr, so it starts a clang to compile its kernels. That fails \
              unless the one that it was built with is installed, with HIP's headers.",
         ),
+        LinkProblem::NoOffloadPlugin(name) => {
+            let package = if name.starts_with("libgomp") { "libgomp-plugin-amdgcn1" } else { "libhsa-runtime-dev" };
+            let message = format!(
+                "Its OpenMP runtime opens {name} to reach a GPU, and would not find it. The program then runs on the \
+                 CPU without a word. Install it (on Debian and Ubuntu, {package}), or add its folder to LD_LIBRARY_PATH."
+            );
+            Phrasing::new(Code::MissingLibrary, format!("without {name} it runs on the CPU"), message)
+                .with(|note| note.with_libraries([name]))
+        }
         LinkProblem::Deleted(name) => {
             let shown = clipped(name, LONGEST_NAME);
             let message = format!("It lists {shown}, which is not there. Install the package again.");

@@ -3,7 +3,8 @@
 use super::wording::Wording;
 use crate::compat::replay::Fact;
 use crate::compat::{Code, Note};
-use crate::machine::environment::XNACK;
+use crate::machine::Os;
+use crate::machine::environment::{OVERRIDE, XNACK};
 
 const HOW_TO_SEE: &str = "`rocminfo | grep amdhsa` shows it";
 const NOT_ESTABLISHED: &str = "which gfxfit cannot tell";
@@ -73,6 +74,19 @@ impl Wording<'_> {
             Fact::KpackChoosesPerGpu => on_runtime(format!(
                 "whether {rocm} takes code from the kpack archives for each GPU, as the loader does since July 2026"
             )),
+            Fact::PlatformHasGpu(gpu) if self.scenario.os == Os::Wsl => on_runtime(format!(
+                "whether {rocm} takes this {gpu} card under WSL, where it goes by a list of PCI IDs. `rocminfo` there shows it"
+            )),
+            Fact::PlatformHasGpu(gpu) => on_runtime(format!(
+                "whether this build of {rocm} offers {gpu} on Windows: some do not. The HIP SDK's `hipInfo` shows it"
+            )),
+            Fact::WindowsTakesGeneric(generic) => {
+                on_runtime(format!("whether {rocm} loads {generic} code on Windows, {NOT_ESTABLISHED}"))
+            }
+            Fact::WslBuildReadsOverride => {
+                on_runtime(format!("whether AMD's build of {rocm} for WSL honours {OVERRIDE}, {NOT_ESTABLISHED}"))
+                    .with_variable(OVERRIDE)
+            }
             Fact::VariableIsHarmless(name) => on(
                 Code::DependsOnVariable,
                 format!("{name}, whose effect gfxfit cannot predict. Without it the code loads"),

@@ -2,9 +2,11 @@
 
 mod causes;
 mod concerns;
+mod evidence;
 mod facts;
 mod headline;
 mod no_code;
+mod other_loaders;
 mod packages;
 mod reasons;
 mod releases;
@@ -24,15 +26,31 @@ use super::concerns::{Assessment, Concern};
 use super::fixes::FoundFixes;
 use super::replay::{Judgement, Scenario, Trial};
 use super::subject::{Fit, Subject};
-use super::{BinaryOutcome, Note, Outcome, Picked, Verdict, fixes};
+use super::{BinaryOutcome, Loader, Note, Outcome, Picked, Verdict, fixes};
 use crate::compat::Code;
 use crate::file_path::FilePath;
 use crate::machine::environment;
 use crate::registry::TargetId;
 use crate::release::Release;
 
-const ADVICE: &str = "If the program still fails, the cause is elsewhere: another library that it loads, kernels that it \
-    compiles at run time, or the driver. Check its whole folder or wheel, and run it with AMD_LOG_LEVEL=1.";
+/// Where else to look, when the input is fine.
+fn advice(loader: Option<Loader>) -> &'static str {
+    match loader {
+        None | Some(Loader::Hip | Loader::HipModule | Loader::Hsa) => {
+            "If the program still fails, the cause is elsewhere: another library that it loads, kernels that it \
+             compiles at run time, or the driver. Check its whole folder or wheel, and run it with AMD_LOG_LEVEL=1."
+        }
+        Some(Loader::OpenMp) => {
+            "If the runtime cannot open libhsa-runtime64.so, the program runs on the CPU without a word. \
+             `gfxfit doctor PROGRAM` checks that, and OMP_TARGET_OFFLOAD=MANDATORY makes the program stop."
+        }
+        Some(Loader::Libgomp) => {
+            "If libgomp's amdgcn plugin is not installed, the program runs on the CPU without a word. \
+             `gfxfit doctor PROGRAM` checks that, and OMP_TARGET_OFFLOAD=MANDATORY makes the program stop."
+        }
+        Some(Loader::OpenCl) => "If the program finds no GPU, see that `clinfo` lists it, or run `gfxfit doctor`.",
+    }
+}
 
 /// One GPU's scenario and how it came out.
 struct Case<'a> {
@@ -95,11 +113,10 @@ struct TwinKey<'s> {
 impl<'s> TwinKey<'s> {
     /// `None` if a variable singles GPUs out by number.
     fn of(scenario: &'s Scenario<'_>) -> Option<Self> {
-        let singles_out = |name: &str| name.ends_with("_VISIBLE_DEVICES") || environment::override_node(name).is_some();
         let (before, from_ours) = scenario.host.split_at(scenario.gpu);
         let kinds_before = before.iter().map(|gpu| &gpu.target).collect();
         let key = Self { target: &from_ours[0].target, kinds_before };
-        (!scenario.env.replayed().any(singles_out)).then_some(key)
+        (!scenario.env.replayed().any(environment::singles_out_gpus)).then_some(key)
     }
 }
 
@@ -131,28 +148,31 @@ fn verdict<'a>(
     warnings.extend(found.withheld.clone());
     let refusal = trial.decisive().and_then(|(_, _, load)| load.refusal.as_ref());
     let names_all_releases = survey.source == ReleaseSource::Unstated && !depends_on_release;
+    let used = case.used_loader(trial);
     let verdict = Verdict {
         gpu: gpu.target.clone(),
         device: Some(scenario.gpu).filter(|_| scenario.host.len() > 1),
         product: gpu.product.clone().or_else(|| real.products.first().cloned()),
         family: real.family.clone(),
         outcome,
-        message: case.headline(if names_all_releases { &everywhere } else { &[] }),
+        message: case.headline(trial, if names_all_releases { &everywhere } else { &[] }),
         rocm: scenario.release.name.clone(),
-        loader: trial.decisive().map(|(group_shape, ..)| trial.group_shapes[group_shape].loader),
+        os: scenario.os,
+        loader: used.map(|used| used.loader),
+        loader_version: used.and_then(|used| used.version),
         error: refusal.and_then(|refusal| refusal.status.clone()).filter(|_| outcome.is_no()),
         picked: case.picked(trial),
         reasons,
         warnings,
         fixes: found.described(subject, scenario, &assessment),
-        advice: (outcome == Outcome::Loads).then(|| ADVICE.to_owned()),
+        advice: (outcome == Outcome::Loads).then(|| advice(used.map(|used| used.loader)).to_owned()),
         steps: case.steps(trial),
         isas: case.isas(),
         missing_tables: case.missing_tables(trial).into_iter().map(|(_, table)| table).collect(),
         releases: everywhere.iter().map(|(release, outcome)| (release.name.clone(), *outcome)).collect(),
         binaries: case.binaries(&survey.candidates),
         packages: Vec::new(),
-        evidence: scenario.release.evidence(),
+        evidence: case.evidence(used),
     };
     (verdict, found)
 }

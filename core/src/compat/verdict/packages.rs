@@ -43,7 +43,9 @@ pub(in crate::compat) fn add_packages(
         }
     };
     let (outcome, worst) = (add_up(&|verdict| verdict.outcome), &judged[0].1);
-    let on_release = |(index, (name, _)): (usize, &(String, _))| (name.clone(), add_up(&|it| it.releases[index].1));
+    // A package for another system has other releases.
+    let on = |it: &Verdict, name: &str| it.releases.iter().find(|(own, _)| own == name).map_or(it.outcome, |on| on.1);
+    let on_release = |(name, _): &(String, _)| (name.clone(), add_up(&|it| on(it, name)));
     // A package may bring a runtime of its own, and then no one change was tried on them all.
     let share_release = judged.iter().all(|(_, verdict)| verdict.rocm == whole.rocm);
     let rocm = if share_release { format!(" with {}", release::title(&whole.rocm)) } else { String::new() };
@@ -56,17 +58,18 @@ pub(in crate::compat) fn add_packages(
     Verdict {
         message: match outcome {
             Outcome::Loads if whole.outcome == Outcome::Loads => whole.message.clone(),
-            _ => headline(outcome, name, &format!("{}{rocm}", gpu.title()), &judged),
+            _ => headline(outcome, name, &format!("{}{rocm}{}", gpu.title(), whole.os.unless_usual()), &judged),
         },
         outcome,
         warnings,
         reasons,
         fixes: if share_release { whole.fixes } else { Vec::new() },
-        releases: whole.releases.iter().enumerate().map(on_release).collect(),
+        releases: whole.releases.iter().map(on_release).collect(),
         binaries: distinct(judged.iter().flat_map(|(_, verdict)| &verdict.binaries), |binary| &binary.path),
         advice: worst.advice.clone().filter(|_| outcome == Outcome::Loads),
         error: worst.error.clone(),
         loader: worst.loader,
+        loader_version: worst.loader_version,
         steps: worst.steps.clone(),
         picked: None,
         packages: rows,
@@ -107,7 +110,7 @@ fn row(
 fn mixed_releases(judged: &[(&InstalledPackage<'_>, Verdict)], releases: &[Release]) -> Option<Note> {
     let mut prefixes = BTreeMap::<Option<&str>, BTreeMap<u32, Vec<&str>>>::new();
     for (InstalledPackage { owner, subject }, _) in judged {
-        let shipped = || Some(release::named(releases, subject.shipped_release.as_ref()?).ok()?.rules.hip_soname);
+        let shipped = || Some(release::named(releases, subject.shipped_release.as_ref()?).ok()?.rules.hip.soname);
         if let Some(major) = subject.linking.common_hip_soname().or_else(shipped) {
             // Whatever their prefixes, those that bring no runtime meet the same one.
             let on_installed = subject.shipped_release.is_none().then_some(None);

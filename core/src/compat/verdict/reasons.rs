@@ -9,7 +9,7 @@ use super::Case;
 use super::wording::Wording;
 use crate::compat::Code;
 use crate::compat::concerns::Concern;
-use crate::compat::replay::{Cause, Trial};
+use crate::compat::replay::{Cause, Instead, Trial};
 use crate::compat::subject::{Group, Loadable};
 use crate::compat::{Note, Outcome, StepKind};
 use crate::file_path::FilePath;
@@ -39,6 +39,7 @@ impl Case<'_> {
         }
 
         reasons.extend(self.also_no_code(trial));
+        reasons.extend(self.silent_fallback(trial));
         let missing = self.missing_tables(trial);
         if let (Some((target, _)), tables) = (missing.first(), missing.iter().map(|(_, table)| table.title())) {
             let rocm = self.scenario.release.title();
@@ -49,6 +50,19 @@ impl Case<'_> {
         }
         reasons.extend(self.unread());
         reasons
+    }
+
+    fn silent_fallback(&self, trial: &Trial) -> Option<Note> {
+        let message = match trial.refusals().find_map(|refusal| refusal.instead)? {
+            Instead::Cpu => {
+                "The program then runs on the CPU, and prints nothing. OMP_TARGET_OFFLOAD=MANDATORY makes it stop instead."
+            }
+            Instead::AnotherGpu => "OpenMP leaves this GPU out of its devices without a word, and uses the others.",
+        };
+        let was_asked_for =
+            trial.refusals().any(|it| matches!(it.cause, Cause::OffloadDisabled | Cause::NoDefaultDevice { .. }));
+        let message = if was_asked_for { message.split_inclusive('.').next()? } else { message };
+        Some(Note::new(Code::SilentFallback, message))
     }
 
     fn cuda_build(&self) -> Option<Note> {
@@ -132,7 +146,8 @@ impl Case<'_> {
         let offered: Vec<_> = shapes.iter().flat_map(|shape| shape.targets(self.scenario.registry)).collect();
         let has_code =
             offered.iter().any(|code| code.processor == real.name || Some(&code.processor) == real.generic.as_ref());
-        let stops_early = load.refusal.as_ref()?.step < StepKind::Entry;
+        let refusal = load.refusal.as_ref().filter(|refusal| !matches!(refusal.cause, Cause::ForOtherSystem { .. }))?;
+        let stops_early = refusal.step < StepKind::Entry;
         let wording = Wording { agent: None, ..self.wording(trial) };
         (stops_early && !has_code && !offered.is_empty() && !self.scenario.input_is_incomplete)
             .then(|| wording.cause(&Cause::NoCode { offered }, trial.group_shapes[group_shape].loader))

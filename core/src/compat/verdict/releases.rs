@@ -6,9 +6,15 @@ use crate::compat::Outcome;
 use crate::compat::concerns::Assessment;
 use crate::compat::replay::{Cause, Scenario};
 use crate::compat::subject::Subject;
+use crate::machine::Os;
 use crate::release::{LATEST, Release, spans};
 
-const HOW_TO_TELL: &str = "`hipconfig --version` shows yours, as does `cat /opt/rocm/.info/version`.";
+fn how_to_tell(os: Os) -> &'static str {
+    match os {
+        Os::Linux | Os::Wsl => "`hipconfig --version` shows yours, as does `cat /opt/rocm/.info/version`.",
+        Os::Windows => "The driver brings HIP. The properties of its amdhip64 DLL, in System32, describe the release.",
+    }
+}
 
 /// What is known of the user's release.
 #[derive(Clone, Copy)]
@@ -30,6 +36,7 @@ pub(super) struct AcrossReleases<'a> {
     pub(super) source: ReleaseSource,
     /// The release that is taken if nothing speaks against it.
     asked: &'a Release,
+    how_to_tell: &'static str,
     listed: Vec<OnRelease<'a>>,
     pub(super) candidates: Vec<(&'a Release, Assessment<'a>)>,
 }
@@ -66,14 +73,16 @@ impl<'a> AcrossReleases<'a> {
             }
         };
         let shipped = (known.source == ReleaseSource::Shipped).then(|| on(asked.release));
-        let listed = releases.iter().filter(|release| release.listed);
+        let exists = |release: &&Release| asked.os != Os::Windows || release.rules.windows.is_released;
+        let listed = releases.iter().filter(|release| release.listed).filter(exists);
         Self {
             source: known.source,
             asked: asked.release,
+            how_to_tell: how_to_tell(asked.os),
             listed: listed
                 .map(|release| shipped.map_or_else(|| on(release), |own| OnRelease { release, ..own }))
                 .collect(),
-            candidates: known.candidates.iter().map(|release| (release, assess(release))).collect(),
+            candidates: known.candidates.iter().filter(exists).map(|release| (release, assess(release))).collect(),
         }
     }
 
@@ -97,8 +106,10 @@ impl<'a> AcrossReleases<'a> {
             candidates.chain(self.outcomes()).find(|(other, _)| other.name == wanted.row).map(|(_, outcome)| outcome)
         };
         let (one, other) = (self.asked.title(), release.title());
-        let message =
-            format!("It depends on the ROCm release: the answer differs between {one} and {other}. {HOW_TO_TELL}");
+        let message = format!(
+            "It depends on the ROCm release: the answer differs between {one} and {other}. {}",
+            self.how_to_tell
+        );
         (on(release) != on(self.asked)).then_some(TurningPoint { release, message })
     }
 
@@ -115,7 +126,7 @@ impl<'a> AcrossReleases<'a> {
             ReleaseSource::Shipped => {
                 "It brings its own ROCm, whose file names do not show the release. Give that release."
             }
-            ReleaseSource::Given | ReleaseSource::Unstated => HOW_TO_TELL,
+            ReleaseSource::Given | ReleaseSource::Unstated => self.how_to_tell,
         };
         let (better, worse) = (names(&better), names(&worse));
         let message =
@@ -132,7 +143,8 @@ impl<'a> AcrossReleases<'a> {
         let release = self.of_amd().rfind(|on| on.is_spoiled)?.release;
         let loading = spans(self.of_amd().map(|on| (on.release.name.as_str(), on.outcome == Outcome::Loads)));
         let message = format!(
-            "It depends on the ROCm release: with the other GPUs visible, it loads with {loading}. {HOW_TO_TELL}"
+            "It depends on the ROCm release: with the other GPUs visible, it loads with {loading}. {}",
+            self.how_to_tell
         );
         (!loading.is_empty()).then_some(TurningPoint { release, message })
     }

@@ -3,6 +3,7 @@
 use words::{clipped, count};
 
 use super::Case;
+use super::wording::Wording;
 use crate::compat::replay::{Load, PresentedGpu, Trial};
 use crate::compat::subject::{Content, Role, Shape};
 use crate::compat::{Loader, Outcome, Step, StepKind};
@@ -36,15 +37,13 @@ impl Case<'_> {
         let (scenario, rocm) = (self.scenario, self.scenario.release.title());
         let group_shape = &scenario.group_shapes[group_shape];
         let shape = &group_shape.shapes[shape];
-        let mut steps = Vec::new();
-        steps.extend(
-            group_shape
-                .hip_soname
-                .map(|soname| (StepKind::Start, format!("The file links libamdhip64.so.{soname}, which {rocm} has."))),
-        );
+        let (mut steps, wording) = (Vec::new(), Wording { scenario, releases: self.releases, agent });
+        steps.extend(group_shape.hip_soname.map(|soname| {
+            (StepKind::Start, format!("The file links {}, which {rocm} has.", wording.hip_library(soname)))
+        }));
         let Some(agent) = agent.filter(|_| group_shape.role != Role::LinkerInputs) else { return steps };
 
-        let runtime = if loader == Loader::Hsa { "ROCr" } else { "HIP" };
+        let runtime = loader.title();
         let renamed =
             agent.overridden_by.as_ref().map(|variable| format!(", because of {variable}")).unwrap_or_default();
         let generic = agent
@@ -73,6 +72,11 @@ impl Case<'_> {
                     _ => "It has no GPU code of its own to choose from.".to_owned(),
                 };
                 steps.push((StepKind::Entry, source));
+            }
+            _ if loader == Loader::OpenMp => {
+                let images = count(group_shape.shapes.len(), "image");
+                let rule = "The runtime takes one that names this GPU, or is bitcode.";
+                steps.push((StepKind::Entry, format!("The program has {images}. {rule}")));
             }
             _ if group_shape.role != Role::Required && group_shape.shapes.len() > 1 => {
                 steps.push((

@@ -9,9 +9,10 @@ use crate::compat::Code;
 use crate::compat::audits::{self, Evidence, evidence};
 use crate::compat::concerns::{Concern, unseen_libraries};
 use crate::compat::replay::{Scenario, Trial};
-use crate::compat::subject::{OtherLoader, Role};
+use crate::compat::subject::Role;
 use crate::compat::{Note, Outcome, kernels};
 use crate::inventory::CodeObject;
+use crate::machine::Os;
 use crate::machine::environment::{self, XNACK};
 use crate::registry::Safety;
 use crate::registry::overrides::assess;
@@ -32,7 +33,8 @@ impl Case<'_> {
             self.sibling_code(trial),
             self.unseen_libraries(),
             self.compilers(),
-            self.windows(),
+            self.other_system(),
+            self.variables_of_linux(),
         ];
         let concerns = self.concern_notes(|concern| !concern.is_fatal());
         let is_new = |remark: &Note| !concerns.iter().any(|concern| concern.code == remark.code);
@@ -57,6 +59,7 @@ impl Case<'_> {
             || real.apu
             || scenario.host[scenario.gpu].target.xnack.is_some()
             || scenario.env.switch(XNACK).is_some()
+            || scenario.xnack_set_by_program().is_some()
         {
             return None;
         }
@@ -113,7 +116,7 @@ impl Case<'_> {
                 .iter()
                 .any(|concern| matches!(concern, Concern::NeedsOtherRelease(need) if need.what.name == name))
         };
-        let names = unseen_libraries(self.subject, self.scenario.release).into_iter().filter(|name| !is_in_doubt(name));
+        let names = unseen_libraries(self.subject, self.scenario).into_iter().filter(|name| !is_in_doubt(name));
         let unseen: Vec<&str> = names.collect();
         let names = Some(short_list(&unseen, 12)).filter(|names| !names.is_empty())?;
         let rocm = self.scenario.release.title();
@@ -134,11 +137,21 @@ impl Case<'_> {
         Some(Note::new(Code::CompilesAtRunTime, message))
     }
 
-    fn windows(&self) -> Option<Note> {
-        let is_windows = self.subject.other_loaders.keys().any(|&(loader, _)| loader == OtherLoader::Windows);
-        let message = "This is a Windows binary, and gfxfit has only Linux's rules. It assumes that code for the \
-            GPU's own processor loads. HSA_OVERRIDE_GFX_VERSION and the other HSA_ variables do nothing on Windows.";
-        is_windows.then(|| Note::new(Code::WindowsBinary, message))
+    /// Where the input has binaries for both.
+    fn other_system(&self) -> Option<Note> {
+        let (other, code) = match self.scenario.os {
+            Os::Linux | Os::Wsl => (Os::Windows, Code::WindowsBinary),
+            Os::Windows => (Os::Linux, Code::LinuxBinary),
+        };
+        let message =
+            format!("Its {0} binaries were not judged. Give {0} as the system to judge those.", other.title());
+        (self.subject.is_built_for(other) && self.subject.is_built_for(self.scenario.os))
+            .then(|| Note::new(code, message))
+    }
+
+    fn variables_of_linux(&self) -> Option<Note> {
+        let message = "HSA_OVERRIDE_GFX_VERSION and the other HSA_ and ROCR_ variables do nothing on Windows.";
+        self.scenario.ignores_variables.then(|| Note::new(Code::VariableIgnored, message))
     }
 
     fn variables(&self) -> impl Iterator<Item = Note> {

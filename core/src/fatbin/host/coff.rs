@@ -6,6 +6,7 @@ use goblin::pe::header::{COFF_MACHINE_ARM64, COFF_MACHINE_X86_64, CoffHeader, SI
 use goblin::pe::section_table::SIZEOF_SECTION_TABLE;
 
 use super::HostFormat;
+use super::imports::Imports;
 use super::layout::{Layout, LinkRole, Section};
 use crate::input::{Fields, Window, c_string};
 use crate::inventory::FileKind;
@@ -34,22 +35,23 @@ pub(crate) struct Coff {
     /// With their names as the table has them, in 8 bytes.
     sections: Vec<Section>,
     strings: u64,
+    imports: Imports,
 }
 
 impl HostFormat for Coff {
     fn open(window: &mut Window<'_>) -> Result<Self> {
         let head = window.exact(0, 64, "its header")?;
         let is_image = head.starts_with(b"MZ");
-        let (table, count, strings) = if head.starts_with(BIGOBJ_START) {
+        let (optional_header, count, strings) = if head.starts_with(BIGOBJ_START) {
             let [count, symbols, symbol_count] = [44, 48, 52].map(|at| u64::from(head.u32_at(at).unwrap_or_default()));
-            (56, count, symbols + 20 * symbol_count)
+            (56..56, count, symbols + 20 * symbol_count)
         } else {
             let start = if is_image { u64::from(head.u32_at(PE_POINTER).unwrap_or_default()) + 4 } else { 0 };
             let header = CoffHeader::parse(window.exact(start, SIZEOF_COFF_HEADER as u64, "its header")?, &mut 0);
             let header = header.map_err(|_| Fault::damaged(start, "its COFF header is malformed"))?;
-            let table = start + SIZEOF_COFF_HEADER as u64 + u64::from(header.size_of_optional_header);
+            let end = start + SIZEOF_COFF_HEADER as u64;
             (
-                table,
+                end..end + u64::from(header.size_of_optional_header),
                 header.number_of_sections.into(),
                 u64::from(header.pointer_to_symbol_table) + 18 * u64::from(header.number_of_symbol_table),
             )
@@ -59,17 +61,20 @@ impl HostFormat for Coff {
         }
         // goblin's own parser looks long names up in the slice that it is given, which here is the table alone.
         let section = |row: &[u8]| {
-            let [virtual_size, raw_size, start] = [8, 16, 20].map(|at| u64::from(row.u32_at(at).unwrap_or_default()));
+            let [virtual_size, address, raw_size, start] =
+                [8, 12, 16, 20].map(|at| u64::from(row.u32_at(at).unwrap_or_default()));
             // An image rounds the raw size up.
             let size = if is_image { raw_size.min(virtual_size) } else { raw_size };
-            (start > 0 && size > 0).then(|| Section {
-                name: c_string(&row[..8]),
-                range: start..start + size,
-                is_table: false,
-            })
+            let section = Section { name: c_string(&row[..8]), range: start..start + size, is_table: false };
+            (start > 0 && size > 0).then_some((address, section))
         };
-        let rows = window.exact(table, count * SIZEOF_SECTION_TABLE as u64, "its section table")?;
-        Ok(Self { sections: rows.chunks_exact(SIZEOF_SECTION_TABLE).filter_map(section).collect(), strings })
+        let (start, length) = (optional_header.start, optional_header.end - optional_header.start);
+        let headers = window.exact(start, length + count * SIZEOF_SECTION_TABLE as u64, "its section table")?;
+        let (optional_header, rows) = headers.split_at(length as usize);
+        let (addresses, sections): (Vec<_>, Vec<_>) =
+            rows.chunks_exact(SIZEOF_SECTION_TABLE).filter_map(section).unzip();
+        let places = addresses.into_iter().zip(sections.iter().map(|section| section.range.clone()));
+        Ok(Self { imports: Imports::new(optional_header, places.collect()), sections, strings })
     }
 
     fn kind(&self) -> FileKind {
@@ -81,7 +86,7 @@ impl HostFormat for Coff {
     }
 
     fn tables(&self) -> Vec<Range<u64>> {
-        std::iter::once(self.strings..self.strings + 4).collect()
+        self.imports.places().chain(std::iter::once(self.strings..self.strings + 4)).collect()
     }
 
     fn layout(&self, window: &mut Window<'_>) -> Result<Layout> {
@@ -98,6 +103,7 @@ impl HostFormat for Coff {
             Ok(Section { name, range: section.range.clone(), is_table: false })
         };
         let sections = self.sections.iter().map(named).collect::<Result<_>>()?;
-        Layout::new(window, sections, LinkRole::Windows)
+        let needs = self.imports.names(window)?;
+        Layout::new(window, sections, LinkRole::Windows { needs })
     }
 }

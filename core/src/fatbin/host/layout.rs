@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
+use super::openmp;
 use crate::fatbin::{Finds, bundle, kpack};
 use crate::input::Window;
-use crate::inventory::{HostFacts, Kpack, Module, ModuleForm, OffloadModel};
+use crate::inventory::{HostFacts, Kpack, Module, ModuleForm, OffloadModel, Requirements};
 use crate::problem::{Fault, Result};
 use crate::registry::{EntryId, Registry};
 
@@ -14,9 +15,10 @@ const WRAPPERS: [&str; 2] = [".hipFatBinSegment", ".hipFatB"];
 const KPACK_MARKER: [&str; 2] = [".rocm_kpack_ref", ".kpackrf"];
 const OFFLOAD_BINARIES: &str = ".llvm.offloading";
 const SYCL_IMAGES: &str = ".tgtimg";
-/// The tables in which an OpenMP runtime finds the host's side of each kernel.
+/// The tables in which an OpenMP runtime finds the host's side of each kernel. HIP may use LLVM's later one too.
+const LLVM_ENTRIES: [&str; 2] = ["omp_offloading_entries", "llvm_offload_entries"];
 const OPENMP_TABLES: [(&str, OffloadModel); 2] =
-    [("omp_offloading_entries", OffloadModel::LlvmOpenMp), (".gnu.offload_funcs", OffloadModel::GccOpenMp)];
+    [(LLVM_ENTRIES[0], OffloadModel::LlvmOpenMp), (".gnu.offload_funcs", OffloadModel::GccOpenMp)];
 
 pub(crate) struct Layout {
     /// In file order.
@@ -29,7 +31,7 @@ pub(crate) struct Layout {
 pub(super) enum LinkRole {
     Elf { needs: Vec<String>, facts: Box<HostFacts> },
     DebugFile,
-    Windows,
+    Windows { needs: Vec<String> },
 }
 
 pub(super) struct Section {
@@ -72,6 +74,23 @@ impl Layout {
         first.into_iter().chain(rest).chain(std::iter::once(position..u64::MAX)).collect()
     }
 
+    fn offload_model(&self) -> Option<OffloadModel> {
+        let has_section = |name| self.sections.iter().any(|section| section.name == name);
+        OPENMP_TABLES.into_iter().find(|&(name, _)| has_section(name)).map(|(_, model)| model)
+    }
+
+    /// `None` unless `scanned` is an OpenMP program's code.
+    pub(super) fn requirements(&self, window: &mut Window<'_>, scanned: &Finds) -> Result<Option<Requirements>> {
+        let entries = self.sections.iter().find(|section| section.is(LLVM_ENTRIES));
+        match (scanned.offload.or(self.offload_model()), entries, scanned.objects.first()) {
+            (Some(OffloadModel::LlvmOpenMp), Some(entries), _) => {
+                openmp::of_llvm(window, entries.range.clone()).map(Some)
+            }
+            (Some(OffloadModel::GccOpenMp), _, Some(image)) => openmp::of_gcc(window, image.size).map(Some),
+            _ => Ok(None),
+        }
+    }
+
     pub(super) fn into_finds(self, covered: &[Range<u64>], known_faults: &[Fault]) -> Finds {
         // kpack leaves the fat binary's section behind, emptied.
         let holds_only_gpu_code =
@@ -88,11 +107,11 @@ impl Layout {
             .sections
             .iter()
             .any(|section| section.name == SYCL_IMAGES || entry_id(section).is_some_and(|id| id.kind == "sycl"));
-        let has_section = |name| self.sections.iter().any(|section| section.name == name);
-        let offload = OPENMP_TABLES.into_iter().find(|&(name, _)| has_section(name)).map(|(_, model)| model);
+        let offload = self.offload_model();
         let (needs, host) = match self.role {
             LinkRole::Elf { needs, facts } => (needs, Some(facts)),
-            LinkRole::DebugFile | LinkRole::Windows => (Vec::new(), None),
+            LinkRole::Windows { needs } => (needs, None),
+            LinkRole::DebugFile => (Vec::new(), None),
         };
         Finds { modules, kpack: self.kpack, has_sycl, needs, host, offload, faults, ..Finds::default() }
     }

@@ -9,12 +9,14 @@ use std::ops::Range;
 
 use memchr::memmem;
 
+use super::openmp;
 use crate::fatbin::magics::OVERLAP;
 use crate::input::{Source, clamped};
 use crate::limits::{REMEMBERED_BYTES, SEARCH_PATH_BYTES};
 
 /// A name is remembered if it has one of these in it.
-const NAMES: [&str; 7] = [".hip", ".so\0", ".so.", ".rocm_kpack_ref", ".tgtimg", "offload", "__CLANG_OFFLOAD_BUNDLE__"];
+const NAMES: [&str; 8] =
+    [".hip", ".so\0", ".so.", ".dll\0", ".rocm_kpack_ref", ".tgtimg", "offload", "__CLANG_OFFLOAD_BUNDLE__"];
 /// kpack's marker and wrappers, each with how much to remember from just before it on.
 const RECORDS: [(&str, u64); 2] = [("kpack_search_paths", 64 << 10), ("HIPK", 24)];
 const MOST_TABLES: usize = 64;
@@ -25,7 +27,7 @@ const IN_SEARCH_PATHS: [&str; 2] = ["ORIGIN", ":/"];
 
 /// Whether a forward scan remembers this name of a library.
 pub(super) fn is_library_name(name: &str) -> bool {
-    name.ends_with(".so") || name.contains(".so.")
+    name.ends_with(".so") || name.contains(".so.") || name.ends_with(".dll")
 }
 
 /// Whether a forward scan remembers this RPATH: it does any that leads somewhere whatever the working directory.
@@ -60,12 +62,13 @@ pub(in crate::fatbin) struct Memo {
     /// By offset. They never overlap.
     pieces: BTreeMap<u64, Vec<u8>>,
     held: u64,
+    may_be_openmp: bool,
     pub(super) size: u64,
 }
 
 impl Memo {
     pub(super) fn new(tables: Vec<Range<u64>>) -> Self {
-        Self { tables, pieces: BTreeMap::new(), held: 0, size: 0 }
+        Self { tables, pieces: BTreeMap::new(), held: 0, may_be_openmp: false, size: 0 }
     }
 
     /// Whether anything was passed over for lack of room.
@@ -108,6 +111,10 @@ impl Memo {
                 wanted.extend(end.map(|end| start..end));
                 from = end.unwrap_or(at).max(at + 1);
             }
+        }
+        self.may_be_openmp = self.may_be_openmp || memmem::find(chunk, openmp::IN_REGION_NAMES.as_bytes()).is_some();
+        if self.may_be_openmp {
+            wanted.extend(openmp::possible_records(chunk));
         }
         for range in wanted {
             self.keep(offset + range.start as u64, &chunk[range]);

@@ -6,9 +6,11 @@
 mod coff;
 mod dynamic;
 mod elf;
+mod imports;
 mod layout;
 mod linker;
 mod memo;
+mod openmp;
 #[cfg(test)]
 mod tests;
 mod versions;
@@ -69,18 +71,25 @@ pub(crate) fn read<'a, H: HostFormat>(window: &mut Window<'a>, context: &Context
             return (FileKind::Data, [finds, fault.within("the file", 0).into()].into_iter().collect());
         }
     };
-    let ((finds, covered), layout) = if window.is_seekable() {
+    let with_requirements = |layout: Result<Layout>, window: &mut Window<'_>, finds: &mut Finds| -> Result<Layout> {
+        let layout = layout?;
+        finds.requirements = layout.requirements(window, finds)?;
+        Ok(layout)
+    };
+    let (layout, finds, covered) = if window.is_seekable() {
         let layout = host.layout(window);
-        (scan(window, scan_plan(&host, layout.as_ref().ok()), context), layout)
+        let (mut finds, covered) = scan(window, scan_plan(&host, layout.as_ref().ok()), context);
+        (with_requirements(layout, window, &mut finds), finds, covered)
     } else {
         let mut memo = Memo::new(host.tables());
-        let scanned = scan(window, ScanPlan { memo: Some(&mut memo), ..scan_plan(&host, None) }, context);
+        let (mut finds, covered) = scan(window, ScanPlan { memo: Some(&mut memo), ..scan_plan(&host, None) }, context);
         memo.size = window.finish();
+        let remembered = &mut Window::over(&memo);
         let layout = match memo.is_full() {
             true => Err(Fault::too_large(0, "its tables are too large to remember while reading forwards")),
-            false => host.layout(&mut Window::over(&memo)),
+            false => host.layout(remembered),
         };
-        (scanned, layout)
+        (with_requirements(layout, remembered, &mut finds), finds, covered)
     };
     let kind = if layout.as_ref().is_ok_and(Layout::is_debug_file) { FileKind::DebugInfo } else { host.kind() };
     let from_layout = layout.map(|layout| layout.into_finds(&covered, &finds.faults)).unwrap_or_else(|fault| {

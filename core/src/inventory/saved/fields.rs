@@ -10,8 +10,8 @@ use crate::file_path::FilePath;
 use crate::inventory::search::LibrarySearch;
 use crate::inventory::{
     Audit, Binary, Bundle, CodeObject, Compression, Damage, Entry, FileKind, Header, HeavyKernels, HostFacts,
-    Inventory, Kpack, Link, Module, NamedKernels, OffloadModel, Origin, OtherFile, Payload, SearchScope, Sidecar,
-    StubKernels,
+    Inventory, Kpack, Link, Module, NamedKernels, OffloadModel, Origin, OtherFile, Payload, Requirements, SearchScope,
+    Sidecar, StubKernels,
 };
 use crate::problem::{Problem, ProblemKind};
 use crate::registry::TargetId;
@@ -115,6 +115,8 @@ struct BinaryFields {
     kpack: Option<Kpack>,
     host: Option<Box<HostFacts>>,
     offload: Option<OffloadModel>,
+    #[serde(default)]
+    requirements: Option<Requirements>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -212,6 +214,8 @@ struct ObjectFields {
     heavy_kernels: Vec<HeavyKernels>,
     #[serde(default)]
     stub_kernels: Option<StubKernels>,
+    #[serde(default)]
+    compiler_version: Option<u32>,
     #[serde(default)]
     audits: Vec<Audit>,
 }

@@ -12,7 +12,7 @@ use crate::registry::Registry;
 
 const ENTRY_KINDS: [&str; 5] = ["host-", "hip-", "hipv4-", "hcc-", "openmp-"];
 /// What comes before the device that got no code, in the messages of HIP, rocBLAS, TensorFlow, Triton and OpenMP.
-const BEFORE_A_FAILED_DEVICE: [&str; 9] = [
+const BEFORE_A_FAILED_DEVICE: [&str; 11] = [
     "for isa",
     "objects found for",
     "application with option --offload-arch=",
@@ -22,6 +22,8 @@ const BEFORE_A_FAILED_DEVICE: [&str; 9] = [
     "unsupported target:",
     "[env:",
     "does not match gpu isa",
+    "is incompatible with gpu isa",
+    "on gpu with isa",
 ];
 /// Ollama has these in the line that turns a GPU down, and also in the line that takes one.
 const OLLAMAS_LABELS: [&str; 2] = ["gpu_type=", "gfx_target="];

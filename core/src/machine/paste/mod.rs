@@ -28,6 +28,7 @@ use self::prose::Prose;
 use self::releases::Releases;
 use self::variables::Variables;
 use crate::limits::GPUS;
+use crate::machine::Os;
 use crate::machine::environment::OVERRIDE;
 use crate::machine::{Gpu, RuntimeReport};
 use crate::question_error::{QuestionError, QuestionErrorKind};
@@ -114,11 +115,14 @@ impl Paste {
         self.report.as_ref()
     }
 
-    /// A mention of Linux or WSL beside it means that the program runs there.
-    pub(crate) fn mentions_windows(&self) -> bool {
+    /// Windows or WSL, if it names one. Beside a mention of Linux, Windows is only what else the machine has.
+    pub(crate) fn os(&self) -> Option<Os> {
         let has = |words: &[&str], word: &Regex| self.text.lines_with(words).any(|line| word.is_match(line.lower));
-        has(&["win"], pattern!(r"(?:^|[ (,;])win(?:dows| ?1[01])(?: ?1[01])?(?:$|[ ),;.])"))
-            && !has(&["wsl", "linux", "ubuntu"], pattern!("wsl|linux|ubuntu"))
+        if has(&["wsl"], pattern!(r"(?:^|[ (,;-])wsl ?2?(?:$|[ ),;.])")) {
+            return Some(Os::Wsl);
+        }
+        let names_windows = has(&["win"], pattern!(r"(?:^|[ (,;])win(?:dows| ?1[01])(?: ?1[01])?(?:$|[ ),;.])"));
+        (names_windows && !has(&["linux", "ubuntu"], pattern!("linux|ubuntu"))).then_some(Os::Windows)
     }
 
     /// The GPUs that a log shows, if any. A name that is unknown or unclear is left out, with a remark.

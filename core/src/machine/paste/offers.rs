@@ -12,10 +12,18 @@ use crate::registry::{Registry, TargetId};
 const LONGEST_LIST: usize = 16 << 10;
 const KERNEL_FILES: &str = "list of available tensilelibrary files";
 const SUPPORTED: [&str; 4] = ["supported types:", "supported_types=", " supported=", "supported amdgpu versions are"];
-const IMAGES: [&str; 3] = ["[image:", "installed hardware. found (", "gcn code object isa"];
+const IMAGES: [&str; 4] = ["[image:", "installed hardware. found (", " image(s): (", "gcn code object isa"];
 /// A line with one of these names targets that are no GPUs of the machine.
-pub(super) const SIGNS: [&str; 7] =
-    ["supported types:", "supported_types=", "supported=[", "lazy_gfx", "[image:", ". found (", "code object isa"];
+pub(super) const SIGNS: [&str; 8] = [
+    "supported types:",
+    "supported_types=",
+    "supported=[",
+    "lazy_gfx",
+    "[image:",
+    ". found (",
+    " image(s): (",
+    "code object isa",
+];
 /// Lines with these have the form of a build's list, and are none.
 const NO_BUILD: [&str; 3] = ["rebuild the application", "override_arch", "try to recompile"];
 

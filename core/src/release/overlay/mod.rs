@@ -87,13 +87,13 @@ impl Row {
             for (table, listed) in
                 Table::ALL.into_iter().zip(settings).filter_map(|(table, listed)| Some((table, listed?)))
             {
-                release.rules.unsettled_targets.retain(|target| *target != name);
+                release.rules.targets.unsettled.retain(|target| *target != name);
                 release.tables.set(table, &name, listed);
                 // On a generic's row, these two tables are about where its members are filed.
                 match table {
                     Table::HipGenericMap => members.iter().for_each(|member| release.tables.set(table, member, listed)),
                     Table::RocrIsas if listed => {
-                        release.rules.rocr_generics.retain(|member, _| !members.contains(&member.as_str()))
+                        release.rules.rocr.generics.retain(|member, _| !members.contains(&member.as_str()))
                     }
                     _ => {}
                 }

@@ -38,6 +38,7 @@ pub(super) fn add_to(inventory: Inventory, inputs: &Inputs, linker: &Linker) -> 
 }
 
 struct LibraryWalk<'a> {
+    inventory: &'a Inventory,
     linker: &'a Linker,
     waiting: VecDeque<Dependant>,
     /// The linker loads one library for each name, so what was given or found stands for any other copy.
@@ -56,8 +57,12 @@ impl<'a> LibraryWalk<'a> {
         let links = inventory.links().iter().filter_map(|link| Some((link.path.file_name(), link.target.as_ref()?)));
         let given: HashMap<_, _> =
             files.chain(links).filter_map(|(name, path)| Some((name, (path, linkages.get(path)?.clone())))).collect();
-        let dependant = |(path, linkage)| linker.given(known_files.folder_of(path).as_deref(), linkage, None);
+        let dependant = |(path, mut linkage): (&FilePath, Linkage)| {
+            linkage.needs.extend(inventory.opened_by(path.file_name()).map(str::to_owned));
+            linker.given(known_files.folder_of(path).as_deref(), linkage, None)
+        };
         Self {
+            inventory,
             linker,
             waiting: inventory.linkages().map(dependant).collect(),
             known_names: given.keys().map(|&name| name.to_owned()).collect(),
@@ -81,7 +86,8 @@ impl<'a> LibraryWalk<'a> {
         }
         let linkage_at = |path: &Path| Linkage::of(&FileSource::open(path).ok()?);
         match self.linker.find(name, dependant, linkage_at) {
-            Some(Candidate::Library { under, file, library }) => {
+            Some(Candidate::Library { under, file, mut library }) => {
+                library.linkage.needs.extend(self.inventory.opened_by(name).map(str::to_owned));
                 let found = if library.is_installed { &mut self.installed } else { &mut self.own };
                 // The real file's name has the whole version, which for HIP tells the release.
                 found.links.push(Inventory::link(&under.to_string_lossy(), Some(&file.to_string_lossy())));

@@ -98,7 +98,7 @@ fn next_repair(
 ) -> Result<Option<(Repair, Vec<usize>)>, Unmendable> {
     let (trial, rules) = (judgement.typical_trial(), scenario.rules());
     let readable =
-        Some(2).filter(|&it| rules.compressed_bundles.has(it) == Known::Yes && !rules.cache_mixes_up_bundles);
+        Some(2).filter(|&it| rules.hip.compressed_bundles.has(it) == Known::Yes && !rules.hip.cache_mixes_up_bundles);
     let where_outcome = |is_wanted: &dyn Fn(Outcome) -> bool| {
         let all = 0..scenario.group_shapes.len();
         all.filter(|&group_shape| is_wanted(judgement.outcome_of(group_shape))).collect::<Vec<_>>()

@@ -11,7 +11,7 @@ use crate::compat::explain::tables::Sign;
 use crate::compat::{Code, Fix, Verdict};
 use crate::machine::paste::OfferKind;
 use crate::registry::Processor;
-use crate::release::{Known, Rules};
+use crate::release::{Known, Libgomp, Rules};
 
 /// Hardly a build lacks these, unless it is for one kind of machine.
 const IN_NEARLY_EVERY_BUILD: [&str; 5] = ["gfx908", "gfx90a", "gfx942", "gfx1030", "gfx1100"];
@@ -117,8 +117,15 @@ pub(super) fn no_code_from_gcc(plain: Finding, case: &Case) -> Finding {
     let Some(gpu) = case.gpu() else { return plain };
     let built_for = list(case.clues.offer.iter().flat_map(|offer| &offer.targets), "and");
     let here = if built_for.is_empty() { String::new() } else { format!("It has {built_for}, and not {}.", gpu.name) };
-    let fix = rebuild(format!("-foffload-options=amdgcn-amdhsa=-march={}", gpu.name), &gpu.name);
-    plain.ranked(Standing::Shown).saying(&here).with([fix])
+    let finding = plain.ranked(Standing::Shown).saying(&here);
+    match Libgomp::first_with(&gpu.name, None) {
+        Some(version) => {
+            let mut fix = rebuild(format!("-foffload-options=amdgcn-amdhsa=-march={}", gpu.name), &gpu.name);
+            fix.message += &format!(" That takes GCC {version} or later.");
+            finding.with([fix])
+        }
+        None => finding.saying(&format!("No GCC that gfxfit knows can build for {}.", gpu.name)),
+    }
 }
 
 /// For a failure that says nothing itself.
@@ -157,11 +164,11 @@ fn release_may(case: &Case, has_trait: impl Fn(&Rules) -> bool) -> bool {
 
 pub(super) fn may_lack_compression(case: &Case) -> bool {
     // A wheel or an app brings the runtime that it was built for.
-    !case.is_prebuilt() && release_may(case, |rules| rules.compressed_bundles.has(3) != Known::Yes)
+    !case.is_prebuilt() && release_may(case, |rules| rules.hip.compressed_bundles.has(3) != Known::Yes)
 }
 
 pub(super) fn may_lack_version_6(case: &Case) -> bool {
-    release_may(case, |rules| rules.hip_code_objects.has(6) != Known::Yes)
+    release_may(case, |rules| rules.hip.code_objects.has(6) != Known::Yes)
 }
 
 pub(super) fn missing_archive(plain: Finding, case: &Case) -> Option<Finding> {
@@ -170,5 +177,5 @@ pub(super) fn missing_archive(plain: Finding, case: &Case) -> Option<Finding> {
         Fix::advice(format!("torch[device-{}]", gpu.name), "Install this from the index that torch came from.")
     });
     let standing = if is_certain { Standing::Likely } else { Standing::Possible };
-    release_may(case, |rules| rules.reads_kpack).then(|| plain.ranked(standing).with(extra))
+    release_may(case, |rules| rules.hip.reads_kpack).then(|| plain.ranked(standing).with(extra))
 }

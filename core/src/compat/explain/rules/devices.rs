@@ -6,13 +6,12 @@ use crate::compat::explain::case::Case;
 use crate::compat::explain::described::suit_to_user;
 use crate::compat::explain::tables::Sign;
 use crate::compat::{Code, Fix, Verdict};
-use crate::machine::environment::{CUDA_VISIBLE, HIP_VISIBLE, OVERRIDE, ROCR_VISIBLE};
+use crate::machine::environment::{CUDA_VISIBLE, HIP_VISIBLE, OVERRIDE, PRE_VEGA, ROCR_VISIBLE};
 use crate::registry::Processor;
-use crate::release::{self, Table};
+use crate::release::{self, Libgomp, OldGpus, Table};
 
 /// The two compute units of a desktop Ryzen, which are there to drive a screen.
 const DISPLAY_GPU: &str = "gfx1036";
-const PRE_VEGA: &str = "ROC_ENABLE_PRE_VEGA";
 /// Few people have an older release, so a GPU that this one knows is taken to be known.
 const OLDEST_COMMON_RELEASE: &str = "6.0";
 
@@ -139,9 +138,23 @@ pub(super) fn unknown_to_runtime(plain: Finding, case: &Case) -> Option<Finding>
     may_be_unknown.then(|| plain.saying(&format!("{} needs ROCm {first} or later.", gpu.name)))
 }
 
+pub(super) fn unknown_to_libgomp(plain: Finding, case: &Case) -> Option<Finding> {
+    let newer = |says: &str| Fix::advice("a newer GCC", says);
+    let Some(gpu) = case.presented_gpu().map(|gpu| &gpu.name) else {
+        return Some(
+            plain.with([newer("Build and run the program with it. `gfxfit check PROGRAM --here` says which.")]),
+        );
+    };
+    match Libgomp::first_with(gpu, None) {
+        _ if Libgomp::known().all(|runtime| runtime.may_have(gpu)) => None,
+        Some(version) => Some(plain.with([newer(&format!("GCC {version} is the first that has {gpu}."))])),
+        None => Some(plain.ranked(Standing::Shown).saying(&format!("No GCC that gfxfit knows has {gpu}."))),
+    }
+}
+
 pub(super) fn polaris(plain: Finding, case: &Case) -> Option<Finding> {
-    let is_dropped = case.question.release.as_ref().is_some_and(|release| release.rules.old_gpus_stop_the_runtime);
-    if is_dropped || case.question.env.get(PRE_VEGA).is_some() {
+    let release = case.question.release.as_ref();
+    if release.is_some_and(|release| release.rules.rocr.old_gpus_stop_the_runtime) {
         return None;
     }
     let standing = match case.gpu() {
@@ -149,7 +162,14 @@ pub(super) fn polaris(plain: Finding, case: &Case) -> Option<Finding> {
         Some(_) => return None,
         None => Standing::Possible,
     };
-    Some(plain.ranked(standing).with([Fix::setting(PRE_VEGA, "1", "Have OpenCL list a GPU that is older than Vega.")]))
+    let fix = match release.map(|release| release.rules.opencl.gfx8) {
+        Some(OldGpus::Never) => {
+            Fix::advice("Mesa's OpenCL, Rusticl", "From ROCm 6.0, no variable brings such a GPU back.")
+        }
+        _ if case.question.env.get(PRE_VEGA).is_some() => return None,
+        _ => Fix::setting(PRE_VEGA, "1", "Have OpenCL list a GPU that is older than Vega. That works up to ROCm 5.7."),
+    };
+    Some(plain.ranked(standing).with([fix]))
 }
 
 pub(super) fn is_on_amd(case: &Case) -> bool {

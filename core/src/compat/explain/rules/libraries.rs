@@ -35,7 +35,7 @@ pub(super) fn of_rocm(plain: Finding, case: &Case) -> Finding {
         ..Fix::advice(&wanted, "Install that release with its libraries. It can stand beside another.")
     };
     let finding = finding.saying(&format!("{name} comes with {wanted}."));
-    match case.question.release.as_ref().filter(|release| !majors.contains(&release.rules.hip_soname)) {
+    match case.question.release.as_ref().filter(|release| !majors.contains(&release.rules.hip.soname)) {
         Some(release) => {
             let other_build = Fix {
                 actions: vec![Action::Install { rocm: release.name.clone(), target: None }],

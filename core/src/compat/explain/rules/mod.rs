@@ -38,6 +38,7 @@ pub(super) struct Finding {
 pub(super) enum Rule {
     NoCode,
     NoCodeFromGcc,
+    LibgompLacksGpu,
     NoKernelFiles,
     RarelyBuiltFor,
     TritonVariable,
@@ -79,6 +80,7 @@ pub(super) fn weigh(cause: &KnownCause, case: &Case, verdicts: &[Verdict]) -> Op
     match rule {
         Rule::NoCode => code::no_code(plain, case, verdicts),
         Rule::NoCodeFromGcc => Some(code::no_code_from_gcc(plain, case)),
+        Rule::LibgompLacksGpu => devices::unknown_to_libgomp(plain, case),
         Rule::NoKernelFiles => code::no_kernel_files(plain, case, verdicts),
         Rule::RarelyBuiltFor => code::rarely_built_for(plain, case),
         Rule::TritonVariable => code::triton_variable(plain, case),

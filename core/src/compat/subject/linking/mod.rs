@@ -45,7 +45,7 @@ pub(crate) struct OutsideLibrary<'a> {
 
 impl OutsideLibrary<'_> {
     pub(crate) fn is_missing_from(&self, release: &Release) -> bool {
-        self.hip_sonames.as_ref().is_some_and(|sonames| !sonames.contains(&release.rules.hip_soname))
+        self.hip_sonames.as_ref().is_some_and(|sonames| !sonames.contains(&release.rules.hip.soname))
     }
 
     /// Whether the release has the library, with all that the input needs of it.

@@ -1,12 +1,12 @@
 //! What would stop the dynamic linker, or a library as it starts.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use super::graph::{Graph, Supply};
 use super::uses_gpu;
 use crate::compat::subject::{Owner, Owners, runtime};
 use crate::file_path::FilePath;
-use crate::inventory::{FileKind, HostDefect, HostFile, Inventory, SearchScope, VersionNeed};
+use crate::inventory::{FileKind, HostDefect, HostFile, Inventory, OffloadModel, SearchScope, VersionNeed};
 use crate::release::{RocmLibrary, without_hash};
 use words::pattern;
 
@@ -34,6 +34,8 @@ pub(crate) enum LinkProblem<'a> {
     },
     /// A MIOpen that links no compiler, and so starts the clang that it was built with.
     ExternalCompiler,
+    /// The library of this name, which its OpenMP runtime opens to reach a GPU, is not there.
+    NoOffloadPlugin(&'static str),
     /// An installer's record lists a library of this name, and there is none.
     Deleted(&'a str),
 }
@@ -57,7 +59,7 @@ impl LinkProblem<'_> {
     pub(crate) fn is_fatal(self) -> bool {
         match self {
             Self::Missing { absence, .. } => !matches!(absence, Absence::Private | Absence::MayBeLoadedAlready),
-            Self::MissingVersion(_) | Self::Refused(_) => true,
+            Self::MissingVersion(_) | Self::Refused(_) | Self::NoOffloadPlugin(_) => true,
             Self::NoKernelFolder { is_certain, .. } => is_certain,
             Self::ExecutableStack | Self::DanglingLink | Self::NoCode | Self::ExternalCompiler | Self::Deleted(_) => {
                 false
@@ -90,6 +92,9 @@ pub(super) fn find<'a>(
     let programs = involved.iter().filter(|file| file.kind == FileKind::Program).map(|file| file.path);
     let loaded_at_start = graph.with_dependencies(&programs.collect());
 
+    let offloading = judged.binaries().iter().filter_map(|binary| Some((&binary.path, binary.offload?)));
+    let offloading: HashMap<_, _> = offloading.collect();
+
     let mut problems = Vec::new();
     for file in involved {
         let is_in_image = whole.is_in_image(file.path);
@@ -106,6 +111,7 @@ pub(super) fn find<'a>(
             file.facts.defect.as_ref().map(LinkProblem::Refused),
             has_refused_stack.then_some(LinkProblem::ExecutableStack),
             starts_a_compiler(file).then_some(LinkProblem::ExternalCompiler),
+            offloading.get(file.path).and_then(|&model| surroundings.missing_plugin(graph, model, is_in_image)),
         ];
         problems.extend(
             own.into_iter()
@@ -198,6 +204,22 @@ impl Surroundings {
             Supply::Nothing if is_loaded_by_a_framework(name) => Some(Absence::MayBeLoadedAlready),
             Supply::Nothing => Some(Absence::NotFound),
         }
+    }
+
+    fn missing_plugin(
+        &self,
+        graph: &Graph<'_>,
+        model: OffloadModel,
+        is_in_image: bool,
+    ) -> Option<LinkProblem<'static>> {
+        let (runtime, plugin) = model.runtime_and_plugin();
+        // LLVM's is ROCr itself, and unless this is the host, the question says which ROCm the program will meet.
+        let was_sought = self.scope == SearchScope::Host
+            || (model == OffloadModel::GccOpenMp && (is_in_image || self.scope == SearchScope::System));
+        let has_it_built_in = |file: &HostFile<'_>| file.needs.iter().any(|name| name.starts_with(plugin));
+        let mut runtimes = graph.files.iter().filter(|file| file.path.file_name().starts_with(runtime));
+        let is_missing = runtimes.any(|file| !has_it_built_in(file)) && graph.supply(plugin) != Supply::Library;
+        (was_sought && self.is_all_read && is_missing).then_some(LinkProblem::NoOffloadPlugin(plugin))
     }
 
     fn is_of_another_release(&self, library: RocmLibrary<'_>) -> bool {

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use indexmap::IndexMap;
 
-use super::{Cause, Fact, PresentedGpu, Replay};
+use crate::compat::replay::{Cause, Fact, PresentedGpu, Replay};
 use crate::compat::subject::{BundleShape, Content, EntryShape};
 use crate::fatbin::bundle::{HEADER_BYTES, ROW_BYTES};
 use crate::machine::environment::FORCE_SPIRV;
@@ -22,8 +22,8 @@ impl Replay<'_> {
             |entry: &EntryShape| entry.content.object().is_some_and(|object| object.header.generic_version() > 0);
         match bundle.compressed_version {
             Some(_) => Matcher::Unbundler,
-            None if bundle.entries.iter().any(is_generic) => self.rules().generic_matcher,
-            None => self.rules().plain_matcher,
+            None if bundle.entries.iter().any(is_generic) => self.rules().hip.generic_matcher,
+            None => self.rules().hip.plain_matcher,
         }
     }
 
@@ -60,7 +60,7 @@ impl Replay<'_> {
             }
         }
 
-        if matcher == Matcher::Unbundler && self.rules().unbundler_stops_early {
+        if matcher == Matcher::Unbundler && self.rules().hip.unbundler_stops_early {
             let mut reached = HashSet::new();
             for target in accepted.iter().flatten() {
                 let has_entry = |target: &TargetId| reached.contains(target) && served[target].is_some();
@@ -78,7 +78,7 @@ impl Replay<'_> {
     }
 
     pub(super) fn seeks_spirv(&self, matcher: Matcher) -> bool {
-        match self.rules().spirv {
+        match self.rules().hip.spirv {
             SpirvSearch::Nowhere => false,
             SpirvSearch::LookupOnly => matcher == Matcher::Lookup,
             SpirvSearch::Everywhere => true,
@@ -86,11 +86,7 @@ impl Replay<'_> {
     }
 
     pub(super) fn forces_spirv(&self, matcher: Matcher) -> bool {
-        let is_set = self
-            .env
-            .get(FORCE_SPIRV)
-            .is_some_and(|value| value == "true" || value.parse().is_ok_and(|number: i32| number != 0));
-        is_set && self.seeks_spirv(matcher)
+        self.env.flag(FORCE_SPIRV) == Some(true) && self.seeks_spirv(matcher)
     }
 
     /// The generic that HIP looks for on behalf of an agent.
@@ -103,14 +99,14 @@ impl Replay<'_> {
     fn accepted_targets(&self, agent: &PresentedGpu, bundle: &BundleShape) -> Vec<TargetId> {
         let seeks_generic = || match bundle.compressed_version {
             Some(_) => {
-                let known = self.rules().generics_in_compressed_bundles.unwrap_or(Known::Yes);
+                let known = self.rules().hip.generics_in_compressed_bundles.unwrap_or(Known::Yes);
                 self.world.settle(known, Fact::GenericsAreSoughtInCompressedBundles)
             }
-            None => self.matcher(bundle) == self.rules().generic_matcher,
+            None => self.matcher(bundle) == self.rules().hip.generic_matcher,
         };
         let generic = self.hip_generic(agent).filter(|_| seeks_generic()).map(|generic| TargetId {
             processor: generic.name.clone(),
-            sramecc: agent.isa.sramecc.filter(|_| generic.sramecc || self.rules().generic_query_keeps_features),
+            sramecc: agent.isa.sramecc.filter(|_| generic.sramecc || self.rules().hip.generic_query_keeps_features),
             xnack: agent.isa.xnack,
         });
         [agent.isa.clone()].into_iter().chain(generic).collect()
@@ -133,11 +129,11 @@ impl Replay<'_> {
         let known = match label.triple {
             EntryId::USUAL_TRIPLE => Known::Yes,
             THREE_PART_TRIPLE if is_lookup => Known::No,
-            THREE_PART_TRIPLE => self.rules().unbundler_takes_old_ids,
+            THREE_PART_TRIPLE => self.rules().hip.unbundler_takes_old_ids,
             UNKNOWN_ENVIRONMENT_TRIPLE if !is_lookup => Known::Yes,
             triple if !label.is_amd() || !triple.contains("-amd-amdhsa-") => Known::No,
-            _ if is_lookup => self.rules().lookup_takes_any_triple,
-            _ if self.rules().lookup_takes_any_triple == Known::No => Known::No,
+            _ if is_lookup => self.rules().hip.lookup_takes_any_triple,
+            _ if self.rules().hip.lookup_takes_any_triple == Known::No => Known::No,
             _ => Known::Unsettled,
         };
         let third_kind = if is_lookup { "hcc" } else { "openmp" };
@@ -145,7 +141,7 @@ impl Replay<'_> {
     }
 
     fn is_spirv_label(&self, label: EntryId<'_>) -> bool {
-        let takes_unknown = !self.rules().spirv_needs_empty_environment;
+        let takes_unknown = !self.rules().hip.spirv_needs_empty_environment;
         label.is_amd_spirv()
             && (label.triple == "spirv64-amd-amdhsa--"
                 || (takes_unknown && label.triple == "spirv64-amd-amdhsa-unknown-"))
@@ -172,7 +168,7 @@ impl Replay<'_> {
                 }
             }
         }
-        for (agent, choice) in agents.iter().zip(&mut chosen).filter(|_| self.rules().hip_takes_siblings) {
+        for (agent, choice) in agents.iter().zip(&mut chosen).filter(|_| self.rules().hip.takes_siblings) {
             let is_sibling = |offered: TargetId| {
                 self.release.takes_sibling(&offered.processor, &agent.isa.processor)
                     && offered.clash_with(&agent.isa).is_none()
@@ -194,8 +190,8 @@ impl Replay<'_> {
             ("hip" | "hcc", Some(object)) => {
                 let version = object.header.version().filter(|&version| version >= 3)?;
                 let target = object.header.target(self.registry);
-                let decodes = self.rules().hip_code_objects.has(version.into()) == Known::Yes;
-                (decodes && !self.rules().header_matcher_lacks.contains(&target.processor)).then_some(target)
+                let decodes = self.rules().hip.code_objects.has(version.into()) == Known::Yes;
+                (decodes && !self.rules().hip.header_matcher_lacks.contains(&target.processor)).then_some(target)
             }
             ("hip" | "hcc", None)
                 if matches!(entry.content, Content::Truncated | Content::Garbled | Content::Unread) =>

@@ -1,6 +1,6 @@
 //! HIP's search of kpack archives.
 
-use super::{Cause, Devices, Fact, Load, PresentedGpu, Refusal, Replay, ordinals};
+use crate::compat::replay::{Cause, Devices, Fact, Load, PresentedGpu, Refusal, Replay, ordinals};
 use crate::compat::subject::{Content, KpackShape, Shape};
 use crate::compat::{Loader, StepKind};
 use crate::machine::environment::{KPACK_DISABLE, KPACK_PATH, KPACK_PATH_PREFIX};
@@ -9,8 +9,8 @@ use crate::registry::TargetId;
 impl Replay<'_> {
     pub(super) fn load_kpack(&self, kpack: &KpackShape, devices: &Devices) -> Result<Load, Refusal> {
         let (rules, ours) = (self.rules(), &devices.agents[devices.ours]);
-        let refuse = |cause: Cause| cause.fails(StepKind::Entry, Some(&rules.launch_no_entry));
-        if !rules.reads_kpack {
+        let refuse = |cause: Cause| cause.fails(StepKind::Entry, Some(&rules.hip.launch_no_entry));
+        if !rules.hip.reads_kpack {
             return Err(Cause::KpackNotRead.fails(StepKind::Entry, None));
         }
         if self.env.get(KPACK_DISABLE).is_some_and(|value| !value.is_empty() && !value.starts_with('0')) {
@@ -28,23 +28,23 @@ impl Replay<'_> {
             return Err(if kpack.offers.is_empty() {
                 cause.leaves_unknown(StepKind::Entry)
             } else {
-                self.absence(cause, Some(&rules.launch_no_entry))
+                self.absence(cause, Some(&rules.hip.launch_no_entry))
             });
         };
 
         let first_served = devices.agents.iter().find(|agent| !self.offers_for(kpack, agent).is_empty());
         let gets_anothers_code = first_served.is_some_and(|first| self.offers_for(kpack, first)[0] != best);
-        if let Some(first) = first_served
-            .filter(|_| gets_anothers_code && !self.world.settle(rules.kpack_chooses_per_gpu, Fact::KpackChoosesPerGpu))
-        {
+        if let Some(first) = first_served.filter(|_| {
+            gets_anothers_code && !self.world.settle(rules.hip.kpack_chooses_per_gpu, Fact::KpackChoosesPerGpu)
+        }) {
             let alike = devices.agents.iter().filter(|agent| agent.isa == ours.isa);
             let cause = Cause::GetsOtherGpusCode { gpu: first.gpu, usable: ordinals(alike) };
-            return Err(cause.fails(StepKind::Entry, Some(&rules.launch_refused)));
+            return Err(cause.fails(StepKind::Entry, Some(&rules.hip.launch_refused)));
         }
 
         candidates.retain(|&offer| kpack.offers[offer].content != Content::Empty);
         let goes_on =
-            |&offer: &usize| offer == best || self.world.settle(rules.kpack_falls_through, Fact::KpackFallsThrough);
+            |&offer: &usize| offer == best || self.world.settle(rules.hip.kpack_falls_through, Fact::KpackFallsThrough);
         let Some(offer) = candidates.first().copied().filter(goes_on) else {
             let hidden = candidates.first().map(|&offer| kpack.offers[offer].archive.clone());
             return Err(refuse(Cause::ArchiveLacksCode {

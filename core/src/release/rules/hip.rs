@@ -1,39 +1,22 @@
-//! The behaviours that a release selects among. `core/data/releases.toml` gives the values.
-
-use std::collections::BTreeMap;
+//! HIP. Its choice of a bundle's entry is the same code on Linux and on Windows.
 
 use serde::Deserialize;
 
+use super::{Known, Versions};
+
 /// A status as the user would see it, or `crash`.
-pub(crate) type Status = String;
+type Status = String;
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub(crate) struct Rules {
-    /// The N of `libamdhip64.so.N`.
-    pub(crate) hip_soname: u32,
-    /// A target or code object version that is new to us may be known to it.
-    pub(crate) still_changing: bool,
-    /// Targets that its tables may or may not list.
-    pub(crate) unsettled_targets: Vec<String>,
+pub(crate) struct HipRules {
+    /// The N of `libamdhip64.so.N`, and of `amdhip64_N.dll`.
+    pub(crate) soname: u32,
 
     // Seeing the GPUs.
-    pub(crate) per_node_override: Known,
-    pub(crate) empty_override_is_unset: bool,
-    pub(crate) override_must_keep_major: bool,
-    pub(crate) reads_sramecc_variable: bool,
-    /// ROCr throws on the doorbell type of gfx7 and gfx8, and nothing catches it.
-    pub(crate) old_gpus_stop_the_runtime: bool,
-    /// If there is another GPU, which HIP does know.
-    pub(crate) gpu_unknown_to_hip_crashes_it: bool,
+    /// If there is another GPU, which it does know.
+    pub(crate) unknown_gpu_crashes_it: bool,
     pub(crate) empty_device_list_hides_all: bool,
-    /// Processors to which LLVM gives the feature and this runtime does not.
-    pub(crate) without_xnack: Vec<String>,
-    pub(crate) without_sramecc: Vec<String>,
-    /// Where ROCr files a processor under another generic than LLVM does.
-    pub(crate) rocr_generics: BTreeMap<String, String>,
-    /// gfx906 then lists `gfx9-generic:sramecc+`.
-    pub(crate) generics_inherit_sramecc: bool,
 
     // Choosing a bundle's entry.
     pub(crate) compressed_bundles: Versions,
@@ -65,12 +48,9 @@ pub(crate) struct Rules {
     pub(crate) kpack_chooses_per_gpu: Known,
 
     // Loading the chosen object.
-    pub(crate) rocr_code_objects: Versions,
-    pub(crate) hip_code_objects: Versions,
-    pub(crate) xnack_off_code_loads_without_xnack: bool,
-    pub(crate) rocr_takes_siblings: bool,
-    /// So does HIP, where a bundle has nothing for the processor itself, and so does rocBLAS among its files.
-    pub(crate) hip_takes_siblings: bool,
+    pub(crate) code_objects: Versions,
+    /// As ROCr does, where a bundle has nothing for the processor itself. So does rocBLAS among its files.
+    pub(crate) takes_siblings: bool,
 
     // What HIP reports. `launch_` is for a fat binary linked into a program, `module_` for hipModuleLoadData.
     pub(crate) no_device: Status,
@@ -88,32 +68,6 @@ pub(crate) struct Rules {
     pub(crate) module_malformed: Status,
     pub(crate) module_malformed_entry: Status,
     pub(crate) module_unknown_compression: Status,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub(crate) enum Known {
-    Yes,
-    #[default]
-    No,
-    Unsettled,
-}
-
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub(crate) struct Versions {
-    pub(crate) yes: Vec<u16>,
-    unsettled: Vec<u16>,
-}
-
-impl Versions {
-    pub(crate) fn has(&self, version: u16) -> Known {
-        match (self.yes.contains(&version), self.unsettled.contains(&version)) {
-            (true, _) => Known::Yes,
-            (_, true) => Known::Unsettled,
-            _ => Known::No,
-        }
-    }
 }
 
 /// HIP has had three ways to find a GPU's entry. None prefers the more specific of two matches.

@@ -1,5 +1,7 @@
 //! Released wheels, slimmed.
 
+mod wine;
+
 use super::Desk;
 use crate::released::package;
 use crate::support::text;

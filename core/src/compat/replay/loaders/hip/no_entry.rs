@@ -1,6 +1,6 @@
 //! Why HIP chose no entry. The runtime never says, and it is not always that the code is absent.
 
-use super::{Cause, Devices, PresentedGpu, Replay};
+use crate::compat::replay::{Cause, Devices, Replay};
 use crate::compat::subject::{BundleShape, Content, EntryShape};
 use crate::registry::TargetId;
 
@@ -41,18 +41,12 @@ impl Replay<'_> {
         match (generic, self.hip_generic(agent)) {
             (Some(generic), None) => Cause::GenericNotSought { generic },
             (Some(generic), Some(sought))
-                if self.rules().generic_query_keeps_features && agent.isa.sramecc.is_some() && !sought.sramecc =>
+                if self.rules().hip.generic_query_keeps_features && agent.isa.sramecc.is_some() && !sought.sramecc =>
             {
                 Cause::GenericSoughtWithSramecc { generic }
             }
             _ if chosen.contains(&Some(index)) => Cause::EntryWentToOtherGpu,
             _ => Cause::LabelNotUnderstood { id: entry.id.clone() },
         }
-    }
-
-    /// Whether LLVM, as opposed to this runtime, would say that code for `target` is for the agent's processor.
-    pub(super) fn is_meant_for(&self, target: &TargetId, agent: &PresentedGpu) -> bool {
-        let generic = self.registry.named(&agent.isa.processor).and_then(|processor| processor.generic.as_ref());
-        target.processor == agent.isa.processor || Some(&target.processor) == generic
     }
 }
