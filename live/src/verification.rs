@@ -265,6 +265,7 @@ impl Verification {
         let (it, seen) = (subject(self.selection.as_deref()), format!("{did} on {gpus} with {}", host.release_title()));
         let share = self.selection.as_ref().map(|selection| format!(" ({selection})")).unwrap_or_default();
         self.message = match self.passed {
+            _ if all == 0 && !self.unverified.is_empty() => format!("Nothing{share} could be tried."),
             _ if all == 0 => format!("There is nothing to load{share}."),
             _ if good == 0 => format!("{it} was not seen to {seen}."),
             Some(false) if good == all => format!("{it} will not run in full, though its GPU code was seen to {seen}."),

@@ -103,11 +103,10 @@ impl<'q> Rewriter<'q> {
         let (after, name) = (self.question.check(&inventory)?, storage.name());
         let kept = files.iter().find(|file| file.action == FileAction::Kept);
         if let Some(kept) = kept.filter(|_| self.goal == Goal::Mend) {
-            let why = format!(
-                "{name} cannot be mended, since {} would have to change. {}",
-                kept.path.file_name(),
-                kept.reason
-            );
+            let why = match kept.path.file_name() {
+                file if file == name => format!("{name} cannot be mended. {}", kept.reason),
+                file => format!("{name} cannot be mended, since {file} would have to change. {}", kept.reason),
+            };
             let files = files.iter().filter(|file| file.action == FileAction::Kept).cloned().collect();
             return Ok(Rewrite { files, ..refusal(storage, before, Some(false), &why) });
         }

@@ -32,6 +32,7 @@ fn readers_folder() -> TempDir {
         fs::copy(fixture("packages/python.whl"), at(wheel)).unwrap();
     }
     fs::copy(fixture("libradeon.so"), at("libfoo.so")).unwrap();
+    fs::copy(fixture("openmp-gcc.xz"), at("app")).unwrap();
     fs::copy(fixture("launch-v4.bundle"), at("add.hsaco")).unwrap();
     crate::environments::make_environment(folder.path());
     let identity = rcgen::generate_simple_self_signed(["localhost".to_owned()]).unwrap();

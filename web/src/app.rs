@@ -53,7 +53,7 @@ pub(crate) fn App() -> Html {
                 }}
             </main>
             <footer class="colophon">
-                {"Verdicts follow the steps of ROCm's loader on Linux. They were checked against real runtimes on a simulated GPU, not on hardware. "}
+                {"Verdicts follow the steps of the real loaders. Those for Linux were checked against real runtimes on a simulated GPU, and none on hardware. "}
                 {"gfxfit "}{env!("CARGO_PKG_VERSION")}{" is not affiliated with AMD."}
             </footer>
         </div>

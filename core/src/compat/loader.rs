@@ -91,3 +91,41 @@ impl FromStr for Loader {
         })
     }
 }
+
+/// The major version of an installed OpenMP runtime.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct LoaderVersion {
+    /// `None` if the text names no compiler, and so is about either.
+    pub(crate) loader: Option<Loader>,
+    pub(crate) number: u32,
+}
+
+impl LoaderVersion {
+    pub(crate) fn of(self, loader: Loader) -> Option<u32> {
+        self.loader.is_none_or(|named| named == loader).then_some(self.number)
+    }
+}
+
+impl fmt::Display for LoaderVersion {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.loader.map_or(self.number.to_string(), |loader| loader.compiler(self.number)))
+    }
+}
+
+impl FromStr for LoaderVersion {
+    type Err = QuestionError;
+
+    fn from_str(text: &str) -> Result<Self, QuestionError> {
+        let form =
+            words::pattern!(r"(?i)^\s*(?:(gcc|g\+\+|gfortran)|(llvm|clang|flang))?[ -]?(\d{1,2})(?:\.[\d.]*)?\s*$");
+        let version = form.captures(text).and_then(|found| {
+            let loader = found.get(1).map(|_| Loader::Libgomp).or(found.get(2).map(|_| Loader::OpenMp));
+            Some(Self { loader, number: found[3].parse().ok()? })
+        });
+        version.ok_or_else(|| {
+            let shown = words::clipped(text, 40);
+            let message = format!("“{shown}” is no version of LLVM or GCC: write one like 14 or 22.1");
+            QuestionError::new(QuestionErrorKind::Option, message)
+        })
+    }
+}

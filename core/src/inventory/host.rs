@@ -51,14 +51,14 @@ impl Inventory {
         })
     }
 
-    /// The library that `library` opens by name for the sake of an OpenMP program among these files, if there is one.
-    pub fn opened_by(&self, library: &str) -> Option<&'static str> {
+    /// What is opened by name once `library` is loaded, for the sake of an OpenMP program among these files.
+    pub fn opened_by(&self, library: &str) -> impl Iterator<Item = &'static str> + use<> {
         let opens = |model: OffloadModel| {
             let (runtime, plugin) = model.runtime_and_plugin();
             let is_used = || self.binaries.iter().any(|binary| binary.offload == Some(model));
-            (library.starts_with(runtime) && is_used()).then_some(plugin)
+            (library.starts_with(runtime) && is_used()).then_some([plugin, OffloadModel::ROCR])
         };
-        [OffloadModel::LlvmOpenMp, OffloadModel::GccOpenMp].into_iter().find_map(opens)
+        [OffloadModel::LlvmOpenMp, OffloadModel::GccOpenMp].into_iter().find_map(opens).into_iter().flatten()
     }
 
     /// Each rocBLAS and hipBLASLt, with the name of the folder beside it that has its kernel files. A hipBLASLt may
@@ -191,11 +191,14 @@ pub(crate) enum OffloadModel {
 }
 
 impl OffloadModel {
+    /// The soname of the runtime under both.
+    pub(crate) const ROCR: &str = "libhsa-runtime64.so.1";
+
     /// How its runtime's file name begins, and the library that this opens by name to reach a GPU.
     pub(crate) fn runtime_and_plugin(self) -> (&'static str, &'static str) {
         match self {
             Self::LlvmOpenMp => ("libomptarget.so", "libhsa-runtime64.so"),
-            Self::GccOpenMp => ("libgomp.so", "libgomp-plugin-amdgcn.so.1"),
+            Self::GccOpenMp => ("libgomp.so", "libgomp-plugin-gcn.so.1"),
         }
     }
 }

@@ -47,6 +47,8 @@ pub struct Gpu {
     pub node: Option<u32>,
     /// `None` unless it came from a runtime, which an override may have misled.
     pub(crate) reported: Option<Reported>,
+    /// The text says that a runtime lists it, in place of that runtime's own words.
+    is_said_to_be_listed: bool,
 }
 
 /// What a runtime took a GPU for.
@@ -59,7 +61,7 @@ pub(crate) struct Reported {
 
 impl From<TargetId> for Gpu {
     fn from(target: TargetId) -> Self {
-        Self { target, product: None, node: None, reported: None }
+        Self { target, product: None, node: None, reported: None, is_said_to_be_listed: false }
     }
 }
 
@@ -79,6 +81,11 @@ impl Gpu {
             Some(product) => format!("{product} ({target})"),
             None => target,
         }
+    }
+
+    /// Whether a runtime has shown that it offers the GPU.
+    pub(crate) fn is_listed(&self) -> bool {
+        self.reported.is_some() || self.is_said_to_be_listed
     }
 
     /// How the answer confirms a GPU that was named alone.

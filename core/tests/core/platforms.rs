@@ -78,5 +78,12 @@ fn under_wsl_a_wheels_own_rocr_has_to_go() {
     assert_eq!(verdict(&wheel, "gfx1100").outcome, Outcome::Loads);
     let refused = verdict(&wheel, "gfx1100 wsl");
     assert_eq!(gist(&refused), "fails hipErrorNoDevice wsl-runtime");
-    assert_mentions(fixes(&refused)[0], &["mv -- FOLDER/torch/lib/libhsa-runtime64.so.1.14.0"]);
+    assert_eq!(fixes(&refused)[0], "mv -- FOLDER/torch/lib/libhsa-runtime64.so.1.14.0 /var/tmp");
+
+    let cured = tar(&[
+        ("torch/lib/libtorch_hip.so", fixture("libradeon.so")),
+        ("torch-2.7.dist-info/METADATA", b"Name: torch\nVersion: 2.7\n".to_vec()),
+        ("torch-2.7.dist-info/RECORD", b"torch/lib/libtorch_hip.so,,\ntorch/lib/libhsa-runtime64.so,,\n".to_vec()),
+    ]);
+    assert_eq!(["gfx1100 wsl", "gfx1100"].map(|it| verdict(&cured, it).outcome), [Outcome::Loads, Outcome::Depends]);
 }

@@ -78,9 +78,7 @@ impl Process {
     /// Whether OpenMP has looked for an AMD GPU.
     pub(super) fn offloads(&self) -> bool {
         let sought = self.loaded.iter().chain(self.unanswered.iter().map(|(wanted, _)| wanted));
-        sought
-            .map(|path| name(path))
-            .any(|it| it.starts_with("libomptarget.") || it.starts_with("libgomp-plugin-amdgcn"))
+        sought.map(|path| name(path)).any(|it| it.starts_with("libomptarget.") || it.starts_with("libgomp-plugin-gcn"))
     }
 
     /// Whether it may have failed for lack of a library that we care about.

@@ -170,5 +170,5 @@ fn code_of_another_loader_or_system_is_never_tried_through_hip() {
         assert!(!each(&answer["results"], "observed").to_string().contains("loads"), "{answer}");
     }
     let asked = Machine("gfx1030").run(&format!("verify {} --loader opencl", text(&fixture("gfx1030.hsaco"))));
-    assert!(asked.code == 2 && asked.stderr.contains("cannot drive ROCm's OpenCL"), "{}", asked.stderr);
+    assert!(asked.code == 3 && asked.stdout.contains("cannot drive ROCm's OpenCL"), "{}", asked.stdout);
 }

@@ -138,7 +138,8 @@ fn a_library_that_is_not_found_is_named_and_put_on_the_path_if_it_is_installed()
 #[test]
 #[ignore = "needs a real runtime and the simulator: run ./dev test"]
 fn an_openmp_program_that_succeeds_on_the_cpu_is_found_out() {
-    let program = format!("xz -dc {} >~/omp; chmod +x ~/omp; ~/omp", text(&fixture("openmp-gcc.xz")));
+    // The runtime may have a libgomp beside it that was built with no offloading.
+    let program = format!("xz -dc {} >~/omp; chmod +x ~/omp; LD_LIBRARY_PATH= ~/omp", text(&fixture("openmp-gcc.xz")));
     let (run, _) = watched("gfx1100", "", &program);
     // Where libgomp's plugin is installed, the program stops instead.
     assert_eq!(run.stderr.contains("But OpenMP did not use the GPU."), run.code == 0, "{}", run.stderr);

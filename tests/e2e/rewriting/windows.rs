@@ -32,7 +32,7 @@ fn a_dll_is_slimmed_and_mended_where_its_wrapper_points() {
     assert!(failing["verdicts"][0]["fixes"][0]["text"].as_str().unwrap().starts_with("gfxfit mend it.dll"));
     desk.json(0, "mend it.dll --gpu gfx1031 --to mended.dll");
     assert!(wrapped(&desk, "mended.dll") == with_gfx1031(&entries));
-    desk.json(0, "check mended.dll --gpu gfx1031 --rocm 7.2");
+    desk.json(0, "check mended.dll --gpu gfx1031 --rocm 10.0");
 }
 
 #[test]
@@ -50,5 +50,5 @@ fn a_signature_is_removed_with_a_word_and_an_installer_is_kept() {
     desk.sh("cmp a.dll b.dll");
     let kept = desk.json(0, "slim installer.exe --gpu gfx1100 --dry-run");
     assert_eq!(each(&kept["files"], "action")[0], "kept");
-    assert_says(&kept, "data follows its sections");
+    assert_says(&kept, "Data follows its sections");
 }

@@ -26,7 +26,7 @@ fn wording(field: Field) -> (&'static str, &'static str) {
     match field {
         Field::Gpu => ("Your GPU", "RX 7900 XTX, gfx90a, or rocminfo's output"),
         Field::Rocm => ("ROCm release", "Not sure"),
-        Field::Os => ("System", "The file's own"),
+        Field::Os => ("System", "Automatic"),
         Field::Loader => ("Loader", ""),
         Field::LoaderVersion => ("For OpenMP, the installed LLVM or GCC", "The program's own, or such as 14"),
         Field::Env => ("Environment variables", "HSA_OVERRIDE_GFX_VERSION=10.3.0"),

@@ -31,7 +31,7 @@ pub(crate) fn ExplainView() -> Html {
                 <div class="fields">
                     {question_box(&workspace, Field::Gpu, Some(("Your GPU, if the log does not name it", "RX 7900 XTX")))}
                     {question_box(&workspace, Field::Rocm, None)}
-                    {question_box(&workspace, Field::Os, Some(("System", "As the log shows")))}
+                    {question_box(&workspace, Field::Os, Some(("System", "Automatic")))}
                 </div>
                 {understanding(&workspace, "")}
                 {question_fold(&workspace, "Variables and registry rows", &[Field::Env, Field::Registry])}

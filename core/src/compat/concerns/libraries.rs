@@ -5,7 +5,7 @@ use indexmap::IndexSet;
 use super::{Concern, programs};
 use crate::compat::Outcome;
 use crate::compat::replay::{Judgement, Scenario};
-use crate::compat::subject::{Affected, Fit, LinkProblem, SiblingBuild, Subject};
+use crate::compat::subject::{Absence, Affected, Fit, LinkProblem, SiblingBuild, Subject};
 use crate::machine::Os;
 use crate::release::{Known, LibrarySupport, Release, RocmLibrary};
 
@@ -19,7 +19,8 @@ pub(super) fn concerns<'s>(
     }
     let (linking, release) = (&subject.linking, scenario.release);
     let problems = linking.problems.iter().filter(|problem| is_used(problem.build.as_ref(), release));
-    let problems = problems.filter(|problem| !programs::is_moved(problem.what, scenario));
+    let problems = problems
+        .filter(|problem| !programs::is_moved(problem.what, scenario) && !gives_way_to_wsl(problem.what, scenario));
     let mut concerns: Vec<Concern<'s>> = problems.map(Concern::Link).collect();
 
     // A library looks for code for the GPU that it is shown, which an override changes.
@@ -42,6 +43,14 @@ pub(super) fn concerns<'s>(
 }
 
 /// A library is for fewer GPUs on Windows than on Linux, and never for more.
+/// Under WSL, people take a package's own ROCr away so that it gets AMD's build for WSL.
+fn gives_way_to_wsl(problem: LinkProblem<'_>, scenario: &Scenario<'_>) -> bool {
+    let (LinkProblem::Missing { name, absence: Absence::NotShipped } | LinkProblem::Deleted(name)) = problem else {
+        return false;
+    };
+    scenario.os == Os::Wsl && RocmLibrary::named(name).is_some_and(|it| it.is_rocr() && !it.is_renamed)
+}
+
 fn of_dlls<'s>(subject: &'s Subject<'s>, scenario: &Scenario<'_>) -> Vec<Concern<'s>> {
     let (release, processor) = (scenario.release, &scenario.real(scenario.gpu).name);
     let is_built = |name: &str| {

@@ -3,7 +3,7 @@
 use super::Concern;
 use crate::compat::Loader;
 use crate::compat::replay::{Judgement, Scenario};
-use crate::compat::subject::{Content, GroupShape, Shape};
+use crate::compat::subject::{GroupShape, Shape};
 use crate::machine::Os;
 use crate::release::{DxgRoute, Libgomp, Libomptarget};
 
@@ -14,7 +14,7 @@ pub(super) fn concerns<'s>(scenario: &Scenario<'_>, judgement: &Judgement) -> Ve
     for (group_shape, shape, load) in trial.loads().filter(|(.., load)| load.refusal.is_none()) {
         let group = &scenario.group_shapes[group_shape];
         let loader = scenario.loader_of(group);
-        let is_bitcode = matches!(group.shapes[shape], Shape::Input(_) | Shape::Bare(Content::Bitcode));
+        let is_bitcode = group.shapes[shape].is_bitcode();
         concerns
             .extend((!is_known(loader, group, scenario)).then_some(Concern::LoaderNotKnown { group_shape, loader }));
         concerns.extend((loader == Loader::OpenMp && is_bitcode).then_some(Concern::JitImage { group_shape }));

@@ -79,6 +79,7 @@ fn on_one_gpu(
     let listed = question.releases.iter().filter(|release| release.listed);
     let giving =
         spans(listed.map(|release| (release.name.as_str(), gives_it(&Scenario { release, ..scenario.clone() }))));
+    let is_openmp = scenario.group_shapes.iter().any(|group_shape| group_shape.openmp.is_some());
     match judgement.outcome {
         outcome if !giving.is_empty() && question.release.is_none() => {
             let verb = if outcome.is_no() { "explains" } else { "may explain" };
@@ -97,6 +98,13 @@ fn on_one_gpu(
         Outcome::Fails | Outcome::Partial => {
             answer(Some(false), format!("This input does not explain {error}: it fails on {gpu}, but in another way."))
         }
+        Outcome::Loads if is_openmp && could_be(Code::OpenMpVersion) && scenario.loader_version.is_none() => answer(
+            None,
+            format!(
+                "This input may explain {error}: it loads on {gpu} with its own compiler's OpenMP runtime. \
+                 Give the version of the one that is installed, with --loader-version."
+            ),
+        ),
         Outcome::Loads | Outcome::NoGpuCode => {
             let likeliest = seen.iter().min_by_key(|error| error.rank).and_then(|error| error.usual_cause());
             let usual = likeliest.map(|cause| format!(" The usual cause: {}", cause.title)).unwrap_or_default();
@@ -130,8 +138,13 @@ fn at_launch(
         Evidence::Against(why) => why,
         _ => why,
     };
+    let is_jit = trial.loads().any(|(group_shape, shape, load)| {
+        let group = &scenario.group_shapes[group_shape];
+        load.refusal.is_none() && scenario.loader_of(group) == Loader::OpenMp && group.shapes[shape].is_bitcode()
+    });
     let candidates = [
         (Code::WorkgroupTooLarge, kernels::register_bound(&objects, real)),
+        (Code::CompiledAtLoad, is_jit.then(|| "OpenMP has yet to compile its bitcode".to_owned())),
         (Code::NeedsPcieAtomics, kernels::hostcall(&objects)),
         (Code::OverrideUnsafe, is_unsafe.then(|| format!("only through an unsafe override: {why}"))),
     ];

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use super::Action;
 use super::rebuild::Rebuild;
 use crate::compat::Loader;
+use crate::compat::loader::LoaderVersion;
 use crate::compat::replay::Scenario;
 use crate::compat::subject::{Role, Subject};
 use crate::file_path::FilePath;
@@ -77,7 +78,9 @@ impl<'a> Change<'a> {
             Self::Unset(name) => scenario.env.set(name, None),
             Self::Release(release, _) => scenario.release = release,
             Self::MoveRocr(_) => scenario.shipped_rocr = None,
-            Self::Runtime(_, version) => scenario.loader_version = Some(*version),
+            Self::Runtime(loader, version) => {
+                scenario.loader_version = Some(LoaderVersion { loader: Some(*loader), number: *version })
+            }
             Self::Reinstall(_) => {
                 for group_shape in scenario.group_shapes.to_mut() {
                     if let Role::Tensile(files) = &mut group_shape.role {
@@ -172,7 +175,7 @@ impl<'a> Change<'a> {
             Self::MoveRocr(path) => {
                 // A package has yet to be unpacked, and nobody knows where.
                 let path = path.members().last().map_or_else(|| path.to_string(), |member| format!("FOLDER/{member}"));
-                Action::Command { arguments: ["mv", "--", &path, &format!("{path}.old")].map(str::to_owned).into() }
+                Action::Command { arguments: ["mv", "--", &path, "/var/tmp"].map(str::to_owned).into() }
             }
             Self::Runtime(_, version) => Action::UseLoader { version: *version },
             Self::Mend { arguments, .. } => Action::Command { arguments: arguments.clone() },

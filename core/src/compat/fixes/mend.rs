@@ -37,7 +37,7 @@ pub(super) fn find<'a>(subject: &Subject<'_>, scenario: &Scenario<'_>) -> Option
         let mut words = vec!["gfxfit", "mend", &shown, "--gpu", &gpu];
         words.extend(["--rocm", &scenario.release.name].into_iter().filter(|_| needs_release));
         words.extend(["--os", scenario.os.name()].into_iter().filter(|_| needs_os));
-        words.extend(if is_the_input { vec!["--to", &copy] } else { vec!["--in-place"] });
+        words.extend(if is_the_input && shown != copy { vec!["--to", &copy] } else { vec!["--in-place"] });
         words.into_iter().map(str::to_owned).collect()
     };
     let mut message = Some(message(&mending, subject.is_built_for(Os::Windows)));

@@ -10,7 +10,7 @@ use crate::compat::replay::Scenario;
 use crate::compat::subject::{Content, EntryShape, Group, Object, OpenMpProgram, Role, Shape, Subject};
 use crate::inventory::Header;
 use crate::registry::{EntryId, Processor, Registry, TargetId};
-use crate::release::{Libgomp, Libomptarget};
+use crate::release::{Libgomp, Libomptarget, Table};
 
 /// The oldest that current compilers write.
 const OLDEST_VERSION: u8 = 4;
@@ -248,7 +248,8 @@ fn for_gcc(name: &str, scenario: &Scenario<'_>) -> String {
     let generic = scenario.registry.named(name).and_then(|processor| processor.generic.as_ref());
     let compilers = || scenario.group_shapes.iter().filter_map(|group_shape| group_shape.openmp?.compiler);
     let oldest = Libgomp::first_with(name, compilers().max());
-    let generic = generic.filter(|generic| Libgomp::of(oldest).may_have(generic));
+    let is_loaded = |generic: &str| scenario.release.tables.has(Table::RocrIsas, generic);
+    let generic = generic.filter(|generic| Libgomp::of(oldest).may_have(generic) && is_loaded(generic));
     let hint = generic.map(|generic| format!(" If GCC has no library for that, use {generic}.")).unwrap_or_default();
     format!("Rebuild for {name}: GCC takes one target.{hint}")
 }

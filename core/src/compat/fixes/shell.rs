@@ -49,7 +49,7 @@ impl Shell {
         }
     }
 
-    fn set(self, name: &str, value: &str) -> String {
+    pub(super) fn set(self, name: &str, value: &str) -> String {
         // Lists of devices are common, and a comma means nothing to a shell.
         let is_plain = value.chars().all(|it| it.is_ascii_alphanumeric() || ".,-".contains(it));
         let word = if is_plain { value.into() } else { shlex::try_quote(value).unwrap_or_default() };

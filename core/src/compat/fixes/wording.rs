@@ -3,6 +3,7 @@
 use words::short_list;
 
 use super::change::Change;
+use super::rebuild::Rebuild;
 use super::{Action, Fix, Shell};
 use crate::compat::Loader;
 use crate::compat::audits::{NOT_SHOWN, nothing_in_the_way};
@@ -77,7 +78,13 @@ impl FixWording<'_> {
             (Action::SetVariable { name, value }, _) => format!("{name}={value}"),
             (Action::UnsetVariable { name }, _) => format!("unset {name}"),
             (Action::UseRelease { rocm }, _) => format!("ROCm {rocm}"),
-            (Action::Rebuild { flags, env }, _) => [env, flags].concat().join(" "),
+            (Action::Rebuild { flags, mut env }, _) => {
+                for assignment in env.iter_mut().filter(|_| self.scenario.os == Os::Windows) {
+                    let (name, value) = assignment.split_once('=').unwrap_or_default();
+                    *assignment = Shell::PowerShell.set(name, value);
+                }
+                [env, flags].concat().join(" ")
+            }
             (Action::UseLoader { version }, Change::Runtime(loader, _)) => loader.with_version(Some(version)),
             (Action::UseLoader { version }, _) => version.to_string(),
             (Action::Command { arguments }, _) => {
@@ -118,6 +125,11 @@ impl FixWording<'_> {
             Change::Reinstall(_) => "Install it again, to bring back its missing files.".to_owned(),
             Change::Release(release, _) if release.name == LATEST => {
                 "Use a ROCm built from current source. It loads with no numbered release that gfxfit knows.".to_owned()
+            }
+            Change::Release(release, Some(clause))
+                if self.scenario.os == Os::Wsl && release.rules.wsl.has_own_build =>
+            {
+                format!("Install AMD's own build for WSL of another release: {clause}.")
             }
             Change::Release(_, Some(clause)) => format!("Use another release: {clause}."),
             Change::Release(release, None) => {
@@ -189,6 +201,9 @@ impl FixWording<'_> {
 
 /// Variables do, and so do compiler flags.
 fn share_a_line(one: &Change<'_>, next: &Change<'_>) -> bool {
-    let is_flag = |change: &Change<'_>| matches!(change, Change::Rebuild(rebuild) if rebuild.is_flag());
+    let is_flag = |change: &Change<'_>| match change {
+        Change::Rebuild(rebuild) => rebuild.is_flag() && !matches!(rebuild, Rebuild::WithCompiler(..)),
+        _ => false,
+    };
     (one.assignment().is_some() && next.assignment().is_some()) || (is_flag(one) && is_flag(next))
 }

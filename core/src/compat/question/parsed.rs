@@ -3,11 +3,12 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use words::{clipped, list, pattern, short_list};
+use words::{list, short_list};
 
 use super::Question;
 use crate::compat::Loader;
 use crate::compat::gate::TargetList;
+use crate::compat::loader::LoaderVersion;
 use crate::inventory::Filter;
 use crate::machine::environment::{Environment, OVERRIDE};
 use crate::machine::paste::releases::{self, Releases};
@@ -26,7 +27,7 @@ pub struct ParsedQuestion {
     pub(crate) release: Option<Release>,
     pub(crate) env: Environment,
     pub(crate) loader: Option<Loader>,
-    pub(crate) loader_version: Option<u32>,
+    pub(crate) loader_version: Option<LoaderVersion>,
     pub(crate) os: Option<Os>,
     pub(crate) error: Option<Arc<Paste>>,
     pub(crate) filter: Filter,
@@ -103,7 +104,7 @@ impl ParsedQuestion {
             filter: question.filter()?,
             target_list: TargetList::of(question, &registry)?,
             loader: question.loader,
-            loader_version: question.loader_version.as_deref().map(major_version).transpose()?,
+            loader_version: question.loader_version.as_deref().map(str::parse).transpose()?,
             os: question.os,
             registry,
             releases,
@@ -124,14 +125,6 @@ impl ParsedQuestion {
 }
 
 /// Of `14`, `14.2.0`, `gcc-14` or `LLVM 22`.
-fn major_version(text: &str) -> Result<u32, QuestionError> {
-    let found = pattern!(r"(?i)^\s*(?:gcc|gfortran|llvm|clang)?[ -]?(\d{1,2})(?:\.[\d.]*)?\s*$").captures(text);
-    found.and_then(|found| found[1].parse().ok()).ok_or_else(|| {
-        let message = format!("“{}” is no version of LLVM or GCC: write one like 14 or 22.1", clipped(text, 40));
-        QuestionError::new(QuestionErrorKind::Option, message)
-    })
-}
-
 fn choose_release(
     releases: &[Release],
     given: Option<&str>,

@@ -3,7 +3,8 @@
 use super::{ParsedQuestion, Question};
 use crate::compat::explain;
 use crate::machine::environment::{self, Environment};
-use crate::machine::{Gpu, Machine};
+use crate::machine::paste::Paste;
+use crate::machine::{Gpu, Machine, Os};
 
 impl ParsedQuestion {
     /// What was understood of the GPUs, the release, the variables, the loader and the error, as a question that gets
@@ -11,7 +12,12 @@ impl ParsedQuestion {
     pub fn restated(&self) -> Question {
         let gpus: Vec<String> = self.gpus().map(name).collect();
         let named = self.machines.iter().find_map(|machine| machine.os);
-        let system = named.map(|os| format!(" on {}", os.title())).unwrap_or_default();
+        let system = match self.os.or(named) {
+            Some(os @ (Os::Wsl | Os::Windows)) if self.gpus().all(Gpu::is_listed) => {
+                format!(" on {} {}", os.title(), Paste::LISTED)
+            }
+            _ => named.map(|os| format!(" on {}", os.title())).unwrap_or_default(),
+        };
         let variables: Vec<String> = self.by_place().shown().collect();
         Question {
             gpus: Vec::from_iter((!gpus.is_empty()).then(|| gpus.join(",") + &system)),

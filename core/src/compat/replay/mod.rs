@@ -23,6 +23,7 @@ use world::{Explored, World};
 
 use super::subject::{GroupShape, ShippedRocr};
 use super::{Loader, Outcome};
+use crate::compat::loader::LoaderVersion;
 use crate::machine::environment::Environment;
 use crate::machine::{Gpu, Os};
 use crate::registry::{Processor, Registry};
@@ -45,7 +46,7 @@ pub(crate) struct Scenario<'a> {
     /// `None` leaves each group its usual loader.
     pub(crate) loader: Option<Loader>,
     /// `None` leaves each OpenMP program its usual runtime.
-    pub(crate) loader_version: Option<u32>,
+    pub(crate) loader_version: Option<LoaderVersion>,
     pub(crate) shipped_rocr: Option<ShippedRocr<'a>>,
     pub(crate) group_shapes: Cow<'a, [GroupShape]>,
     /// Some of the input was not read, so code that was not seen may yet be there.

@@ -172,6 +172,11 @@ impl EntryShape {
 }
 
 impl Shape {
+    /// To OpenMP, which compiles it.
+    pub(crate) fn is_bitcode(&self) -> bool {
+        matches!(self, Self::Input(_) | Self::Bare(Content::Bitcode))
+    }
+
     /// A plain bundle with these entry IDs, as a compiler would fill it. Generic entries are of version 6 at least.
     pub(crate) fn compiled(ids: impl Iterator<Item = String>, version: u8, registry: &Registry) -> Self {
         let entry = |id: String| {

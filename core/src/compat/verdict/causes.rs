@@ -144,7 +144,8 @@ impl Wording<'_> {
             }
             Cause::OldGpuStopsRuntime { gpu } if *gpu == self.scenario.gpu => format!(
                 "{rocm} cannot start on {real}: \
-                 from 7.0 on, ROCr refuses the queues of gfx7 and gfx8 GPUs (inferred from source)"
+                 from 7.0 on, ROCr refuses the queues of gfx7 and gfx8 GPUs (inferred from source){}",
+                if loader == Loader::OpenCl { ". Mesa's OpenCL, Rusticl, is another way" } else { "" }
             ),
             Cause::OldGpuStopsRuntime { gpu } => format!(
                 "{rocm} cannot start on a host that has {}, even hidden: ROCr refuses its queues (inferred from source)",

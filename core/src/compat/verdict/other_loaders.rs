@@ -65,7 +65,7 @@ impl Wording<'_> {
     pub(super) fn shared_memory_needs_xnack(&self, loader: Loader) -> String {
         let state = match self.agent.and_then(|agent| agent.isa.xnack) {
             Some(_) if self.scenario.real(self.scenario.gpu).major() < 10 => "the GPU runs with it off".to_owned(),
-            _ => format!("{} cannot turn it on", self.processor()),
+            _ => format!("{} cannot turn it on, so the program has to map its data instead", self.processor()),
         };
         let harm =
             if loader == Loader::OpenMp { ". A kernel faults when it first touches the host's memory" } else { "" };

@@ -91,6 +91,9 @@ pub(crate) struct Paste {
 }
 
 impl Paste {
+    /// How a restated question says that the GPUs came from a runtime. Under WSL that settles whether it offers them.
+    pub(crate) const LISTED: &str = "as listed";
+
     pub(crate) fn new(text: &str) -> Result<Self, QuestionError> {
         let text = Text::new(text)?;
         Ok(Self { report: agents::report(text.whole().plain)?, text, is_log: false })
@@ -211,6 +214,8 @@ impl Paste {
                 format!("{given}: give a name like RX 7900 XTX or gfx1100, or paste what rocminfo prints"),
             ));
         }
+        let is_listed = self.text.whole().has_any(&[Self::LISTED]);
+        named.gpus.iter_mut().for_each(|gpu| gpu.is_said_to_be_listed = is_listed);
         within_limit(without_generics(named, registry))
     }
 

@@ -23,6 +23,12 @@ fn a_version_with_no_rules_gives_no_yes() {
 }
 
 #[test]
+fn a_version_that_names_one_compiler_says_nothing_of_the_other() {
+    assert_gists(&PROGRAMS["clang-22_gfx90a"], &[("gfx90a vgcc-14", "loads")]);
+    assert_eq!(verdict(&PROGRAMS["gcc-14_gfx90a"], "gfx90a vclang-16").loader_version, Some(14));
+}
+
+#[test]
 fn a_silent_fall_to_the_cpu_is_said_first() {
     let silent = verdict(&PROGRAMS["clang-19_gfx1030"], "gfx1030 6.4");
     assert_mentions(&silent.message, &["LLVM 19's OpenMP", "it runs on the CPU, without a word"]);
@@ -36,7 +42,7 @@ fn a_silent_fall_to_the_cpu_is_said_first() {
 fn gcc_is_told_its_own_flag_and_only_for_a_processor_that_it_has() {
     let program = &PROGRAMS["gcc-14_gfx90a"];
     assert_eq!(fixes(&verdict(program, "gfx1100")), [format!("{MARCH}gfx1100")]);
-    assert_eq!(fixes(&verdict(program, "gfx942")), [format!("CC=gcc-16 {MARCH}gfx942")]);
+    assert_eq!(fixes(&verdict(program, "gfx942")), [format!("CC=gcc-16\n{MARCH}gfx942")]);
     assert_eq!(fixes(&verdict(program, "gfx1201")), [""; 0]);
 }
 

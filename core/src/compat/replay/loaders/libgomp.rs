@@ -20,7 +20,10 @@ impl Scenario<'_> {
     /// Code that is in no program gets the newest.
     pub(crate) fn libgomp(&self, group_shape: &GroupShape) -> &'static Libgomp {
         let newest = || Libgomp::known().next_back()?.version;
-        Libgomp::of(self.loader_version.or_else(|| group_shape.openmp.map_or_else(newest, |program| program.runtime)))
+        Libgomp::of(
+            self.installed(Loader::Libgomp)
+                .or_else(|| group_shape.openmp.map_or_else(newest, |program| program.runtime)),
+        )
     }
 
     /// The mode that a program's start-up code asks for, if the user has asked for none.

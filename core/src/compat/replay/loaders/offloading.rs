@@ -1,7 +1,7 @@
 //! What OpenMP's standard has both runtimes do: number the devices, choose one, and fall back on the CPU.
 
 use crate::compat::replay::{Cause, Devices, Instead, PresentedGpu, Refusal, Replay, Scenario};
-use crate::compat::{Outcome, StepKind};
+use crate::compat::{Loader, Outcome, StepKind};
 use crate::machine::environment::{DEFAULT_DEVICE, TARGET_OFFLOAD};
 
 /// A runtime's devices in its own order: an agent for each.
@@ -27,6 +27,13 @@ impl<'d> Numbered<'d> {
 
     pub(super) fn get(&self, number: usize) -> Option<&'d PresentedGpu> {
         self.0.get(number).map(|&(_, agent)| agent)
+    }
+}
+
+impl Scenario<'_> {
+    /// The version that the question gives for this runtime.
+    pub(super) fn installed(&self, loader: Loader) -> Option<u32> {
+        self.loader_version?.of(loader)
     }
 }
 

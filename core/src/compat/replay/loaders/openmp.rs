@@ -22,7 +22,8 @@ impl Scenario<'_> {
     pub(crate) fn libomptarget(&self, group_shape: &GroupShape) -> &'static Libomptarget {
         let newest = || Libomptarget::known().next_back()?.version;
         Libomptarget::of(
-            self.loader_version.or_else(|| group_shape.openmp.map_or_else(newest, |program| program.runtime)),
+            self.installed(Loader::OpenMp)
+                .or_else(|| group_shape.openmp.map_or_else(newest, |program| program.runtime)),
         )
     }
 }
@@ -71,7 +72,7 @@ impl Replay<'_> {
     }
 
     fn start_libomptarget(&self, runtime: &Libomptarget, program: Option<OpenMpProgram>) -> Result<(), Refusal> {
-        if let Some((linked, installed)) = program.and_then(|it| it.runtime).zip(self.loader_version)
+        if let Some((linked, installed)) = program.and_then(|it| it.runtime).zip(self.installed(Loader::OpenMp))
             && linked != installed
         {
             return Err(Cause::LinksOtherOpenMp { linked, installed }.fails(StepKind::Start, None));

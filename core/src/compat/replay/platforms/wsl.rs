@@ -8,7 +8,7 @@ use crate::release::DxgRoute;
 impl Replay<'_> {
     pub(super) fn wsl_listing(&self) -> Result<Listing, Cause> {
         // Where the installed runtime has listed a GPU, it has shown that it can.
-        let was_listed = |gpu: usize| self.host[gpu].reported.is_some();
+        let was_listed = |gpu: usize| self.host[gpu].is_listed();
         match self.shipped_rocr {
             None if was_listed(self.gpu) => {}
             None if self.rules().wsl.has_own_build => self.try_override_in_own_build()?,

@@ -213,9 +213,10 @@ impl Surroundings {
         is_in_image: bool,
     ) -> Option<LinkProblem<'static>> {
         let (runtime, plugin) = model.runtime_and_plugin();
-        // LLVM's is ROCr itself, and unless this is the host, the question says which ROCm the program will meet.
-        let was_sought = self.scope == SearchScope::Host
-            || (model == OffloadModel::GccOpenMp && (is_in_image || self.scope == SearchScope::System));
+        // LLVM's is ROCr itself. If there is none and this is not the host, the question says which the program will meet.
+        let is_expected = model == OffloadModel::GccOpenMp || graph.supply(OffloadModel::ROCR) == Supply::Library;
+        let was_sought =
+            self.scope == SearchScope::Host || (is_expected && (is_in_image || self.scope == SearchScope::System));
         let has_it_built_in = |file: &HostFile<'_>| file.needs.iter().any(|name| name.starts_with(plugin));
         let mut runtimes = graph.files.iter().filter(|file| file.path.file_name().starts_with(runtime));
         let is_missing = runtimes.any(|file| !has_it_built_in(file)) && graph.supply(plugin) != Supply::Library;
