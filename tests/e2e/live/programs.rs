@@ -109,3 +109,19 @@ fn a_runtime_is_held_to_what_a_registry_file_predicts() {
         );
     }
 }
+
+#[test]
+#[ignore = "needs a real runtime and the simulator: run ./dev test"]
+fn an_opencl_program_is_a_yes_only_where_rocms_driver_is_registered() {
+    let home = tempfile::tempdir().unwrap();
+    let script = r#"for name in OpenCL.so.1 amdocl64.so; do cc -shared -xc /dev/null -Wl,-soname,lib$name -o lib$name; done
+        echo 'int main() {}' | cc -xc - -xnone -Wl,--no-as-needed,-rpath,"$PWD" libOpenCL.so.1 -o app
+        mkdir none amd; echo "$PWD/libamdocl64.so" >amd/amdocl64.icd"#;
+    assert!(Command::new("sh").args(["-ec", script]).current_dir(&home).status().unwrap().success());
+    let codes = ["none", "amd"].map(|vendors| {
+        let mut command = Machine("gfx1030").gfxfit(home.path(), &["check", "app", "--here"]);
+        command.env("OCL_ICD_VENDORS", vendors);
+        crate::support::Run::of(command, b"").code
+    });
+    assert_eq!(codes, [3, 0]);
+}

@@ -3,11 +3,12 @@
 use super::Concern;
 use crate::compat::Loader;
 use crate::compat::replay::{Judgement, Scenario};
-use crate::compat::subject::{GroupShape, Shape};
+use crate::compat::subject::{GroupShape, Role, Shape, Subject};
+use crate::inventory::{Inventory, SearchScope};
 use crate::machine::Os;
 use crate::release::{DxgRoute, Libgomp, Libomptarget};
 
-pub(super) fn concerns<'s>(scenario: &Scenario<'_>, judgement: &Judgement) -> Vec<Concern<'s>> {
+pub(super) fn concerns<'s>(subject: &Subject<'_>, scenario: &Scenario<'_>, judgement: &Judgement) -> Vec<Concern<'s>> {
     let mut concerns = Vec::from_iter(scenario.assumes_wsl.then_some(Concern::LinuxBinary));
     concerns.extend(of_platform(scenario));
     let Some(trial) = judgement.loading_trial() else { return concerns };
@@ -20,7 +21,17 @@ pub(super) fn concerns<'s>(scenario: &Scenario<'_>, judgement: &Judgement) -> Ve
         concerns.extend((loader == Loader::OpenMp && is_bitcode).then_some(Concern::JitImage { group_shape }));
         concerns.extend(load.failing_default.map(|gpu| Concern::FailingDefault { group_shape, gpu }));
     }
+    let compiles_with_opencl = |it: &GroupShape| it.loader == Loader::OpenCl && matches!(it.role, Role::Compiled(_));
+    if scenario.os != Os::Windows && scenario.group_shapes.iter().any(compiles_with_opencl) {
+        concerns.extend(lacks_opencl_driver(subject.inventory).then_some(Concern::NoOpenClDriver));
+    }
     concerns
+}
+
+fn lacks_opencl_driver(inventory: &Inventory) -> bool {
+    let names = inventory.file_paths().chain(inventory.links().iter().map(|link| &link.path));
+    inventory.search.as_ref().is_some_and(|search| search.scope == SearchScope::Host)
+        && !names.into_iter().any(|path| path.file_name().starts_with("libamdocl64"))
 }
 
 fn of_platform<'s>(scenario: &Scenario<'_>) -> Option<Concern<'s>> {

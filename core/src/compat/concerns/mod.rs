@@ -89,6 +89,8 @@ pub(crate) enum Concern<'s> {
     NoWindowsRelease,
     /// Under WSL, the input's own ROCr needs librocdxg, which it does not bring.
     DxgLibraryNotSeen,
+    /// This host was searched, and has no ROCm among its OpenCL drivers.
+    NoOpenClDriver,
     /// There are no rules for this version of it, or for it on this system.
     LoaderNotKnown {
         group_shape: usize,
@@ -146,6 +148,7 @@ impl<'s> Concern<'s> {
             | Self::KernelFolderMoved { .. }
             | Self::NoWindowsRelease
             | Self::DxgLibraryNotSeen
+            | Self::NoOpenClDriver
             | Self::LoaderNotKnown { .. }
             | Self::JitImage { .. }
             | Self::FailingDefault { .. }
@@ -194,7 +197,7 @@ impl<'s> Concern<'s> {
             Self::NearestRelease | Self::UnseenKernels { .. } | Self::LibraryNotChecked(_) | Self::LinuxBinary => true,
             Self::CompilerNotChecked { .. } | Self::CatalogueNotRead { .. } | Self::KernelFolderMoved { .. } => true,
             Self::NoWindowsRelease | Self::DxgLibraryNotSeen | Self::LoaderNotKnown { .. } => true,
-            Self::DllNotChecked { .. } => true,
+            Self::DllNotChecked { .. } | Self::NoOpenClDriver => true,
             Self::UnseenInstructions { .. } => true,
             Self::Link(_) | Self::AllStubs { .. } => !self.is_fatal(),
             _ => false,
@@ -217,7 +220,7 @@ impl<'s> Assessment<'s> {
         concerns.extend(code::concerns(subject, scenario, &judgement));
         concerns.extend(programs::concerns(subject, scenario, &judgement));
         concerns.extend((scenario.release.basis == Basis::Nearest).then_some(Concern::NearestRelease));
-        concerns.extend(loaders::concerns(scenario, &judgement));
+        concerns.extend(loaders::concerns(subject, scenario, &judgement));
         let outcome = match judgement.outcome {
             _ if concerns.iter().any(Concern::is_fatal) => libraries::fatal_outcome(subject, &judgement, &concerns),
             Outcome::Loads if !concerns.is_empty() => Outcome::Depends,

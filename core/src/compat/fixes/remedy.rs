@@ -48,6 +48,7 @@ fn for_concern<'a>(scenario: &Scenario<'a>, trial: &Trial, concern: &Concern<'_>
         | Concern::LinuxBinary
         | Concern::NoWindowsRelease
         | Concern::DxgLibraryNotSeen
+        | Concern::NoOpenClDriver
         | Concern::LoaderNotKnown { .. }
         | Concern::DllNotChecked { .. }
         | Concern::Link(_) => None,

@@ -198,6 +198,13 @@ impl Case<'_> {
                 "It brings its own ROCr, which reaches a GPU under WSL only through librocdxg. That is not among the \
                  files, so it has to be installed: `ldconfig -p | grep librocdxg` shows whether it is.",
             ),
+            Concern::NoOpenClDriver => Phrasing::new(
+                Code::MissingLibrary,
+                "ROCm's OpenCL is not installed",
+                "No file in /etc/OpenCL/vendors leads to libamdocl64.so, so it gets the GPU only from another driver, \
+                 such as Mesa's. ROCm's is in rocm-opencl-runtime, or on Debian in rocm-opencl-icd.",
+            )
+            .with(|note| note.with_libraries(["libamdocl64.so"])),
             Concern::LoaderNotKnown { loader, .. } => self.loader_not_known(*loader),
             Concern::JitImage { .. } => Phrasing::new(
                 Code::CompiledAtLoad,

@@ -2,6 +2,7 @@
 
 mod kpack;
 mod linker;
+mod opencl;
 mod root;
 
 use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
@@ -59,6 +60,9 @@ impl<'a> LibraryWalk<'a> {
             files.chain(links).filter_map(|(name, path)| Some((name, (path, linkages.get(path)?.clone())))).collect();
         let dependant = |(path, mut linkage): (&FilePath, Linkage)| {
             linkage.needs.extend(inventory.opened_by(path.file_name()).map(str::to_owned));
+            if linker.scope == SearchScope::Host && linkage.needs.iter().any(|name| name.starts_with("libOpenCL.so")) {
+                linkage.needs.extend(opencl::drivers_of_rocm());
+            }
             linker.given(known_files.folder_of(path).as_deref(), linkage, None)
         };
         Self {
