@@ -20,7 +20,7 @@ pub(crate) use libraries::{LibrarySupport, RocmLibrary, without_hash};
 pub use lookup::{ReleaseName, is_rocm_library, look_up_release, releases};
 pub(crate) use lookup::{first_release_with, releases_from};
 pub(crate) use naming::{NEWEST_SONAME, for_soname, named, spans};
-pub(crate) use openmp::{Libgomp, Libomptarget};
+pub(crate) use openmp::{Libgomp, Libomptarget, OffloadFormats};
 pub(crate) use rules::{DxgRoute, Known, LateLibrary, Matcher, OldGpus, Rules, SpirvSearch, UnmatchedGpu, Versions};
 pub use tables::Table;
 use tables::{Edits, Tables};

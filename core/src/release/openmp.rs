@@ -35,7 +35,7 @@ pub(crate) struct Libgomp {
     pub(crate) version: Option<u32>,
     pub(crate) is_measured: bool,
     targets: Option<String>,
-    pub(crate) formats: Option<(u32, u32)>,
+    pub(crate) formats: Option<OffloadFormats>,
     pub(crate) symbol_versions: Vec<String>,
     pub(crate) skips_unknown_gpus: bool,
     pub(crate) unified_address: bool,
@@ -46,6 +46,12 @@ pub(crate) struct Libgomp {
 }
 
 /// The row of that version, or else the last, which has none.
+#[derive(Clone, Copy, Deserialize)]
+pub(crate) struct OffloadFormats {
+    pub(crate) library: u32,
+    pub(crate) plugin: u32,
+}
+
 fn row<T>(rows: &[T], is_wanted: impl Fn(&T) -> bool) -> &T {
     rows.iter().find(|row| is_wanted(row)).unwrap_or(&rows[rows.len() - 1])
 }

@@ -38,7 +38,7 @@ pub(super) const EXPORTS: u64 = 0;
 const CERTIFICATES: u64 = 4;
 const DEBUG: u64 = 6;
 /// A row of the debug directory has its data's address here, and next its offset in the file.
-const DEBUG_ROW: (u64, u64) = (28, 20);
+const DEBUG_ROW: (usize, u64) = (28, 20);
 
 pub(super) struct Image {
     /// As far as the end of the section table.
@@ -146,7 +146,7 @@ impl Image {
             self.sections.iter().map(Section::in_file).filter(|it| !it.is_empty()).collect();
         stored.sort_by_key(|place| place.start);
         let mut position = self.headers.size();
-        for place in stored.into_iter().chain([end..end]) {
+        for place in stored.into_iter().chain(std::iter::once(end..end)) {
             keep_unless(place.start >= position, MALFORMED)?;
             // Linkers pad code with traps, so only what is longer than a section's padding counts.
             let gap = position.next_multiple_of(self.field(FILE_ALIGNMENT)?).min(place.start)..place.start;
@@ -256,7 +256,7 @@ impl Image {
         let (directory, (row_bytes, address_at)) = (self.directory(DEBUG)?, DEBUG_ROW);
         let Some((index, start)) = self.place_of(directory.start) else { return Ok(()) };
         let mut patches = Patches::default();
-        for row in (start..start + (directory.end - directory.start)).step_by(row_bytes as usize) {
+        for row in (start..start + (directory.end - directory.start)).step_by(row_bytes) {
             let data = self.place_of(number::<4>(&self.sections[index].contents, row + address_at)?);
             let offset = data.map_or(0, |(section, at)| self.sections[section].in_file().start + at);
             patches.put(row + address_at + 4, &narrow(offset)?.to_le_bytes());

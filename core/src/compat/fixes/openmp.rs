@@ -27,7 +27,7 @@ pub(super) fn later_libgomp<'a>(
     let in_use = scenario.libgomp(group_shape).version;
     let later = Libgomp::known().find(|runtime| runtime.version > in_use && is_enough(runtime))?;
     let built = group_shape.openmp.and_then(|program| Libgomp::of(program.compiler).formats);
-    Some(match built.zip(later.formats).is_none_or(|(built, later)| built.1 == later.1) {
+    Some(match built.zip(later.formats).is_none_or(|(built, later)| built.plugin == later.plugin) {
         true => Change::Runtime(Loader::Libgomp, later.version?),
         false => Change::Rebuild(Rebuild::WithCompiler(Loader::Libgomp, later.version?)),
     })

@@ -70,7 +70,7 @@ impl HostFormat for Coff {
         };
         let (start, length) = (optional_header.start, optional_header.end - optional_header.start);
         let headers = window.exact(start, length + count * SIZEOF_SECTION_TABLE as u64, "its section table")?;
-        let (optional_header, rows) = headers.split_at(length as usize);
+        let (optional_header, rows) = headers.split_at(usize::try_from(length).unwrap_or_default());
         let (addresses, sections): (Vec<_>, Vec<_>) =
             rows.chunks_exact(SIZEOF_SECTION_TABLE).filter_map(section).unzip();
         let places = addresses.into_iter().zip(sections.iter().map(|section| section.range.clone()));

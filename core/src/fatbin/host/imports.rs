@@ -41,7 +41,7 @@ impl Imports {
     pub(super) fn names(&self, window: &mut Window<'_>) -> Result<Vec<String>> {
         let mut names = Vec::new();
         for (place, row_bytes, name_at) in &self.tables {
-            for row in place.clone().step_by(*row_bytes as usize) {
+            for row in (0..NEEDED_LIBRARIES as u64).map(|index| place.start + index * row_bytes) {
                 let address = window.peek(row, *row_bytes)?.u32_at(*name_at);
                 let Some(name) = address.and_then(|address| self.offset_of(address)) else { break };
                 names.push(window.c_string(name, NAME_BYTES)?);

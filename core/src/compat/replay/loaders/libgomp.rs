@@ -8,7 +8,7 @@ use crate::compat::subject::{Content, GroupShape, OpenMpProgram, Shape};
 use crate::compat::{Loader, StepKind};
 use crate::inventory::Requirements;
 use crate::machine::environment::XNACK;
-use crate::release::Libgomp;
+use crate::release::{Libgomp, OffloadFormats};
 
 const MANDATORY: &str = "OMP_TARGET_OFFLOAD is set to MANDATORY";
 const TOO_OLD: &str = "Library too old for offload";
@@ -109,7 +109,7 @@ impl Replay<'_> {
         program: Option<OpenMpProgram>,
     ) -> Result<(), Refusal> {
         if let Some((compiler, built, own)) = formats(runtime, program)
-            && built.1 != own.1
+            && built.plugin != own.plugin
         {
             let cause = Cause::OpenMpOfOtherCompiler { compiler, runtime: runtime.version };
             return Err(cause.fails(StepKind::Entry, Some(OTHER_FORMAT)));
@@ -163,13 +163,13 @@ fn start(runtime: &Libgomp, program: Option<OpenMpProgram>) -> Result<(), Refusa
         (_, Some((oldest, version))) if version < oldest => {
             too_old(program.and_then(|it| it.compiler).unwrap_or(oldest), None)
         }
-        (Some((compiler, built, own)), _) if built.0 > own.0 => too_old(compiler, Some(TOO_OLD)),
+        (Some((compiler, built, own)), _) if built.library > own.library => too_old(compiler, Some(TOO_OLD)),
         _ => Ok(()),
     }
 }
 
 /// The program's GCC, the formats that it writes, and those that the runtime reads.
-fn formats(runtime: &Libgomp, program: Option<OpenMpProgram>) -> Option<(u32, (u32, u32), (u32, u32))> {
+fn formats(runtime: &Libgomp, program: Option<OpenMpProgram>) -> Option<(u32, OffloadFormats, OffloadFormats)> {
     let compiler = program?.compiler?;
     Some((compiler, Libgomp::of(Some(compiler)).formats?, runtime.formats?))
 }
