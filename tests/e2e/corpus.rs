@@ -62,7 +62,7 @@ fn real_packages_get_their_verdicts() {
         ("bitsandbytes-0.49", "gfx1100,gfx1151,gfx1030", "loads depends fails", ""),
         ("bitsandbytes-0.49", "gfx1151 --rocm=6.3", "fails", ""),
         ("bitsandbytes-0.49", "gfx1151 --rocm=7.2", "loads", ""),
-        ("bitsandbytes-0.50", "gfx1100", "loads", "windows-binary"),
+        ("bitsandbytes-0.50", "gfx1100,gfx1031,gfx90a", "loads depends fails", "libraries-not-checked"),
         ("gcc-12", "gfx906,gfx1100", "depends fails", ""),
         ("libomp", "gfx942,gfx1201", "depends fails", ""),
         ("hipengine", "gfx1151", "loads", "compiles-at-run-time"),

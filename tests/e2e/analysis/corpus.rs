@@ -62,7 +62,10 @@ fn a_sample_of_each_package_lists_as_in_llvm_objdump() {
         let folder = tempfile::tempdir().unwrap();
         run(&["extract", text(&input), "--to", text(folder.path())]);
         let mut objects: Vec<_> = folder.path().read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
-        objects.retain(|path| path.metadata().unwrap().len() < 1 << 20 && !text(path).contains("gfx7"));
+        objects.retain(|path| !text(path).contains("gfx7"));
+        let size = |path: &Path| path.metadata().unwrap().len();
+        let limit = objects.iter().map(|path| size(path)).min().unwrap().max(1 << 20);
+        objects.retain(|path| size(path) <= limit);
         objects.sort();
         let compared: Vec<_> =
             objects.iter().step_by(objects.len().div_ceil(25)).map(|path| against_objdump(path)).collect();
