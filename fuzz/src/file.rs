@@ -6,7 +6,9 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io::{self, Read};
 
 use gfxfit_core::analysis::Build;
-use gfxfit_core::{Extract, Extraction, Inventory, Outcome, Question, Reader, check, plan_extraction};
+use gfxfit_core::{
+    Extract, Extraction, Inventory, Outcome, Problem, ProblemKind, Question, Reader, check, plan_extraction,
+};
 use gfxfit_live::Image;
 
 const PATH: &str = "input";
@@ -36,7 +38,10 @@ pub(crate) fn is_of(format: &str, bytes: &[u8]) -> bool {
 pub(crate) fn examine(bytes: &[u8]) {
     let reader = Reader::new();
     let (inventory, piped) = (reader.read(PATH, &bytes), reader.read_stream(PATH, Trickle(bytes)));
-    assert_eq!(piped, reader.read_stream(PATH, bytes), "chunked and whole reads differ");
+    // A pipe's limits grow with what has come through it, so a refusal's place and figure go by the chunks.
+    if piped.problems().iter().all(|problem| problem.kind != ProblemKind::TooLarge) {
+        assert_eq!(piped, reader.read_stream(PATH, bytes), "chunked and whole reads differ");
+    }
     [&inventory, &piped].into_iter().filter(|inventory| is_new(inventory)).for_each(judge);
     analyse(bytes, &inventory);
     if let (Ok(image), Some(target)) = (Image::read(&bytes), inventory.summary().targets.keys().next()) {
@@ -59,7 +64,9 @@ fn judge(inventory: &Inventory) {
     let report = own.and_then(|own| check(inventory, &own).ok());
     let report = report.unwrap_or_else(|| check(inventory, &Question::about("gfx1030")).unwrap());
     let loads = report.verdicts.iter().any(|verdict| verdict.outcome == Outcome::Loads);
-    assert!(!loads || inventory.problems().is_empty(), "it loads, though a part was not read");
+    // A damaged entry matters only to the GPUs that get it.
+    let is_of_an_entry = |problem: &Problem| problem.message.starts_with("The bundle entry ");
+    assert!(!loads || inventory.problems().iter().all(is_of_an_entry), "it loads, though a part was not read");
 }
 
 fn analyse(bytes: &[u8], inventory: &Inventory) {
