@@ -165,7 +165,8 @@ fn a_broken_gpu_or_a_time_out_is_no_pass_and_no_wrong_prediction() {
 #[test]
 #[ignore = "needs a real runtime and the simulator: run ./dev test"]
 fn a_kernel_that_faults_through_hsa_and_may_need_hip_is_told_so() {
-    if release_is_at_least("6") {
+    // The fixture is a code object of version 6.
+    if release_is_at_least("6.2") {
         let launch = "verify hostcall.hsaco --loader hsa --launch talkative --arg buffer:u64:1 --json";
         let result = &Machine("gfx1100 SIMGPU_FAULT=memory").run(launch).json()["results"][0];
         assert!(result["loads"][0]["reason"].to_string().contains("--loader hip-module"), "{result}");
