@@ -6,11 +6,11 @@ import type {
   InspectOutput,
   KernelsOutput,
   Loader,
-  Os,
   PlanOutput,
   Problem,
   SizeOutput,
   TargetsOutput,
+  Verdict,
 } from "./output.js";
 
 export type * from "./output.js";
@@ -38,7 +38,7 @@ export interface Question {
   /** The version of the LLVM or the GCC whose OpenMP runtime is installed, such as "14". */
   loader_version?: string;
   /** By default, the system that the input is built for. */
-  os?: Os;
+  os?: Verdict["os"];
   /** As `NAME=VALUE`. */
   env?: string | string[];
   /** The text of a registry file. */
