@@ -62,7 +62,8 @@ fn a_sample_of_each_package_lists_as_in_llvm_objdump() {
         let folder = tempfile::tempdir().unwrap();
         run(&["extract", text(&input), "--to", text(folder.path())]);
         let mut objects: Vec<_> = folder.path().read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
-        objects.retain(|path| !text(path).contains("gfx7"));
+        // LLVM 22 cannot disassemble these.
+        objects.retain(|path| !["gfx7", "gfx940", "gfx941"].iter().any(|name| text(path).contains(name)));
         let size = |path: &Path| path.metadata().unwrap().len();
         let limit = objects.iter().map(|path| size(path)).min().unwrap().max(1 << 20);
         objects.retain(|path| size(path) <= limit);
