@@ -42,7 +42,6 @@ pub(super) fn concerns<'s>(
     concerns
 }
 
-/// A library is for fewer GPUs on Windows than on Linux, and never for more.
 /// Under WSL, people take a package's own ROCr away so that it gets AMD's build for WSL.
 fn gives_way_to_wsl(problem: LinkProblem<'_>, scenario: &Scenario<'_>) -> bool {
     let (LinkProblem::Missing { name, absence: Absence::NotShipped } | LinkProblem::Deleted(name)) = problem else {
@@ -51,6 +50,7 @@ fn gives_way_to_wsl(problem: LinkProblem<'_>, scenario: &Scenario<'_>) -> bool {
     scenario.os == Os::Wsl && RocmLibrary::named(name).is_some_and(|it| it.is_rocr() && !it.is_renamed)
 }
 
+/// A library is for fewer GPUs on Windows than on Linux, and never for more.
 fn of_dlls<'s>(subject: &'s Subject<'s>, scenario: &Scenario<'_>) -> Vec<Concern<'s>> {
     let (release, processor) = (scenario.release, &scenario.real(scenario.gpu).name);
     let is_built = |name: &str| {
